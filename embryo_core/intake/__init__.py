@@ -1,0 +1,1 @@
+"""Pictures, archives and sheets, read into records."""

@@ -1,0 +1,1 @@
+"""A made-up clinic, for the demo workspace and for tests."""

@@ -1,0 +1,51 @@
+"""Embryologists' grades as text and as numbers."""
+
+from statistics import fmean
+
+from embryo_core.records.columns import Facts
+from embryo_core.records.words import GARDNER_PARTS
+
+IETS_WORDS = {1: "excellent or good", 2: "fair", 3: "poor", 4: "dead or degenerating"}
+
+
+def letter_value(grade: str) -> float:
+    """A is 1 and C is 3. A sign moves it by a third, and `B/C` lies halfway.
+
+    >>> letter_value("A"), letter_value("B/C")
+    (1.0, 2.5)
+    """
+    return fmean(
+        "ABCD".index(part[0]) + 1 + {"": 0, "-": 1 / 3, "+": -1 / 3}[part[1:]]
+        for part in grade.split("/")
+    )
+
+
+def part_value(facts: Facts, part: str) -> float | None:
+    """Expansion, or a lettered grade, as a number on its own scale."""
+    if part not in facts:
+        return None
+    text = str(facts[part])
+    return fmean(map(int, text.split("-"))) if part == "expansion" else letter_value(text)
+
+
+def mean_grade(facts: Facts) -> float | None:
+    """The mean of expansion, ICM and TE, each turned so that higher is better."""
+    expansion, icm, te = (part_value(facts, part) for part in GARDNER_PARTS)
+    if expansion is None or icm is None or te is None:
+        return -float(facts["iets"]) if "iets" in facts else None
+    return (expansion + (4 - icm) + (4 - te)) / 3
+
+
+def gardner(facts: Facts) -> str:
+    """The three parts as a lab writes them, or nothing unless they make a whole grade."""
+    parts = [str(facts[part]) for part in GARDNER_PARTS if part in facts]
+    whole = len(parts) == 3 or (len(parts) == 1 and "expansion" in facts)
+    return "".join(parts) if whole else ""
+
+
+def written_grade(facts: Facts) -> str:
+    """Whichever grade the embryologist gave, for showing."""
+    if "iets" in facts:
+        return f"IETS {facts['iets']}"
+    parts = [f"{part.upper()} {facts[part]}" for part in ("icm", "te") if part in facts]
+    return gardner(facts) or ", ".join(parts) or str(facts.get("quality", ""))

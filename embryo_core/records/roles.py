@@ -1,0 +1,43 @@
+"""Who may do what."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    EMBRYOLOGIST = "embryologist"
+    CLINICIAN = "clinician"
+    RESEARCHER = "researcher"
+    ADMIN = "admin"
+
+
+class Right(StrEnum):
+    """Each value completes "Your role may not ..."."""
+
+    SEE_PATIENTS = "see patients"
+    IMPORT = "upload or correct pictures"
+    EDIT = "edit an embryo's details"
+    DECIDE = "record decisions"
+    RESEARCH = "train, evaluate or activate models"
+    ADMINISTER = "administer the workspace"
+
+
+RIGHTS = {
+    Role.EMBRYOLOGIST: {Right.SEE_PATIENTS, Right.IMPORT, Right.EDIT},
+    Role.CLINICIAN: {Right.SEE_PATIENTS, Right.EDIT, Right.DECIDE},
+    Role.RESEARCHER: {Right.RESEARCH},
+    Role.ADMIN: set(Right),
+}
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    role: Role
+
+    def may(self, right: Right) -> bool:
+        return right in RIGHTS[self.role]
+
+
+# Whoever can read the workspace's files: the command line, Python, or a dashboard with no accounts.
+OWNER = User("this computer", Role.ADMIN)
