@@ -1,0 +1,1 @@
+"""Find, crop, check and normalise an embryo."""

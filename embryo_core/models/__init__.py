@@ -1,0 +1,1 @@
+"""Bundles, backbones and their ONNX Runtime sessions."""
