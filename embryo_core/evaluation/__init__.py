@@ -1,0 +1,1 @@
+"""Metrics, buckets and tests of significance, as pure functions."""

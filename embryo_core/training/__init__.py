@@ -1,0 +1,1 @@
+"""Recipes and ONNX export. Nothing else imports torch."""

@@ -1,0 +1,9 @@
+"""Middle and late layers of three frozen networks, at a higher resolution, under one ridge."""
+
+from embryo_core.training.cases import Cases
+from embryo_core.training.fitting import Fitted, Run
+from embryo_core.training.ridge import fit_ridge
+
+
+def fit(cases: Cases, run: Run) -> dict[str, Fitted]:
+    return {str(cases.moments[-1]): fit_ridge(cases, cases.labels, run)}

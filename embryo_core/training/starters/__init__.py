@@ -1,0 +1,1 @@
+"""Build the models that ship with the project, from public data."""
