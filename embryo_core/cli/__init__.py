@@ -1,0 +1,1 @@
+"""The `embryo` command."""

@@ -1,0 +1,1 @@
+"""What a lab keeps: database, pictures, models and jobs."""
