@@ -1,0 +1,44 @@
+import streamlit as st
+
+from embryo_core.dashboard import session, text, upload_view
+from embryo_core.records.embryo import Key
+from embryo_core.records.words import Species
+
+workspace = session.workspace()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    text.title(
+        "Upload",
+        "Pictures, time-lapses, ZIPs and sheets, all at once. A sheet alone updates stored"
+        " embryos.",
+    )
+    folder = st.toggle("A whole folder")
+    upload_view.template_button()
+
+uploaded = st.file_uploader(
+    "Files",
+    accept_multiple_files="directory" if folder else True,
+    key=f"files-{st.session_state.get('uploads', 0)}-{folder}",
+    label_visibility="collapsed",
+)
+if not uploaded:
+    st.session_state.pop("draft", None)
+    upload_view.recent_imports(workspace)
+    st.stop()
+
+draft = upload_view.draft_of(workspace, uploaded)
+with st.container(horizontal=True):
+    patient = st.text_input(
+        "Patient", help="For the embryos whose files and sheet name none.", max_chars=200
+    )
+    cycle = st.text_input("Cycle", max_chars=200)
+    species = st.selectbox(
+        "Species", [None, Species.BOVINE], format_func=lambda own: (own or "human").capitalize()
+    )
+    dataset = st.text_input(
+        "Dataset", "Clinic", help="The named set that these embryos join, for training."
+    )
+upload_view.column_mapping(draft)
+batch = upload_view.edited_batch(draft, Key(patient.strip(), cycle.strip()), species)
+ready = upload_view.review(workspace, draft, batch, dataset)
+if st.button("Save and rank", type="primary", disabled=not ready):
+    upload_view.save(workspace, draft, batch, dataset)
