@@ -2,6 +2,7 @@ import streamlit as st
 
 from embryo_core.dashboard import session, text
 from embryo_core.records.roles import Right
+from embryo_core.records.words import counted
 from embryo_core.workspace import cohorts
 
 workspace = session.workspace()
@@ -65,6 +66,6 @@ with st.grid(3, min_column_width=260):
             ):
                 session.open_cohort(cohort.id)
             text.say(
-                f"{cohort.size} embryo{'s' * (cohort.size > 1)} · {cohort.updated:%d %b %Y}",
+                f"{counted(cohort.size, 'embryo')} · {cohort.updated:%d %b %Y}",
                 muted=True,
             )

@@ -38,7 +38,7 @@ with st.container(horizontal=True):
         "Dataset", "Clinic", help="The named set that these embryos join, for training."
     )
 upload_view.column_mapping(draft)
+above = st.container()
 batch = upload_view.edited_batch(draft, Key(patient.strip(), cycle.strip()), species)
-ready = upload_view.review(workspace, draft, batch, dataset)
-if st.button("Save and rank", type="primary", disabled=not ready):
-    upload_view.save(workspace, draft, batch, dataset)
+with above:
+    upload_view.review_and_save(workspace, draft, batch, dataset)

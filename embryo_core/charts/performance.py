@@ -352,23 +352,20 @@ def hqb_scatters(tested: Tested, threshold: float, target: str) -> list[Chart]:
             if inside.any()
             else []
         )
+        rates_shown = "; ".join(
+            f"{row['early_score']} {row['rate']:.0%} of {row['n']}, p = {row['p']:.2g}"
+            for row in rows
+        )
         notes = [
             {
-                "text": (
-                    f"HQB, {row['early_score']}: {row['rate']:.0%} of {row['n']} (p ="
-                    f" {row['p']:.2g})"
-                ),
-                "x": 1,
-                "xref": "paper",
-                "y": row["edge"],
-                "yanchor": "top" if "low" in row["early_score"] else "bottom",
+                "text": f"Among HQB: {rates_shown}",
                 "showarrow": False,
-                "bgcolor": "rgba(255,255,255,.85)",
-                "font": {"color": "#222"},
+                "xanchor": "left",
+                "yanchor": "bottom",
             }
-            for row in rows
+            | {"x": 0, "xref": "paper", "y": 1, "yref": "paper"}
         ]
-        shapes = [rule("x", threshold, "HQB"), *(rule("y", row["edge"]) for row in rows)]
+        shapes = [rule("x", threshold), *(rule("y", row["edge"]) for row in rows)]
         traces = outcome_points(part, Moment.BLASTOCYST, moment, 0.55, outcome_names(target))
         charts.append(
             chart(
@@ -380,6 +377,7 @@ def hqb_scatters(tested: Tested, threshold: float, target: str) -> list[Chart]:
                 rows,
                 shapes=shapes,
                 annotations=notes,
+                margin_t=95,
             )
         )
     return charts

@@ -84,7 +84,7 @@ def _lines(result: Result, results: Sequence[Result], name: str) -> list[str]:
         f"{result.rank}. {name}" if result.rank else name,
         " · ".join(filter(None, [figures, *wording.details(result), ranks and f"Rank {ranks}"])),
         result.reason,
-        f"Too close to call with {', '.join(result.too_close_to)}." * bool(result.too_close_to),
+        wording.too_close(result),
         wording.chance_line(result),
         wording.disagreement(result, results),
         result.why,

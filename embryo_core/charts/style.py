@@ -89,12 +89,13 @@ def column(rows: Rows, name: str) -> list[Any]:
 def rule(axis: str, at: float, text: str = "") -> dict[str, Any]:
     """A faint line right across the plot, at a value of x or y."""
     other = "y" if axis == "x" else "x"
-    label = {
+    label: dict[str, Any] = {
         "text": text,
         "textposition": "end",
         "textangle": 0,
         "font": {"size": 11, "color": GREY},
     }
+    label |= {"xanchor": "right", "yanchor": "bottom"} if axis == "y" else {}
     return {
         "type": "line",
         f"{axis}0": at,

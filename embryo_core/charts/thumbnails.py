@@ -48,7 +48,7 @@ def thumbnail(
     except UnusablePictureError:
         return None
     if circle and not whole:
-        pixels = brightened(crop.cut(pixels, circle, side))
+        pixels = brightened(crop.cut(pixels, circle, side, beyond=cv2.BORDER_CONSTANT))
         return jpeg(pixels if heat is None else _tinted(pixels, heat))
     pixels = brightened(fitted(pixels, side))
     if circle:

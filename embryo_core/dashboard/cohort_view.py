@@ -102,12 +102,12 @@ def _spread(result: Result) -> str:
 
 
 def _ranked_card(result: Result, name: str, image: str | None, results: Sequence[Result]) -> str:
-    suggestion, rivals = suggested_grade(result), ", ".join(result.too_close_to)
+    suggestion, rivals = suggested_grade(result), wording.too_close(result)
     lines = [
         _spread(result),
         tag(" · ".join(wording.details(result))),
         tag(suggestion and f"Model suggests {suggestion}", "ec-muted"),
-        tag(rivals and f"≈ Too close to call with {rivals}", "ec-tag"),
+        tag(rivals and f"≈ {rivals}", "ec-tag"),
         tag(result.refusal and f"No score. {result.refusal}", "ec-tag"),
         *(tag(f"⚑ {flag}", "ec-tag") for flag in filter(None, [result.set_apart, *result.flags])),
         tag(wording.disagreement(result, results), "ec-muted"),

@@ -36,7 +36,7 @@ def side_by_side(results: Sequence[Result]) -> None:
         chosen = st.multiselect(
             "Up to four embryos",
             by_id,
-            list(by_id)[:2],
+            list(by_id)[:3],
             lambda id_: names[by_id[id_]],
             max_selections=4,
         )
@@ -48,7 +48,7 @@ def side_by_side(results: Sequence[Result]) -> None:
             " is a rough guide.",
             muted=True,
         )
-    for column, id_ in zip(st.columns(max(len(chosen), 2)), chosen, strict=False):
+    for column, id_ in zip(st.columns(max(len(chosen), 3)), chosen, strict=False):
         with column:
             _enlarged(by_id[id_], names[by_id[id_]], heat, whole)
 
@@ -228,7 +228,7 @@ def factors(results: Sequence[Result]) -> None:
                         f"Withheld: {chance.withheld}" if chance and chance.withheld else figure
                     ),
                     "Model": (
-                        card.name
+                        about.name
                         + ". It may be no better than chance" * score.model.head.may_be_chance
                     ),
                     "Missing factors": chance and ", ".join(chance.missing),

@@ -30,7 +30,10 @@ EVENT_WORDS = {
 @cache
 def _component(name: str) -> Callable[..., Any]:
     return component(
-        f"embryo_{name}", html="<div></div>", css=asset("components.css"), js=asset(f"{name}.js")
+        f"embryo_{name}",
+        html='<div class="root"></div>',
+        css=asset("components.css"),
+        js=asset(f"{name}.js"),
     )
 
 

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def enter() -> User:
-    st.set_page_config("Embryo Core", ":material/adjust:", "wide")
+    st.set_page_config("Embryo Core", login.asset("icon.svg"), "wide")
     # In the address too, so that a reload stays in the demo.
     st.session_state.setdefault(
         session.IN_DEMO, bool(os.environ.get(DEMO_VARIABLE) or st.query_params.get("demo"))

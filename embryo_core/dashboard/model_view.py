@@ -30,7 +30,7 @@ def actions(workspace: Workspace, bundle: Bundle) -> None:
         getattr(panel.get((bundle.card.species, slot)), "card", None) == bundle.card
         for slot in bundle.card.slots
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         activate = session.action(
             lambda: registry.activate(workspace, name),
             f"{name} is active. Cohorts are scored with it when they are next opened.",
@@ -65,7 +65,7 @@ def card(workspace: Workspace, bundle: Bundle) -> None:
             "Predicts": own.predicts,
             "Its number": own.score_name,
             "Species": own.species.capitalize(),
-            "Learned from": own.data + " Simulated." * own.simulated,
+            "Learned from": "Simulated: " * own.simulated + own.data,
             "Out of fold": "\n".join(
                 f"{NAMES.get(head.slot, head.slot)}: {_figure(head)}" for head in own.heads
             ),

@@ -20,7 +20,7 @@ from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Batch, Key, Picture
 from embryo_core.records.errors import UserError
 from embryo_core.records.file import File
-from embryo_core.records.words import Species
+from embryo_core.records.words import Species, counted
 from embryo_core.scoring.looking import in_parallel, look_at
 from embryo_core.workspace import imports, undo
 from embryo_core.workspace.workspace import Workspace, local
@@ -188,8 +188,8 @@ def edited_batch(draft: Draft, default: Key, species: Species | None) -> Batch:
     return batch
 
 
-def review(workspace: Workspace, draft: Draft, batch: Batch, dataset: str) -> bool:
-    """Show what saving would do. Returns whether it may go ahead."""
+def review_and_save(workspace: Workspace, draft: Draft, batch: Batch, dataset: str) -> None:
+    """Show what saving would do, and offer it only if nothing is left unclear."""
     text.notices(draft.batch.ambiguities, "error")
     checked = not draft.batch.ambiguities or st.checkbox(
         "I have corrected the table, and each file is now under the right embryo"
@@ -198,13 +198,8 @@ def review(workspace: Workspace, draft: Draft, batch: Batch, dataset: str) -> bo
         would = imports.store(workspace, batch, dataset, preview=True)
     except UserError as error:
         text.notice(str(error), "error")
-        return False
+        would = imports.Imported()
     text.notices(batch.problems + would.problems, "warning", most=12)
-    cohorts = f"{len(would.cohorts)} cohort{'s' * (len(would.cohorts) != 1)}"
-    text.say(
-        f"{would.added} new embryo{'s' * (would.added != 1)} in {cohorts}, and"
-        f" {len(would.changes) or 'no'} change{'s' * (len(would.changes) != 1)} to stored ones."
-    )
     if would.changes:
         changes = [
             {
@@ -216,10 +211,19 @@ def review(workspace: Workspace, draft: Draft, batch: Batch, dataset: str) -> bo
             for c in would.changes
         ]
         st.dataframe(changes, hide_index=True)
-    return checked and bool(would.cohorts)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button(
+            "Save and rank", type="primary", disabled=not (checked and would.cohorts)
+        )
+        text.say(
+            f"{counted(would.added, 'new embryo')} in {counted(len(would.cohorts), 'cohort')}, and"
+            f" {counted(len(would.changes), 'change')} to stored ones."
+        )
+    if pressed:
+        _save(workspace, draft, batch, dataset)
 
 
-def save(workspace: Workspace, draft: Draft, batch: Batch, dataset: str) -> None:
+def _save(workspace: Workspace, draft: Draft, batch: Batch, dataset: str) -> None:
     with widgets.progress() as progress:
         stored = imports.store(workspace, batch, dataset, progress)
     workspace.prefer("columns", draft.columns)
@@ -243,8 +247,8 @@ def recent_imports(workspace: Workspace) -> None:
     for own in recent:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.say(
-                f"{local(own['at']):%d %b %Y, %H:%M} · {own['embryos']} embryos added or changed in"
-                f" {own['dataset']}, by {own['user']}"
+                f"{local(own['at']):%d %b %Y, %H:%M} · {counted(own['embryos'], 'embryo')} added or"
+                f" changed in {own['dataset']}, by {own['user']}"
             )
             with st.popover("Undo", key=f"undo-{own['id']}"):
                 st.write("Its new embryos and pictures are deleted, and its changes are put back.")

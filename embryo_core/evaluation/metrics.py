@@ -80,5 +80,5 @@ def rounded(figures: Any) -> Any:
     if isinstance(figures, list | tuple):
         return [rounded(value) for value in figures]
     if isinstance(figures, float):
-        return None if np.isnan(figures) else round(float(figures), 5)
+        return None if np.isnan(figures) else float(f"{figures:.5g}")
     return figures

@@ -12,7 +12,7 @@ from embryo_core.records.arrays import Array
 SMALLEST_SIDE, SMALLEST_EMBRYO, SMALL_EMBRYO = 48, 32, 70
 EMPTY_CONTRAST = 0.018
 BLURRED = 0.27
-FLAT_SHARE = 0.6
+FLAT_SHARE, STEP_SHARE, SCREEN_SHARE = 0.3, 0.004, 0.12
 CUT_SHARE = 0.06
 SIDE = 96
 FROM_CENTRE = np.hypot(*(np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2)) / (SIDE / 2)
@@ -49,6 +49,8 @@ def inspect(grey: Array, circle: Circle | None = None) -> Inspection:
     fine, middle, coarse = (cv2.GaussianBlur(body, (0, 0), sigma) for sigma in (0.7, 1.6, 4))
     if _is_plain(body, fine - coarse):
         return Inspection(refusal=SCREENSHOT if _is_drawn(sample) else NO_EMBRYO)
+    if np.pi * (diameter / 2) ** 2 < SCREEN_SHARE * grey.size and _is_drawn(sample):
+        return Inspection(refusal=SCREENSHOT)
     if diameter < SMALLEST_EMBRYO:
         return Inspection(refusal="No embryo large enough to judge was found.")
 
@@ -75,9 +77,9 @@ def is_empty(grey: Array, circle: Circle) -> bool:
 
 
 def _is_drawn(sample: Array) -> bool:
-    """A camera's pixels are never quite flat beside sharp steps; a screen's are."""
-    steps = np.abs(np.diff(sample.astype(np.float32)))
-    return bool((steps == 0).mean() > FLAT_SHARE and (steps > 60).mean() > 0.003)
+    """A screen is mostly one exact shade, with the sharp steps of text and lines on it."""
+    commonest = np.bincount(sample.astype(np.uint8).ravel()).max() / sample.size
+    return bool(commonest > FLAT_SHARE and (np.abs(np.diff(sample)) > 60).mean() > STEP_SHARE)
 
 
 def _spread(pixels: Array, where: Array) -> float:

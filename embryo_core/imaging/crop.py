@@ -19,7 +19,13 @@ CLIP = 3.0
 SCORING_VIEWS, TRAINING_VIEWS = 2, 5
 
 
-def cut(pixels: Array, circle: Circle, side: int, margin: float = MARGIN) -> Array:
+def cut(
+    pixels: Array,
+    circle: Circle,
+    side: int,
+    margin: float = MARGIN,
+    beyond: int = cv2.BORDER_REPLICATE,
+) -> Array:
     """The square around the circle, `side` pixels wide."""
     x, y, half = (value * pixels.shape[1] for value in (circle.x, circle.y, circle.radius * margin))
     # Sampling finely and then averaging keeps fine detail from turning into noise.
@@ -30,7 +36,7 @@ def cut(pixels: Array, circle: Circle, side: int, margin: float = MARGIN) -> Arr
         np.array([[step, 0, x - half + step / 2 - 0.5], [0, step, y - half + step / 2 - 0.5]]),
         (fine, fine),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
+        borderMode=beyond,
     )
     return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
 

@@ -66,7 +66,7 @@ def locate(grey: Array) -> list[Circle]:
             (x + 0.5) / width, (y + 0.5) / height * _aspect(grey), radius / width, outline
         )
         # A bubble is rounder than the embryo but small, and the well is rounder but empty.
-        likelihood[circle] = (outline - 0.25) * np.sqrt(radius) * filled
+        likelihood[circle] = max(outline - 0.2, 0.02) * np.sqrt(radius) * filled**2
 
     for _ in range(ATTEMPTS):
         settled = any(circle.outline >= CLEAR_OUTLINE for circle in likelihood)

@@ -24,7 +24,7 @@ def placed(key: Key, default: Key) -> Key:
     """`default` is the patient and cycle for embryos that name no patient."""
     if key.patient_id:
         return key
-    return Key(default.patient_id, key.cycle_id or default.cycle_id, key.embryo_id)
+    return Key(default.patient_id, default.cycle_id or key.cycle_id, key.embryo_id)
 
 
 def row_of(line: Line, default: Key) -> dict[str, Any]:

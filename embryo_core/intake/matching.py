@@ -14,6 +14,8 @@ from embryo_core.records.words import Moment, Species
 
 Found = tuple[Embryo, Picture | None]
 """A suggested embryo, or one picture of it."""
+Owners = dict[Embryo, dict[Key, Key]]
+"""For each suggested embryo, the sheet's embryos that claim it, by their folded keys."""
 
 
 def match(suggested: list[Embryo], rows: list[Row], batch: Batch) -> None:
@@ -36,24 +38,27 @@ def match(suggested: list[Embryo], rows: list[Row], batch: Batch) -> None:
         named[(_key(row, found)).folded].append((row, found))
 
     claimed = {found[1] for pairs in named.values() for _, found in pairs if found}
-    owners: dict[Embryo, dict[Key, bool]] = defaultdict(dict)
-    for pairs in named.values():
+    owners: Owners = defaultdict(dict)
+    spellings: dict[Found, set[str]] = defaultdict(set)
+    for key, pairs in named.items():
         for row, found in pairs:
             if found:
-                owners[found[0]][_key(row, found).folded] = bool(row.image)
-    for pairs in named.values():
-        batch.embryos.append(_embryo(pairs, owners, claimed, batch))
-    for group in suggested:
-        left = [p for p in group.pictures if p not in claimed]
-        if group not in owners:
-            batch.embryos.append(group)
-        elif len(owners[group]) > 1 and not all(owners[group].values()):
+                owners[found[0]].setdefault(key, _key(row, found))
+                spellings[found].add(_folder_in(row.image) if row.image else str(key))
+    batch.embryos += [_embryo(pairs, owners, claimed, batch) for pairs in named.values()]
+    for found, ways in spellings.items():
+        # Rows that name one file alike do mean it, and are flagged later. Any others may not.
+        if len(ways) > 1 and len(owners[found[0]]) > 1:
             batch.ambiguities.append(
-                f"{_file_name((group, None))} could be {' or '.join(map(str, owners[group]))}. "
+                f"{_file_name(found)} could be {' or '.join(map(str, owners[found[0]].values()))}. "
                 "Name each embryo's picture in an image column, or use a folder for each cycle."
             )
-        elif len(owners[group]) > 1:
-            batch.problems += [f"{p.file.name} is in no row, and was left out." for p in left]
+    for group in suggested:
+        if group not in owners:
+            batch.embryos.append(group)
+        elif len(owners[group]) > 1 and (group, None) not in spellings:
+            left = [picture.file.name for picture in group.pictures if picture not in claimed]
+            batch.problems += [f"{name} is in no row, and was left out." for name in left]
     _check_namesakes(batch)
     _share_cycle_facts(batch, {key: pairs[0][0].place for key, pairs in named.items()})
 
@@ -117,7 +122,13 @@ class _Finder:
                 wanted = f" {_plain(id_)} "
                 found = [f for f in found if wanted in f" {_plain(_folder(f))} "] or found
         # A file that names its own patient or cycle is not another's.
-        return [f for f in found if row.image or not _contradicts(f[0].key, row.key)]
+        folder = _folder_in(row.image)
+        return [
+            own
+            for own in found
+            if (folder and _folder(own).casefold().endswith(folder))
+            or not _contradicts(own[0].key, row.key)
+        ]
 
     def _by_image(self, image: str) -> list[Found]:
         parts = image.casefold().replace("\\", "/").strip("/").split("/")
@@ -148,11 +159,15 @@ def _folder(found: Found) -> str:
     return _file_name(found).rpartition("/")[0]
 
 
+def _folder_in(image: str) -> str:
+    return image.casefold().replace("\\", "/").rpartition("/")[0]
+
+
 def _contradicts(suggested: Key, written: Key) -> bool:
     kinds = (names.PATIENT, names.CYCLE)
     return any(
         kind.fullmatch(ours)
-        and theirs
+        and (kind.fullmatch(theirs) or theirs.isdecimal())
         and re.findall(r"[1-9]\d*", ours) != re.findall(r"[1-9]\d*", theirs)
         for kind, ours, theirs in zip(kinds, suggested, written, strict=False)
     )
@@ -160,7 +175,7 @@ def _contradicts(suggested: Key, written: Key) -> bool:
 
 def _embryo(
     pairs: list[tuple[Row, Found | None]],
-    owners: dict[Embryo, dict[Key, bool]],
+    owners: Owners,
     claimed: set[Picture | None],
     batch: Batch,
 ) -> Embryo:

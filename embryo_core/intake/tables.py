@@ -82,7 +82,7 @@ def _text_rows(data: bytes, fit: Callable[[list[Cell]], Any]) -> Rows:
         return max(fit([_tidy(c.strip('" ')) for c in line.split(separator)]) for line in head)
 
     try:
-        return _within_limits(rows(max(",;\t|", key=best_row)))
+        return _within_limits(rows(max(";\t|,", key=best_row)))
     except csv.Error as error:
         raise UserError(f"It is not a well-formed table: check its quotes ({error}).") from error
 

@@ -38,7 +38,9 @@ front (float[{side}, {side}] crop) => (float[2, {side}, {side}] views) {{
 """
 MEAN = """
 <ir_version: 8, opset_import: ["": 17]>
-mean (float[n, m] many) => (float[{rows}, {columns}] {name}) {{ {name} = ReduceMean<axes=[{axis}]>(many) }}
+mean (float[n, m] many) => (float[{rows}, {columns}] {name}) {{
+    {name} = ReduceMean<axes=[{axis}]>(many)
+}}
 """
 
 

@@ -1,7 +1,9 @@
 """A ranking in words, the same on the page and on paper."""
 
+import re
 from collections.abc import Sequence
 
+from embryo_core.models.card import FACTORS
 from embryo_core.records.grades import mean_grade, written_grade
 from embryo_core.records.words import SLOT_LABELS, Moment, Species
 from embryo_core.scoring.chance import chances
@@ -12,14 +14,19 @@ from embryo_core.scoring.results import Result, Score
 GRADE_GAP = 0.3
 
 
+def _called(embryo_id: str, word: str = "Embryo") -> str:
+    """An id that starts with a word of its own needs none of ours."""
+    return embryo_id if re.match(r"[^\W\d]{3}", embryo_id) else f"{word} {embryo_id}"
+
+
 def name_of(result: Result, with_cycle: bool = False) -> str:
     key = result.embryo.key
-    name = (
-        key.embryo_id
-        if key.embryo_id.casefold().startswith("embryo")
-        else f"Embryo {key.embryo_id}"
-    )
-    return f"{name}, cycle {key.cycle_id}" if with_cycle and key.cycle_id else name
+    return _called(key.embryo_id) + f", cycle {key.cycle_id}" * bool(with_cycle and key.cycle_id)
+
+
+def too_close(result: Result) -> str:
+    rivals = " and ".join(_called(name, "embryo") for name in result.too_close_to)
+    return rivals and f"Too close to call with {rivals}"
 
 
 def names_of(results: Sequence[Result]) -> dict[Result, str]:
@@ -112,5 +119,8 @@ def chance_line(result: Result, for_patient: bool = False) -> str:
             " a birth."
         )
     name = card.score_name if card.score_name == "Clinical estimate" else "Chance of live birth"
-    weak = ", weak: may be no better than chance" * chance.score.model.head.may_be_chance
-    return f"{name} {chance.score.value:.0%} ({low * 100:.0f}–{high:.0%}), by {card.name}{weak}."
+    weak = " It may be no better than chance." * chance.score.model.head.may_be_chance
+    blind = ", from pictures alone" * (FACTORS not in chance.score.model.head.inputs)
+    return (
+        f"{name} {chance.score.value:.0%} ({low:.0%} to {high:.0%}), by {card.name}{blind}.{weak}"
+    )

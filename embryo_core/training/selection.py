@@ -161,7 +161,8 @@ def check_enough(chosen: Selection, settings: Settings) -> None:
     if settings.transfer_units and settings.recipe == "viability" and len(chosen.moments) < 2:
         raise UserError("Transfer from a stage classifier needs pictures of two or more moments.")
     sides = (True, False) if settings.plan.learns == "outcome" else (True,)
-    for moment in [*chosen.moments] or [None]:
+    moments: Sequence[Moment | None] = chosen.moments
+    for moment in moments or [None]:
         used = [
             (e, label) for e, label in chosen.labels.items() if not moment or e.pictures_of(moment)
         ]

@@ -153,6 +153,8 @@ def compare_recipes(
         | {f"{name}_sd": float(np.std(own[name], ddof=rounds > 1)) for name in COMPARED}
         for recipe, own in (runs | ({"background alone": background} if background else {})).items()
     ]
+    for row in summary[len(runs) :]:
+        row["seconds"] = None
     return rounded(
         {
             "n": len(common),

@@ -1,6 +1,6 @@
 // A picture with the embryo's outline. A click moves it; buttons resize it or reset it.
 export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector("div");
+  const root = parentElement.querySelector(".root");
   root.innerHTML = `<div class="holder"><img alt=""><div class="ring"></div></div>
     <div class="row"><span class="muted"></span>
     <button title="Smaller">−</button><button title="Larger">+</button><button title="Find it again">↺</button></div>`;

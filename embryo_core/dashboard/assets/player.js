@@ -10,7 +10,7 @@ function nearest(items, distance) {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector("div");
+  const root = parentElement.querySelector(".root");
   // Kept across redraws, so that confirming an event neither fetches again nor loses the place.
   const kept = (root.kept ??= { films: {}, at: null });
   clearInterval(kept.timer);
@@ -75,7 +75,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
   });
   stages.hidden = !data.single;
   const table = data.single && add(screen, "table");
-  for (const event of data.single ? film.events.toSorted((a, b) => b.doubtful - a.doubtful) : []) {
+  // Doubtful events come first, but no row moves from under the pointer once it is confirmed.
+  kept.order ??= film.events.toSorted((a, b) => b.doubtful - a.doubtful).map((event) => event.name);
+  for (const event of data.single ? kept.order.map((name) => film.events.find((own) => own.name === name)) : []) {
     const row = add(table, "tr", event.doubtful ? "doubtful" : "");
     const isSeen = seen.includes(event);
     const name = add(add(row, "td"), "button", "", event.name === "last" ? event.words : `${event.name} · ${event.words}`);
@@ -94,6 +96,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     }
   }
   const doubtful = seen.find((event) => event.doubtful);
-  go(kept.at ?? (doubtful ? stepOf(when(film, doubtful.frame)) : 0));
+  const isNext = doubtful && doubtful.name !== kept.asked;
+  kept.asked = doubtful?.name;
+  go(isNext ? stepOf(when(film, doubtful.frame)) : (kept.at ?? 0));
   return () => clearInterval(kept.timer);
 }

@@ -112,7 +112,7 @@ def _blastocyst(canvas: _Canvas, traits: Traits, hours: float, rng: np.random.Ge
     seeds = np.ones((SIDE, SIDE), np.uint8)
     for x, y in _disc_points(count, radius, rng):
         seeds[int(canvas.y + y), int(canvas.x + x)] = 0
-    canvas.height -= 0.4 * _blur(cv2.distanceTransform(seeds, cv2.DIST_L2, 5), 1) * canvas.body
+    canvas.height -= 0.65 * _blur(cv2.distanceTransform(seeds, cv2.DIST_L2, 5), 1) * canvas.body
     rim = int(count * 0.6)
     for angle in (np.arange(rim) + rng.normal(0, 0.2, rim)) * 2 * np.pi / rim:
         size = (8 - quality + 9 * (1 - grown)) * rng.uniform(0.7, 1.15)
@@ -122,9 +122,7 @@ def _blastocyst(canvas: _Canvas, traits: Traits, hours: float, rng: np.random.Ge
     turn, mass = rng.uniform(0, 7), 20 + 3.5 * quality + 14 * (1 - grown)
     for x, y in _disc_points(int(16 + 4 * quality), mass, rng):
         reach = radius - mass - 8
-        canvas.ball(
-            x + reach * np.cos(turn), y + reach * np.sin(turn), rng.uniform(6, 9), 0.55, 0.3
-        )
+        canvas.ball(x + reach * np.cos(turn), y + reach * np.sin(turn), rng.uniform(6, 9), 0.8, 0.4)
     return radius + 3
 
 
@@ -146,8 +144,11 @@ def draw(traits: Traits, hours: float) -> bytes:
         thickness / 2 + 0.5 - np.abs(np.hypot(X - x, Y - y) - zona - thickness / 2), 0, 1
     )
     height = _blur(canvas.height, 0.8) + 1.6 * _blur(shell.astype(np.float32), 1.2)
-    coarse = 0.6 if zona > ZONA else 0.75 * np.exp(-0.55 * traits.early(hours))
-    height += canvas.body * (0.42 * _some_grain(0.9, now) + coarse * _some_grain(2.2, own))
+    if hours >= traits.timings["tSB"]:
+        fine, coarse = 0.2, 0.25
+    else:
+        fine, coarse = 0.42, 0.5 * np.exp(-0.55 * traits.early(hours))
+    height += canvas.body * (fine * _some_grain(0.9, now) + coarse * _some_grain(2.2, own))
     relief = 60 * np.tanh(cv2.Sobel(height, -1, 0, 1) / 8 * 0.9)
     pixels = (
         _well()

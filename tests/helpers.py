@@ -1,0 +1,104 @@
+import csv
+import io
+import os
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image
+
+from embryo_core.intake import batches
+from embryo_core.intake.pictures import decode
+from embryo_core.intake.simulated import clinic, drawing
+from embryo_core.records.file import File
+from embryo_core.workspace import cohorts, imports
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+KERAS = ROOT / ".venv-keras" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def embryo(*arguments, status=0, **options):
+    """Run the real command."""
+    done = subprocess.run(
+        [BIN / "embryo", *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def drawn(seed, quality=0.0):
+    return drawing.draw(drawing.Traits(seed, drawing.TIMINGS, quality), clinic.LAST_HOUR)
+
+
+def saved(image, kind="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def opened(path):
+    return Image.fromarray(decode(Path(path).read_bytes(), side=None, colour=True))
+
+
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def batch_of(files, sheet=None):
+    """`files` maps names to content, or lists names, each of which gets a drawing of its own."""
+    if not isinstance(files, dict):
+        files = {name: drawn(sum(name.encode()) * 31 + len(name)) for name in files}
+    delivery = batches.sort_files(File.in_memory(name, content) for name, content in files.items())
+    sheets = [batches.read_sheet(File.in_memory("sheet.csv", sheet.encode()))] if sheet else []
+    return batches.make_batch(delivery, sheets)
+
+
+def store(workspace, files, sheet=None, dataset="d"):
+    return imports.store(workspace, batch_of(files, sheet), dataset)
+
+
+def ranked(workspace, text=""):
+    cohort = cohorts.search(workspace, text)[0]
+    return cohorts.ranked(workspace, cohorts.embryos_of(workspace, cohort))
+
+
+def frames_of(folder):
+    return sorted(Path(folder).iterdir(), key=lambda path: int(path.stem.rpartition("RUN")[2]))
+
+
+def write_video(path, frames, codec="libx264"):
+    with av.open(str(path), "w") as container:
+        stream = None
+        for grey in frames:
+            if stream is None:
+                stream = container.add_stream(
+                    codec, 10, options={"crf": "26", "preset": "veryfast"}
+                )
+                stream.height, stream.width = grey.shape
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), "gray"))
+            )
+        container.mux(stream.encode())
+    return path
+
+
+def wait_until(condition, seconds=120):
+    end = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end, "timed out"
+        time.sleep(0.05)
+    return result

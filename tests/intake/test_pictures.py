@@ -1,0 +1,83 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from embryo_core.intake.pictures import decode
+from embryo_core.records.errors import UnusablePictureError
+from tests.helpers import drawn, saved
+
+GREY = decode(drawn(1))
+IMAGE = Image.fromarray(GREY)
+
+
+def likeness(data):
+    return np.corrcoef(decode(data).ravel(), GREY.ravel())[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [
+        ("L", "BMP"),
+        ("RGB", "JPEG"),
+        ("CMYK", "JPEG"),
+        ("RGBA", "PNG"),
+        ("LA", "PNG"),
+        ("P", "PNG"),
+        ("RGB", "TIFF"),
+        ("RGBA", "WEBP"),
+    ],
+)
+def test_formats_give_the_same_picture(mode, kind):
+    assert likeness(saved(IMAGE.convert(mode), kind)) > 0.995
+
+
+@pytest.mark.parametrize(("scale", "kind"), [(4, "TIFF"), (16, "PNG"), (257, "TIFF")])
+def test_sixteen_bits_are_not_clipped(scale, kind):
+    assert likeness(saved(Image.fromarray(GREY.astype(np.uint16) * scale), kind)) > 0.999
+
+
+def test_exif_rotation_is_applied():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert likeness(saved(IMAGE.rotate(90), "JPEG", exif=exif)) > 0.995
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_needs_all_its_rows_but_no_end_marker(progressive):
+    data = saved(IMAGE, "JPEG", progressive=progressive)
+    assert (decode(data[:-2]) == decode(data)).all()
+    for half in (data[: len(data) // 2], data[: len(data) // 2].ljust(len(data), b"\0")):
+        with pytest.raises(UnusablePictureError, match="cut short"):
+            decode(half)
+
+
+def test_every_incubator_frame_opens(data):
+    frames = sorted((data / "nantes/embryo_dataset").glob("*/*"))[::5]
+    assert {decode(path.read_bytes()).shape for path in frames} == {(500, 500)}
+
+
+@pytest.mark.parametrize("side", [9_000, 60_000])
+def test_too_many_pixels_are_refused_from_the_header(side):
+    data = bytearray(saved(IMAGE))
+    data[16:24] = struct.pack(">II", side, side)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    with pytest.raises(UnusablePictureError, match="pixels"):
+        decode(bytes(data))
+
+
+@given(
+    st.sampled_from(["JPEG", "PNG", "TIFF", "BMP", "WEBP"]),
+    st.integers(0, 400),
+    st.binary(max_size=8),
+)
+def test_damage_gives_pixels_or_a_reason(kind, place, junk):
+    data = saved(IMAGE.resize((64, 64)), kind)
+    try:
+        assert decode(data[:place] + junk + data[place + len(junk) :]).dtype == np.uint8
+    except UnusablePictureError as error:
+        assert str(error)

@@ -1,0 +1,128 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import onnx
+import pytest
+
+import embryo_core
+from embryo_core.imaging import crop
+from embryo_core.imaging.locate import locate
+from embryo_core.intake.pictures import decode
+from embryo_core.models import archive, backbones
+from embryo_core.models.sessions import open_session
+from embryo_core.records.embryo import digest_of
+from embryo_core.records.errors import UserError
+from embryo_core.records.file import File
+from embryo_core.workspace import registry, sharing
+from embryo_core.workspace.workspace import Workspace
+from tests.helpers import ranked, zipped
+
+
+@pytest.fixture
+def entries():
+    packed = zipfile.ZipFile(io.BytesIO(archive.pack(registry.find(None, "clinical-estimate"))))
+    return {name: packed.read(name) for name in packed.namelist()}
+
+
+def imported(workspace, entries, **changes):
+    card = json.loads(entries["card.json"]) | {"name": "copy"} | changes
+    return sharing.import_model(
+        workspace, File.in_memory("m.zip", zipped(entries | {"card.json": json.dumps(card)}))
+    )
+
+
+def test_a_bundle_travels_without_ids_and_scores_the_same(clinic_copy, tmp_path):
+    packed = sharing.export_model(clinic_copy, bundle := registry.activate(clinic_copy, "five"))
+    files = zipfile.ZipFile(io.BytesIO(packed))
+    assert not any(b"SIM-" in files.read(name) for name in files.namelist())
+    (there,), _ = sharing.import_model(
+        Workspace(tmp_path / "other"), File.in_memory("m.zip", packed)
+    )
+    result = ranked(clinic_copy, "SIM-A")[0]
+    inputs = {"blastocyst.mobilenetv2": result.main.for_scoring("mobilenetv2")[None]}
+    assert there.run(bundle.card.head(), inputs).mean() == pytest.approx(result.score.value)
+
+
+def test_one_onnx_file_goes_from_crop_to_score(workspace, data):
+    path = data / "stork_a/images/image 9.jpg"
+    session = open_session(
+        sharing.export_model(workspace, registry.find(None, "human-morphology"), single_file=True)
+    )
+    grey = decode(path.read_bytes())
+    square, ours = (
+        crop.cut(grey, locate(grey)[0], 154).astype("float32"),
+        embryo_core.score(path)["score"][0],
+    )
+    for turned in (square, np.rot90(square), square[::-1] / 2):
+        assert session.run(["score"], {"crop": np.ascontiguousarray(turned)})[
+            0
+        ].item() == pytest.approx(ours, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"format_version": 2}, "newer"),
+        ({"name": "../outside"}, "not a card"),
+        ({"name": "human-morphology"}, "already"),
+        ({"simulated": True}, "stays in the demo"),
+        ({"preprocessing": "other"}, "preprocessing"),
+    ],
+)
+def test_an_unfit_bundle_is_refused(workspace, entries, changes, cause):
+    with pytest.raises(UserError, match=cause):
+        imported(workspace, entries, **changes)
+    assert registry.own_models(workspace) == []
+
+
+def test_a_changed_head_is_refused(workspace, entries):
+    with pytest.raises(UserError, match="does not match"):
+        imported(workspace, entries | {"clinical.onnx": entries["clinical.onnx"] + b"x"})
+
+
+def test_a_head_cannot_read_another_file(workspace, entries):
+    model = onnx.load_from_string(entries["clinical.onnx"])
+    model.graph.initializer[0].external_data.add(key="location", value="embryo.db")
+    head = json.loads(entries["card.json"])["heads"][0] | {
+        "sha256": digest_of(model.SerializeToString())
+    }
+    with pytest.raises(UserError, match="self-contained"):
+        imported(workspace, entries | {"clinical.onnx": model.SerializeToString()}, heads=[head])
+
+
+def test_stray_entries_are_never_written(workspace, entries, tmp_path):
+    imported(workspace, entries | {"../../stray.txt": b"x", "run.py": b"x"})
+    assert not [*tmp_path.rglob("stray.txt"), *tmp_path.rglob("run.py")]
+
+
+def test_activation_rolls_back_one_step(clinic_copy):
+    registry.activate(clinic_copy, "five")
+    assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "five"
+    registry.roll_back(clinic_copy)
+    assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "human-morphology"
+
+
+def test_offline_the_message_says_how_to_supply_a_folder_and_that_works(tmp_path, monkeypatch):
+    from huggingface_hub import hf_hub_download
+
+    backbone = backbones.BACKBONES["mobilenetv2"]
+    published = hf_hub_download(f"timm/{backbone.timm_name}", "model.safetensors")
+    for name, value in (
+        ("EMBRYO_CACHE", tmp_path),
+        ("HF_HUB_CACHE", tmp_path),
+        ("HF_HUB_OFFLINE", 1),
+    ):
+        monkeypatch.setenv(name, str(value))
+    with pytest.raises(UserError, match="set EMBRYO_BACKBONES to FOLDER"):
+        backbones.session(backbone)
+    monkeypatch.setenv("EMBRYO_BACKBONES", str(tmp_path))
+    (own := tmp_path / backbone.timm_name / "model.safetensors").parent.mkdir()
+    own.write_bytes(b"other weights")
+    with pytest.raises(UserError, match="recorded hash"):
+        backbones.session(backbone)
+    own.write_bytes(File.on_disk(type(own)(published)).read())
+    steps = []
+    backbones.session(backbone, lambda task, *_: steps.append(task))
+    assert backbone.path.exists() and any("Exporting" in step for step in steps)

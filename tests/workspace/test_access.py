@@ -1,0 +1,137 @@
+import os
+import sqlite3
+import time
+
+import pytest
+
+from embryo_core.records.errors import UserError
+from embryo_core.records.roles import Role, User
+from embryo_core.records.words import Fate
+from embryo_core.workspace import (
+    accounts,
+    backups,
+    cohorts,
+    datasets,
+    decisions,
+    editing,
+    jobs,
+    registry,
+)
+from embryo_core.workspace.workspace import Workspace
+from tests.helpers import drawn, ranked, store
+
+PASSWORD = "correct horse"
+SHEET = """patient,cycle,embryo,image,Name,transfer_date,live_birth,beat
+SECRET1,SECRET2,SECRET3,SECRET4,SECRET5,2020-03-04,yes,y"""
+
+
+@pytest.fixture
+def stored(workspace):
+    store(workspace, {"SECRET4.jpg": drawn(1)}, SHEET)
+    store(workspace, ["other.jpg"], dataset="e")
+    return workspace
+
+
+@pytest.mark.parametrize(
+    ("role", "allowed"),
+    [
+        (Role.EMBRYOLOGIST, "search import edit"),
+        (Role.CLINICIAN, "search edit decide"),
+        (Role.RESEARCHER, "activate"),
+    ],
+)
+def test_roles_are_enforced_below_the_pages(stored, role, allowed):
+    own = Workspace(user=User("u", role))
+    attempts = {
+        "search": lambda: cohorts.search(own),
+        "import": lambda: store(own, ["other.jpg"]),
+        "edit": lambda: editing.edit_facts(own, ranked(stored)[0].embryo, {"age": "30"}),
+        "decide": lambda: decisions.decide(own, (shown := ranked(stored)), shown, Fate.FROZEN),
+        "activate": lambda: registry.activate(own, "human-morphology"),
+        "erase": lambda: editing.erase(own, 1),
+        "trail": own.trail,
+        "users": lambda: accounts.add(own, "x", Role.ADMIN, PASSWORD),
+    }
+    for name, attempt in attempts.items():
+        if name in allowed:
+            attempt()
+        else:
+            with pytest.raises(UserError, match="Your role"):
+                attempt()
+
+
+def test_only_a_researcher_starts_training(workspace):
+    with pytest.raises(UserError, match="Your role"):
+        jobs.start(Workspace(user=User("u", Role.CLINICIAN)), "train", "")
+
+
+def test_a_researchers_export_has_outcomes_and_no_identifiers(stored):
+    (row,) = datasets.export(Workspace(user=User("u", Role.RESEARCHER)), "d")[1]
+    assert "SECRET" not in str(row) and "2020" not in str(row)
+    assert (row["live_birth"], row["beat"]) == ("yes", "y")
+
+
+def test_erasure_leaves_no_byte_of_the_patient_and_an_intact_trail(stored, tmp_path):
+    (result,) = ranked(stored, "secret1")
+    digest, entries = result.main.picture.digest, stored.trail()
+    editing.erase(stored, result.embryo.cohort)
+    files = [path for path in stored.path.rglob("*") if path.is_file()]
+    assert not [
+        p
+        for p in files
+        if digest in p.name
+        or digest.encode() in p.read_bytes()
+        or b"secret" in p.read_bytes().lower()
+    ]
+    assert stored.trail()[1:] == entries
+    assert backups.verify(stored) == [] and len(ranked(stored)) == 1
+
+
+@pytest.mark.parametrize("change", ["DELETE FROM trail", "UPDATE trail SET user = 'x'"])
+def test_the_trail_is_append_only(stored, change):
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        stored.db.execute(change)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes.")
+def test_files_are_the_owners_only(clinic_copy):
+    ranked(clinic_copy, "SIM-A")
+    assert [
+        path
+        for path in (clinic_copy.path, *clinic_copy.path.rglob("*"))
+        if path.stat().st_mode & 0o077
+    ] == []
+
+
+@pytest.fixture
+def token(workspace):
+    accounts.add(workspace, "ann", Role.CLINICIAN, PASSWORD)
+    return accounts.log_in(workspace, "Ann", PASSWORD)
+
+
+def test_neither_password_nor_token_is_stored(workspace, token):
+    dump = "".join(workspace.db.iterdump())
+    assert "$argon2id$" in dump and PASSWORD not in dump and token not in dump
+    assert accounts.user_of(workspace, token) == User("ann", Role.CLINICIAN)
+
+
+def test_guessing_is_slowed(workspace, token):
+    for _ in range(accounts.FREE_TRIES):
+        with pytest.raises(UserError, match="Wrong name or password"):
+            accounts.log_in(workspace, "ann", "guess")
+    with pytest.raises(UserError, match="Too many tries"):
+        accounts.log_in(workspace, "ann", PASSWORD)
+
+
+def test_a_login_expires(workspace, token, monkeypatch):
+    later = time.time() + accounts.IDLE_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert accounts.user_of(workspace, token) is None
+
+
+def test_a_login_can_be_ended_and_the_last_account_stays(workspace, token):
+    accounts.end_logins(workspace, "ANN")
+    assert accounts.user_of(workspace, token) is None
+    with pytest.raises(UserError, match="last account"):
+        accounts.remove(workspace, "ann")
+    assert accounts.exist(workspace)

@@ -1,0 +1,132 @@
+import pytest
+
+from embryo_core.records.errors import UserError
+from embryo_core.records.words import Fate
+from embryo_core.workspace import cohorts, datasets, decisions, editing, imports, originals, undo
+from tests.helpers import batch_of, drawn, ranked, store
+
+SHEET = "patient,cycle,embryo,age\nP,1,a,34\nP,1,b,34"
+
+
+def exported(workspace, *columns):
+    return [tuple(row.get(name) for name in columns) for row in datasets.export(workspace, "d")[1]]
+
+
+def state(workspace):
+    tables = ("patients", "pictures", "dataset_embryos")
+    found = [
+        [tuple(row) for row in workspace.db.execute(f"SELECT * FROM {table}")] for table in tables
+    ]
+    return (
+        found,
+        workspace.column("SELECT facts || cycle FROM embryos"),
+        sorted(originals.stored_files(workspace)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "sheet"),
+    [
+        (["a.jpg", "b.jpg"], None),
+        (["a.jpg", "b.jpg"], SHEET),
+        ([], SHEET),
+        ([], "embryo,age\n1,30"),
+        (["a.jpg"], "patient,embryo\nP,a"),
+    ],
+)
+def test_twice_is_the_same_as_once(workspace, files, sheet):
+    store(workspace, files, sheet)
+    before, again = state(workspace), store(workspace, files, sheet)
+    assert (state(workspace), again.added, again.changes) == (before, 0, [])
+
+
+def test_two_mornings_embryo_1_are_two_embryos(workspace):
+    for seed in (1, 2):
+        store(workspace, {"1.jpg": drawn(seed)})
+    assert [cohort.size for cohort in cohorts.search(workspace)] == [1, 1]
+    with pytest.raises(UserError, match="could be any of"):
+        store(workspace, [], "embryo,live_birth\n1,yes")
+
+
+def test_another_picture_under_a_cycle_with_no_patient_is_put_to_the_user(workspace):
+    store(workspace, {"C1/1.jpg": drawn(1)})
+    with pytest.raises(UserError, match="may be another embryo"):
+        store(workspace, {"C1/1.jpg": drawn(2)})
+    assert len(list(originals.stored_files(workspace))) == 1
+
+
+def test_a_day_6_picture_joins_its_embryo_and_is_the_one_scored(workspace):
+    store(workspace, ["P1/C1/e1_day5.jpg"])
+    store(workspace, ["P1/C1/e1_day6.jpg"])
+    (result,) = ranked(workspace)
+    assert (len(result.looks), result.main.picture.day) == (2, 6)
+
+
+def test_a_later_sheet_shows_its_changes_first_and_blanks_erase_nothing(workspace):
+    store(workspace, ["a.jpg", "b.jpg"], SHEET)
+    later = "cycle,embryo,age,pgt\n1,a,35,euploid\n1,b,,"
+    before, would = (
+        state(workspace),
+        imports.store(workspace, batch_of([], later), "d", preview=True),
+    )
+    assert state(workspace) == before
+    assert "patient P, cycle 1, embryo a: Age of egg provider 34 -> 35" in map(str, would.changes)
+    store(workspace, [], later)
+    assert exported(workspace, "patient_id", "age", "pgt") == [
+        ("P", 35, "euploid"),
+        ("P", 35, None),
+    ]
+
+
+def test_a_later_sheet_finds_embryos_by_picture_and_gives_them_their_patient(workspace):
+    store(workspace, ["a_F0.jpg", "b.jpg"])
+    store(workspace, [], "image,patient,live_birth\na_F0.jpg,P,yes\nB.JPG,Q,no")
+    assert exported(workspace, "embryo_id", "patient_id", "live_birth") == [
+        ("a", "P", "yes"),
+        ("b", "Q", "no"),
+    ]
+
+
+def test_a_cycles_outcome_is_not_spread_over_all_its_embryos(workspace):
+    store(workspace, ["a.jpg", "b.jpg"], SHEET)
+    assert "which embryo" in store(workspace, [], "patient,cycle,live_birth\nP,1,yes").problems[0]
+    assert exported(workspace, "live_birth") == [(None,), (None,)]
+
+
+def test_undo_restores_each_state_in_turn(workspace):
+    states = [state(workspace)]
+    for files, sheet in (
+        (["a.jpg"], None),
+        (["a.jpg", "b.jpg"], SHEET),
+        (["a_pn.jpg"], "patient,cycle,embryo,age\nP,1,a,40"),
+    ):
+        store(workspace, files, sheet)
+        states.append(state(workspace))
+    for own, before in zip(undo.recent_imports(workspace), reversed(states[:-1]), strict=True):
+        undo.undo(workspace, own["id"])
+        assert state(workspace) == before
+
+
+def test_undo_never_discards_later_work(workspace):
+    store(workspace, ["a.jpg"])
+    results = ranked(workspace)
+    decisions.decide(workspace, results, results, Fate.FROZEN)
+    with pytest.raises(UserError, match="nothing was undone"):
+        undo.undo(workspace, 1)
+
+
+def test_an_edit_from_a_stale_page_is_refused(workspace):
+    store(workspace, ["a.jpg", "b.jpg"], SHEET)
+    mine, theirs = ranked(workspace), ranked(workspace)
+    editing.edit_facts(workspace, theirs[0].embryo, {"pgt": "aneuploid"})
+    with pytest.raises(UserError, match="Somebody else"):
+        editing.edit_facts(workspace, mine[0].embryo, {"pgt": "euploid"})
+    with pytest.raises(UserError, match="Somebody else"):
+        decisions.decide(workspace, mine, mine[1:], Fate.TRANSFERRED)
+
+
+def test_a_moved_embryo_does_not_keep_the_other_patients_age(workspace):
+    store(workspace, ["a.jpg", "b.jpg", "c.jpg"], SHEET + "\nQ,1,c,41")
+    embryo = datasets.members(workspace, "d")[0]
+    editing.move(workspace, embryo, embryo.key._replace(patient_id="Q"))
+    assert exported(workspace, "patient_id", "age") == [("Q", 41), ("P", 34), ("Q", 41)]
