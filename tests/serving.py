@@ -84,7 +84,9 @@ def press(page, name):
 
 
 def pick(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("combobox", name=label).scroll_into_view_if_needed()
+    settle(page)
+    page.get_by_role("combobox", name=label).fill(option)
     page.get_by_role("option", name=option).first.click()
     page.keyboard.press("Escape")
     settle(page)

@@ -36,7 +36,8 @@ def run() -> None:
     except Exception as error:
         if os.environ.get("EMBRYO_DEBUG"):
             raise
-        from embryo_core.workspace.workspace import explain
+        from embryo_core.workspace.workspace import UNEXPECTED, explain
 
-        say(explain(error), "Set EMBRYO_DEBUG=1 to see where.")
-        sys.exit(2 if isinstance(error, OSError) else 1)
+        unexpected = (message := explain(error)).startswith(UNEXPECTED)
+        say(message + " Set EMBRYO_DEBUG=1 to see where." * unexpected)
+        sys.exit(1 if unexpected else 2)

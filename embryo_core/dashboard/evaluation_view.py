@@ -38,7 +38,10 @@ class Evaluation:
 def choose_model(workspace: Workspace) -> Bundle:
     bundles = {bundle.name: bundle for bundle in registry.all_models(workspace)}
     in_use = registry.panel(workspace)["human", Moment.BLASTOCYST].card.name
-    default = st.query_params.get("model") or (in_use if workspace.is_demo else next(iter(bundles)))
+    newest = next(iter(bundles.values()))
+    default = st.query_params.get("model") or (
+        in_use if workspace.is_demo or newest.is_starter else newest.name
+    )
     if "chosen-model" not in st.session_state:
         st.session_state["chosen-model"] = default if default in bundles else next(iter(bundles))
     name = st.selectbox("Model", bundles, key="chosen-model", width=340)

@@ -85,4 +85,6 @@ def _footer(user: User) -> None:
             ' target="_self">Log out</a></span>'
         )
     )
+    if who:
+        st.html(f"<script>{login.asset('watch_login.js')}</script>", unsafe_allow_javascript=True)
     st.html(f'<div class="ec-footer ec-muted"><span>{NOTICE}</span>{who}</div>')

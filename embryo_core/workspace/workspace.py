@@ -15,6 +15,7 @@ from embryo_core.records.roles import OWNER, Right, User
 from embryo_core.workspace.database import connect
 
 DATABASE = "embryo.db"
+UNEXPECTED = "An unexpected"
 
 
 def now() -> str:
@@ -42,7 +43,7 @@ def explain(error: BaseException) -> str:
         return "The workspace is busy with a large import. Try again when that has finished."
     if isinstance(error, OSError):
         return f"A file could not be used: {error.strerror or type(error).__name__}."
-    return f"An unexpected {type(error).__name__} stopped this."
+    return f"{UNEXPECTED} {type(error).__name__} stopped this."
 
 
 class Workspace:

@@ -3,7 +3,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.serving import CHROMIUM, QUIET, settle
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
@@ -25,7 +25,7 @@ def visit(browser):
     def open_page(url, wait=True):
         contexts.append(browser.new_context(viewport={"width": 1366, "height": 900}))
         page = contexts[-1].new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(40_000)
         page.on(
             "request",
             lambda r: (

@@ -33,4 +33,4 @@ def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, visit):
     with serving(command, "serve", "--port", **options) as server:
         page = visit(server.url)
         go_to(page, "Models")
-        expect(page.get_by_text("Learned from")).to_be_visible()
+        expect(page.get_by_text("14 from STORK")).to_be_visible()

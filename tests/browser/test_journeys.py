@@ -65,9 +65,7 @@ def test_from_pictures_and_a_sheet_to_a_decision_and_a_pdf(visit, data, workspac
         page = visit(server.url)
         upload(page, in_memory(files | {"sheet.csv": sheet.encode("utf-16")}))
         expect(page.get_by_text("is AMH in ng/mL or pmol/L?")).to_be_visible()
-        page.get_by_role("combobox", name="AMH").fill("pmol")
-        page.get_by_role("option", name="AMH (pmol/L)").click()
-        settle(page)
+        pick(page, "AMH", "pmol")
         press(page, "Save and rank")
         expect(cards(page)).to_have_text(["Embryo 11", "Embryo 2", "Embryo 7"])
         expect(page.locator(".ec-cards")).to_contain_text("Set apart: aneuploid")
@@ -172,7 +170,6 @@ def test_a_login_gives_its_roles_pages_until_it_is_ended(visit, workspace):
         page.goto(server.url)
         settle(page)
         accounts.end_logins(workspace, "rob")
-        page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
         expect(page.get_by_role("button", name="Log in")).to_be_visible()
 
 

@@ -1,0 +1,1 @@
+"""Measurements. docs/benchmarks.md holds the current figures."""
