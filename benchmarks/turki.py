@@ -48,11 +48,9 @@ def compare(dataset: str, rounds: int, *recipes: str) -> dict[str, Any]:
 def main() -> None:
     with scratch() as folder:
         labels = csv.DictReader((DATA / "bovine/labels.csv").read_text().splitlines())
-        lines = [
-            f"{row['image']},{row['grade_modal']},{(int(re.sub(r'[^0-9]', '', row['image'])) - 1) // BLOCK}"
-            for row in labels
-        ]
-        (folder / "blocks.csv").write_text("\n".join(["image,grade_modal,patient_id", *lines]))
+        numbers = {row["image"]: int(re.sub(r"\D", "", row["image"])) for row in labels}
+        lines = [f"{image},{(number - 1) // BLOCK}" for image, number in numbers.items()]
+        (folder / "blocks.csv").write_text("\n".join(["image,patient_id", *lines]))
         embryo(*BOVINE)
         result = compare("bovine", 10, "best", "viability", "dl", "b1dl", "b2dl", "lenet")
         table(["First", "Second", "p"], (list(pair.values()) for pair in result["pairs"]))

@@ -16,7 +16,9 @@ with st.container():
 with st.container(horizontal=True):
     dataset = training_view.choose_dataset(workspace, "train-dataset")
     recipe = st.selectbox("Recipe", RECIPES)
-    embryos = datasets.members(workspace, dataset, time_lapses=RECIPES[recipe].learns == "stage")
+    embryos = training_view.members(
+        workspace, dataset, time_lapses=RECIPES[recipe].learns == "stage"
+    )
     target = (
         training_view.choose_target(workspace, embryos)
         if RECIPES[recipe].learns == "outcome"

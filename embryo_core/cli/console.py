@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from embryo_core.records.embryo import Progress
 from embryo_core.records.errors import UserError
+
+if TYPE_CHECKING:
+    from embryo_core.records.embryo import Progress
 
 SECONDS_BETWEEN_LINES = 3
 
@@ -50,7 +52,7 @@ def pairs(options: Iterable[str] | None) -> dict[str, str]:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
+def progress() -> Iterator["Progress"]:
     """A bar on a terminal. Elsewhere a line now and then, and none for quick work."""
     if sys.stderr.isatty():
         from rich.console import Console

@@ -22,7 +22,7 @@ def trail(workspace: Workspace) -> None:
     )
     slot, pages = (
         st.container(),
-        -(-sum(workspace.column("SELECT COUNT(*) FROM trail")) // TRAIL_PAGE),
+        -(-workspace.trail_length // TRAIL_PAGE),
     )
     entries = workspace.trail(
         TRAIL_PAGE, TRAIL_PAGE * (st.pagination(pages) - 1) if pages > 1 else 0

@@ -303,7 +303,7 @@ def another_dataset(own: Evaluation) -> None:
             None
             if card.head().classes
             else training_view.choose_target(
-                workspace, datasets.members(workspace, dataset), card.target
+                workspace, training_view.members(workspace, dataset), card.target
             )
         )
         st.button(

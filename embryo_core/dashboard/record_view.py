@@ -31,6 +31,7 @@ FIELDS = {
             "day3_cells",
             "day3_grade",
             "pgt",
+            "pgt_m",
             "quality",
         ),
         "Patient": ("age", "egg_source", "amh_ng_ml", "bmi", "previous_transfers"),

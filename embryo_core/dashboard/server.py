@@ -77,6 +77,11 @@ def serve(
         raise UserError(
             f"Port {port} on {host} cannot be used: {error.strerror}. Try another --port."
         ) from error
+    if not (cert or guard.is_loopback(host)):
+        print(
+            "Without --cert and --key, passwords and pictures cross the network unencrypted.",
+            file=sys.stderr,
+        )
     os.environ[guard.NAMES_VARIABLE] = ",".join([host, *names])
     os.environ[DEMO_VARIABLE] = "1" * demo
     options = {

@@ -47,6 +47,14 @@ def choose_dataset(workspace: Workspace, key: str, label: str = "Dataset") -> st
     )
 
 
+def members(workspace: Workspace, dataset: str, time_lapses: bool = False) -> list[Embryo]:
+    """Read again only when something has changed, since every click on the page needs them."""
+    key = workspace.path, dataset, time_lapses, workspace.trail_length
+    if st.session_state.get("members", [None])[0] != key:
+        st.session_state["members"] = key, datasets.members(workspace, dataset, time_lapses)
+    return list(st.session_state["members"][1])
+
+
 def choose_target(
     workspace: Workspace, embryos: list[Embryo], preferred: str = "live_birth"
 ) -> dict[str, str]:

@@ -53,6 +53,12 @@ _CHOICES = {
     }
     for column in COLUMNS.values()
 }
+# Only findings that lower an embryo's tier are read out of free text.
+PGT_PHRASES = {
+    "affected": r"(?<!un)(?<!not )(?<!non-)affected",
+    "mosaic": r"^(?!.*aneuploid).*mosaic",
+    "aneuploid": r"(?<!no )(aneuploid|trisomy|monosomy|triploid)|^4[3-57-9], ?x|^\+\d",
+}
 UNITS = {
     "age": "y|yr|yrs|years?",
     "bmi": "kg/m2",
@@ -120,6 +126,9 @@ def _text(column: Column, text: str) -> str:
 
 def _choice(column: Column, text: str) -> str:
     choice = _CHOICES[column.name].get(fold(re.sub(r"[.,]0+$", "", text)))
+    if column.name == "pgt":
+        found = (name for name, words in PGT_PHRASES.items() if re.search(words, text.lower()))
+        choice = choice or next(found, None)
     if column.name == "moment":
         choice = choice or moment_named(text.lower().removesuffix("s"))
     if choice is None or text.startswith("-") or text.endswith("?"):

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from embryo_core.records.columns import COLUMNS
 
 OWN, IGNORED, AMH_WITHOUT_UNIT = "own", "ignored", "amh"
+# An export's detected timings must not come back in as the lab's own.
+DETECTED = "detected_"
 SLIDE, WELL = "slide_id", "well"
 
 SPELLINGS = {
@@ -33,6 +35,7 @@ SPELLINGS = {
     "te": "te value|te grade",
     "diameter_um": "diameter|diameter μm",
     "pgt": "pgt a|pgt a result|pgs|ploidy",
+    "pgt_m": "pgd",
     "iets": "iets quality",
     "quality": "label",
     "fate": "embryo fate|disposition",
@@ -69,7 +72,10 @@ def map_columns(header: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
     """What each column is: the user's choice, else our reading, else the lab's own column."""
     folded = {fold(text): name for text, name in chosen.items()}
     names = [
-        folded.get(fold(text)) or recognise(text) or (OWN if text else IGNORED) for text in header
+        folded.get(fold(text))
+        or recognise(text)
+        or (OWN if text and not text.startswith(DETECTED) else IGNORED)
+        for text in header
     ]
     # Beside a column with our very name, a mere likeness such as "Label" is the lab's own.
     exact = {name for text, name in zip(header, names, strict=True) if fold(text) == fold(name)}

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from embryo_core.intake import headers, names
 from embryo_core.intake.sheets import Row, share_patients
-from embryo_core.records.columns import Facts, label, of_cycle
+from embryo_core.records.columns import GENETICS, UNREAD_GENETICS, Facts, label, of_cycle
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture
 from embryo_core.records.outcomes import cycle_row_for
 from embryo_core.records.words import Moment, Species
@@ -240,6 +240,7 @@ def _agreed(said: Iterable[tuple[str, Facts]], about: str, batch: Batch) -> tupl
         batch.problems.append(
             f'Column "{label(name)}" of {about} is both {versions}. It was left out.'
         )
+    facts |= {UNREAD_GENETICS: "two results"} if disputed.intersection(GENETICS) else {}
     return {name: value for name, value in facts.items() if name not in disputed}, disputed
 
 

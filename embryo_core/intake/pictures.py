@@ -2,9 +2,10 @@
 
 import io
 import warnings
+from itertools import islice
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 
 from embryo_core.records import limits
 from embryo_core.records.arrays import Array
@@ -58,12 +59,21 @@ def _whole_jpeg(data: bytes, side: int | None, mode: str) -> Array:
 
 def _pixels(data: bytes, side: int | None, mode: str) -> Array:
     image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
+    if image.format == "TIFF":
+        _seek_middle_plane(image)
     if image.width * image.height > limits.PICTURE_PIXELS:
         raise UnusablePictureError(TOO_LARGE)
     if side:
         image.draft(mode, (side, side))
     ImageOps.exif_transpose(image, in_place=True)
     return to_pixels(image, side, mode)
+
+
+def _seek_middle_plane(pages: Image.Image) -> None:
+    """A few pages of one size are a stack of focal planes. A smaller one is a thumbnail."""
+    sizes = [page.size for page in islice(ImageSequence.Iterator(pages), 50)]
+    planes = [number for number, size in enumerate(sizes) if size == sizes[0]]
+    pages.seek(planes[(len(planes) - 1) // 2])
 
 
 def to_pixels(image: Image.Image, side: int | None = WORKING_SIDE, mode: str = "L") -> Array:

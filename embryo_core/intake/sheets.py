@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from embryo_core.intake import cells, headers
 from embryo_core.intake.tables import Cell, Table
-from embryo_core.records.columns import COLUMNS, IDS, Facts, label
+from embryo_core.records.columns import COLUMNS, GENETICS, IDS, UNREAD_GENETICS, Facts, label
 from embryo_core.records.embryo import Key
 
 # A row that is wrong in one of these cannot be placed, so all of it is left out.
@@ -37,15 +37,24 @@ def read_table(table: Table, names: list[str], sheet: Sheet) -> None:
     names = [
         _usable(table, *column, sheet) for column in zip(table.header, names, columns, strict=True)
     ]
+    decimal_ids = [
+        name in IDS and all(re.fullmatch(r"(\d+\.0)?", str(cell)) for cell in column)
+        for name, column in zip(names, columns, strict=True)
+    ]
     day_first = [
         cells.day_comes_first(column) if name == "transfer_date" else None
         for name, column in zip(names, columns, strict=True)
     ]
     for number, row in table.rows:
         place = f"{table.name}, row {number}"
-        if len(row) > len(names) and not table.name.lower().endswith((".xlsx", ".xlsm", ")")):
+        if any(row[len(names) :]):
             sheet.problems.append(f"{place} has more cells than the header, and was left out.")
             continue
+        # pandas saves a column of whole numbers with gaps as 1.0, 2.0.
+        row = [
+            str(cell).removesuffix(".0") if cut else cell
+            for cell, cut in zip(row, decimal_ids, strict=False)
+        ]
         facts: Facts = {}
         clashes, placed = set(), True
         for header, name, cell, order in zip(table.header, names, row, day_first, strict=False):
@@ -53,6 +62,7 @@ def read_table(table: Table, names: list[str], sheet: Sheet) -> None:
                 read = _read(header, name, cell, order) if cell else {}
             except ValueError as error:
                 placed &= name not in PLACING
+                facts |= {UNREAD_GENETICS: str(cell)} if name in GENETICS else {}
                 outcome = "The cell" if name not in PLACING else "The row"
                 sheet.problems.append(
                     f'{place}, column "{header}": "{str(cell)[:60]}" {error}. {outcome} was left'
@@ -67,6 +77,7 @@ def read_table(table: Table, names: list[str], sheet: Sheet) -> None:
                 f"{place}: two columns disagree on {label(name)}, so it was left out."
             )
             del facts[name]
+            facts |= {UNREAD_GENETICS: "two results"} if name in GENETICS else {}
         if placed and not clashes & PLACING:
             _add_row(sheet, place, facts)
 

@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
 from typing import Any
 
 from embryo_core.records import limits
@@ -17,6 +16,7 @@ from embryo_core.records.file import UNREADABLE, File
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 HEADER_WITHIN = 30
+TOO_WIDE = f"It has more than {limits.SHEET_COLUMNS} columns or {limits.SHEET_CELLS:,} cells."
 # What spreadsheets save. Left to choose among all encodings, a short sheet is misread.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
@@ -70,7 +70,9 @@ def read_rows(file: File, fit: Callable[[list[Cell]], Any] = len) -> dict[str, R
 def _text_rows(data: bytes, fit: Callable[[list[Cell]], Any]) -> Rows:
     from charset_normalizer import from_bytes
 
-    text = str(from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best() or "")
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
+    # The library may rank a code page above valid UTF-8, which is never so by accident.
+    text = str(min(readings, key=lambda own: "utf_8" not in own.could_be_from_charset, default=""))
 
     def rows(separator: str) -> Iterable[list[Cell]]:
         lines = io.StringIO(text.lstrip("\ufeff"), newline=None)
@@ -105,6 +107,8 @@ def _worksheet_rows(sheet: Any) -> Rows:
     # Only the cells that exist: iter_rows would walk out to one stray formatted cell.
     cells = {at: _cell(cell) for at, cell in sheet._cells.items() if cell.value is not None}
     height, width = (max((at[axis] for at in cells), default=0) for axis in (0, 1))
+    if width > limits.SHEET_COLUMNS or height * width > limits.SHEET_CELLS:
+        raise UserError(TOO_WIDE)
     for merged in sheet.merged_cells.ranges:
         # A patient merged down several rows holds for each of them.
         for row in range(merged.min_row + 1, min(merged.max_row, height) + 1):
@@ -134,16 +138,13 @@ def _tidy(text: str) -> str:
 
 
 def _within_limits(rows: Iterable[list[Cell]]) -> Rows:
-    kept, cells = [], 0
-    for row in islice(rows, 8 * limits.SHEET_ROWS):
-        while row and not row[-1]:
-            row.pop()
-        cells += len(row)
-        if len(row) > limits.SHEET_COLUMNS or cells > limits.SHEET_CELLS:
-            raise UserError(
-                f"It has more than {limits.SHEET_COLUMNS} columns or {limits.SHEET_CELLS:,} cells."
-            )
-        kept.append(row)
-    if len(kept) == 8 * limits.SHEET_ROWS or sum(map(bool, kept)) > limits.SHEET_ROWS:
-        raise UserError(f"It has more than {limits.SHEET_ROWS:,} rows. Split it.")
+    kept, cells, filled = [], 0, 0
+    for row in rows:
+        kept.append(row[: limits.SHEET_COLUMNS] if any(row) else [])
+        cells, filled = cells + len(kept[-1]), filled + bool(kept[-1])
+        if any(row[limits.SHEET_COLUMNS :]) or cells > limits.SHEET_CELLS:
+            raise UserError(TOO_WIDE)
+        # A spreadsheet may save its million empty rows too.
+        if filled > limits.SHEET_ROWS or len(kept) > 8 * limits.SHEET_ROWS:
+            raise UserError(f"It has more than {limits.SHEET_ROWS:,} rows. Split it.")
     return kept

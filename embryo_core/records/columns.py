@@ -20,6 +20,9 @@ TIMINGS = (
 )
 IDS = ("patient_id", "cycle_id", "embryo_id")
 PGT_RESULTS = ("euploid", "untested", "no_result", "mosaic", "aneuploid", "affected")
+GENETICS = ("pgt", "pgt_m")
+# A result that could not be read must not pass for an untested embryo, so it is kept under this.
+UNREAD_GENETICS = "PGT not understood"
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ COLUMNS = {
         Column("te", "Trophectoderm", "grade"),
         Column("diameter_um", "Diameter (µm)", "number", 60, 500),
         _choice("pgt", "PGT result", *PGT_RESULTS),
+        _choice("pgt_m", "PGT-M result", "unaffected", "carrier", "affected"),
         Column("iets", "IETS grade", "count", 1, 4),
         _choice("quality", "Quality", "good", "poor"),
         _choice("fate", "Fate", "transferred", "frozen", "discarded"),
@@ -86,6 +90,16 @@ def label(name: str) -> str:
 def number(facts: Facts, name: str) -> float | None:
     value = facts.get(name)
     return None if value is None or isinstance(value, str) else float(value)
+
+
+def updated(facts: Facts, new: Facts) -> Facts:
+    """A readable PGT result settles an unreadable one from before."""
+    settles = not new.keys().isdisjoint(GENETICS)
+    return {name: v for name, v in facts.items() if not (settles and name == UNREAD_GENETICS)} | new
+
+
+def genetics(facts: Facts) -> str:
+    return "affected" if facts.get("pgt_m") == "affected" else str(facts.get("pgt", "untested"))
 
 
 def of_cycle(facts: Facts) -> Facts:

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from embryo_core.records.columns import Facts
+from embryo_core.records.columns import Facts, Value
 from embryo_core.records.words import GARDNER_PARTS
 
 IETS_WORDS = {1: "excellent or good", 2: "fair", 3: "poor", 4: "dead or degenerating"}
@@ -43,9 +43,13 @@ def gardner(facts: Facts) -> str:
     return "".join(parts) if whole else ""
 
 
+def iets_grade(code: Value) -> str:
+    return f"IETS {code}, {IETS_WORDS[int(code)]}"
+
+
 def written_grade(facts: Facts) -> str:
     """Whichever grade the embryologist gave, for showing."""
     if "iets" in facts:
-        return f"IETS {facts['iets']}"
+        return iets_grade(facts["iets"])
     parts = [f"{part.upper()} {facts[part]}" for part in ("icm", "te") if part in facts]
     return gardner(facts) or ", ".join(parts) or str(facts.get("quality", ""))

@@ -57,7 +57,11 @@ def cut_frames(
         if readable := sorted((n for n in own if n in pictures), key=lambda n: abs(n - number)):
             outline = astuple(settled([circles[n] for n in readable]))[:3] if reach else None
             cut[number] = replace(
-                pictures[readable[0]], stated=True, circle=outline, from_time_lapse=True
+                pictures[readable[0]],
+                frame=number,
+                stated=True,
+                circle=outline,
+                from_time_lapse=True,
             )
     return cut
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from embryo_core.models.bundle import Panel
 from embryo_core.records.arrays import Array
+from embryo_core.records.columns import UNREAD_GENETICS, genetics
 from embryo_core.records.embryo import natural
-from embryo_core.records.words import SLOT_LABELS, Fate, Moment
+from embryo_core.records.words import SLOT_LABELS, STAGE, Fate, Moment
 from embryo_core.scoring.results import COVERAGE, Result, Score
 
 # Neighbours are too close to call if this share of members does not agree on their order,
@@ -66,13 +67,15 @@ def _by_name(result: Result) -> list[tuple[int, str]]:
 
 
 def _pgt(result: Result) -> str:
-    return str(result.embryo.facts.get("pgt", "untested"))
+    return genetics(result.embryo.facts)
 
 
 def _why_set_apart(result: Result, policy: Policy) -> str:
     facts = result.embryo.facts
     if facts.get("fate") in (Fate.TRANSFERRED, Fate.DISCARDED):
         return f"Already {facts['fate']}."
+    if UNREAD_GENETICS in facts:
+        return f'Set apart until its PGT result, "{facts[UNREAD_GENETICS]}", is given clearly.'
     if policy.tiers[_pgt(result)] == SET_APART:
         return f"Set apart: {PGT_WORDS.get(_pgt(result), _pgt(result))}."
     if int(facts.get("pronuclei", 2)) >= 3:
@@ -91,6 +94,8 @@ def _why_no_score(result: Result, slot: str, panel: Panel) -> str:
     if slot not in tuple(Moment) and not (look and look.refusal):
         return f'It lacks what "{SLOT_LABELS[slot]}" is scored from.'
     if look is None and (recording := result.embryo.time_lapse):
+        if (result.species, STAGE) not in panel and not recording.events:
+            return f"No {result.species} stage model is active to find moments in its time-lapse."
         if not recording.frames:
             return "The time-lapse could not be read."
         return "No moment to score was found in the time-lapse." + " It has no clock." * (
@@ -139,8 +144,11 @@ def _order(results: list[Result], slot: str, policy: Policy) -> list[Result]:
     if moments:
         early = np.array([_early(result, moments, scores.shape[1]) for result in results])
         merit = np.where(high, 1 + early + 1e-4 * scores, scores)
-    merit = merit - 4.0 * (tiers - tiers.min())[:, None]
-    ranks = (-merit).argsort(0, kind="stable").argsort(0) + 1
+    merit = merit - (4 * (tiers - tiers.min())[:, None]).astype(np.float32)
+    # A member at a time, since argsort's own integers are eight bytes each.
+    ranks = np.stack(
+        [(-own).argsort(kind="stable").argsort().astype(np.int32) + 1 for own in merit.T], 1
+    )
     lows, highs = np.quantile(ranks, COVERAGE, axis=1, method="nearest")
     order = [int(index) for index in ranks[:, 0].argsort()]
     for i in order:
@@ -170,7 +178,7 @@ def _too_close(result: Result, other: Result) -> None:
 
 
 def _columns(score: Score) -> Array:
-    return np.append(score.value, score.outputs)
+    return np.append(np.float32(score.value), score.outputs)
 
 
 def _early(result: Result, moments: list[Moment], width: int) -> Array:

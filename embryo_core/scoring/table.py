@@ -3,7 +3,7 @@
 from typing import Any
 
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.grades import written_grade
+from embryo_core.records.grades import iets_grade, written_grade
 from embryo_core.records.time_lapse import EVENTS, Event, TimeLapse
 from embryo_core.records.words import CLINICAL, FUSION, GARDNER_PARTS, STACKED, Moment
 from embryo_core.scoring.chance import chances
@@ -16,7 +16,7 @@ DIGITS = 5
 def suggested_grade(result: Result) -> str:
     """A grading model's likeliest grade, if one is active."""
     if "iets" in result.scores:
-        return f"IETS {result.scores['iets'].likeliest[0]}"
+        return iets_grade(result.scores["iets"].likeliest[0])
     parts = [result.scores[part].likeliest[0] for part in GARDNER_PARTS if part in result.scores]
     # Below expansion 3 there is no inner cell mass or trophectoderm to grade.
     return "".join(parts[:1] if parts[:1] in (["1"], ["2"]) else parts)

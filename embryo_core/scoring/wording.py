@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from embryo_core.models.card import FACTORS
+from embryo_core.records.columns import genetics
 from embryo_core.records.grades import mean_grade, written_grade
 from embryo_core.records.words import SLOT_LABELS, Moment, Species
 from embryo_core.scoring.chance import chances
@@ -66,7 +67,7 @@ def details(result: Result) -> list[str]:
     facts, look = result.embryo.facts, result.main
     day = (look and look.picture.day) or facts.get("day")
     is_blastocyst = look and look.picture.moment == Moment.BLASTOCYST and not look.refusal
-    pgt = str(facts.get("pgt", "untested"))
+    pgt = genetics(facts)
     parts = [f"Day {day}" if day else "Day not given" * bool(is_blastocyst), written_grade(facts)]
     parts += [
         PGT_WORDS.get(pgt, pgt) * (pgt != "untested" and result.species == Species.HUMAN),

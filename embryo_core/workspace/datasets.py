@@ -7,11 +7,13 @@ from itertools import chain
 from typing import Any
 
 from embryo_core.intake.cells import yes_or_no
+from embryo_core.intake.headers import DETECTED
 from embryo_core.records.columns import COLUMNS, PMOL_PER_NG, Facts, number
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.errors import UserError
 from embryo_core.records.grades import gardner
 from embryo_core.records.roles import Right
+from embryo_core.records.time_lapse import EVENTS, Source
 from embryo_core.records.words import Moment
 from embryo_core.workspace import rows
 from embryo_core.workspace.workspace import Workspace
@@ -69,7 +71,7 @@ def as_seen(workspace: Workspace, embryos: Sequence[Embryo]) -> list[Embryo]:
             ),
             facts=facts_of(embryo),
             pictures=[],
-            time_lapse=None,
+            time_lapse=embryo.time_lapse and replace(embryo.time_lapse, name=""),
         )
         for embryo in embryos
     ]
@@ -77,10 +79,11 @@ def as_seen(workspace: Workspace, embryos: Sequence[Embryo]) -> list[Embryo]:
 
 def export(workspace: Workspace, dataset: str) -> tuple[list[str], Iterator[dict[str, Any]]]:
     """The columns, and one row an embryo, as a sheet that can be imported again."""
-    embryos = as_seen(workspace, members(workspace, dataset))
+    embryos = as_seen(workspace, members(workspace, dataset, time_lapses=True))
     workspace.log("exported", f"a dataset of {len(embryos)} embryos")
     own = dict.fromkeys(name for embryo in embryos for name in embryo.facts if name not in COLUMNS)
-    return [*COLUMNS, *own], map(_sheet_row, embryos)
+    detected = [DETECTED + name for name in EVENTS] * any(embryo.time_lapse for embryo in embryos)
+    return [*COLUMNS, *detected, *own], map(_sheet_row, embryos)
 
 
 def _sheet_row(embryo: Embryo) -> dict[str, Any]:
@@ -93,5 +96,19 @@ def _sheet_row(embryo: Embryo) -> dict[str, Any]:
         "species": embryo.species,
         "gardner": gardner(embryo.facts),
         "amh_pmol_l": None if amh is None else round(amh * PMOL_PER_NG, 2),
+        "day": latest and latest.day,
         **embryo.facts,
+        **_timings(embryo),
+    }
+
+
+def _timings(embryo: Embryo) -> dict[str, float]:
+    """What people gave goes under the sheet's names, and what was detected under its own."""
+    if not (recording := embryo.time_lapse):
+        return {}
+    return {
+        DETECTED * (event.source == Source.DETECTED) + name: hours
+        for name, event in recording.events.items()
+        if (hours := recording.hours_at(event.frame)) is not None
+        and not (event.source == Source.SHEET and name in embryo.facts)
     }

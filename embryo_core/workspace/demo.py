@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from embryo_core.intake.simulated import clinic
 from embryo_core.records.embryo import Batch
-from embryo_core.records.roles import Role, User
 from embryo_core.records.words import Fate
 from embryo_core.training.settings import Settings
 from embryo_core.training.watch import Watch
@@ -25,8 +24,7 @@ MODELS = (
 
 
 def open_demo(real: Workspace) -> Workspace:
-    """Everybody may try everything there."""
-    demo = Workspace(real.path / FOLDER, User(real.user.name, Role.ADMIN))
+    demo = Workspace(real.path / FOLDER, real.user)
     if not demo.is_demo:
         demo.prefer("simulated", True)
     return demo

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from embryo_core.intake.cells import read_cell
-from embryo_core.records.columns import Facts, label, of_cycle
+from embryo_core.records.columns import Facts, label, of_cycle, updated
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.errors import UserError
 from embryo_core.records.roles import Right
@@ -15,12 +15,13 @@ from embryo_core.workspace.workspace import Workspace
 def edit_facts(workspace: Workspace, embryo: Embryo, typed: Mapping[str, str]) -> None:
     """Read what was typed as a sheet's cells are read. An empty one clears its fact."""
     workspace.require(Right.EDIT)
-    facts = {name: value for name, value in embryo.facts.items() if name not in typed}
+    facts: Facts = {}
     for name, text in typed.items():
         try:
             facts |= read_cell(name, text)
         except ValueError as error:
             raise UserError(f'{label(name)}: "{text}" {error}. Nothing was saved.') from error
+    facts = updated({name: v for name, v in embryo.facts.items() if name not in typed}, facts)
     changed = sorted(
         name for name in {*facts, *embryo.facts} if facts.get(name) != embryo.facts.get(name)
     )

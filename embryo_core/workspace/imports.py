@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from embryo_core.records import limits
-from embryo_core.records.columns import Facts, Value, label, of_cycle
+from embryo_core.records.columns import Facts, Value, label, of_cycle, updated
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture, Progress, unwatched
 from embryo_core.records.errors import UnusablePictureError, UserError
 from embryo_core.records.file import File
@@ -54,7 +55,7 @@ def store(
     if not 0 < len(dataset) <= limits.ID_LENGTH:
         raise UserError(f"A dataset's name has 1 to {limits.ID_LENGTH} characters.")
     batch.settled()
-    with workspace.lock("originals"):
+    with nullcontext() if preview else workspace.lock("originals"):
         try:
             problems = _keep_files(workspace, batch, progress, write=not preview)
             with workspace.writing(keep=not preview):
@@ -159,7 +160,7 @@ class _Import:
                 old,
                 key=key,
                 cohort=cohort,
-                facts=old.facts | new.facts,
+                facts=updated(old.facts, new.facts),
                 species=new.species or old.species,
             )
         arrived = self._store_files(embryo, new)
@@ -193,6 +194,10 @@ class _Import:
                 )
                 arrived.append(f"{picture.file.name} as {picture.moment}")
         if new.time_lapse and (recording := _joined(embryo.time_lapse, new.time_lapse)):
+            self.workspace.db.execute(
+                "INSERT INTO replaced_time_lapses SELECT ?, * FROM time_lapses WHERE embryo = ?",
+                (self.id, embryo.id),
+            )
             rows.write_time_lapse(self.workspace, embryo, recording, self.id)
             arrived.append(recording.name)
         return arrived
@@ -216,7 +221,16 @@ class _Import:
 
     def _save(self, embryo: Embryo, old: Embryo | None) -> None:
         rows.write(self.workspace, embryo)
-        before = old and json.dumps([old.key, old.cohort, old.species, old.facts, old.version])
+        before = old and json.dumps(
+            [
+                old.key,
+                old.cohort,
+                old.species,
+                old.facts,
+                old.version,
+                [(p.moment, p.day, p.stated, p.id) for p in old.pictures],
+            ]
+        )
         self.workspace.db.execute(
             "INSERT INTO import_changes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET version"
             " = ?4",

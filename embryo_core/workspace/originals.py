@@ -49,7 +49,10 @@ def keep(
 
 def digests_in_use(workspace: Workspace) -> set[str]:
     digests = set(workspace.column("SELECT digest FROM pictures"))
-    for video, frames in workspace.db.execute("SELECT video, frames FROM time_lapses"):
+    for video, frames in workspace.db.execute(
+        "SELECT video, frames FROM time_lapses UNION ALL SELECT video, frames FROM"
+        " replaced_time_lapses"
+    ):
         digests |= {video, *(digest for *_, digest in json.loads(frames))}
     return digests - {""}
 

@@ -43,6 +43,10 @@ def undo(workspace: Workspace, number: int) -> None:
             )
             for table in ("pictures", "time_lapses", "dataset_embryos", "import_changes"):
                 db.execute(f"DELETE FROM {table} WHERE import = ?", (number,))
+            for _, *replaced in db.execute(
+                "DELETE FROM replaced_time_lapses WHERE replaced_by = ? RETURNING *", (number,)
+            ).fetchall():
+                db.execute("REPLACE INTO time_lapses VALUES (?, ?, ?, ?, ?, ?, ?, ?)", replaced)
             rows.drop_empty_cohorts(workspace)
             workspace.log("undid", f"import {number}")
         originals.sweep(workspace)
@@ -56,7 +60,10 @@ def _restore(workspace: Workspace, embryo: Embryo, change: Any) -> None:
     if change["before"] is None:
         workspace.db.execute("DELETE FROM embryos WHERE id = ?", (embryo.id,))
         return
-    ids, cohort, species, facts, version = json.loads(change["before"])
+    ids, cohort, species, facts, version, pictures = json.loads(change["before"])
+    workspace.db.executemany(
+        "UPDATE pictures SET (moment, day, stated) = (?, ?, ?) WHERE id = ?", pictures
+    )
     if not workspace.column("SELECT 1 FROM cycles WHERE id = ?", cohort):
         cohort = rows.cohort_for(workspace, Key(*ids), cohort)
     rows.write(

@@ -119,6 +119,11 @@ class Workspace:
         query = "SELECT at, user, action, subject FROM trail ORDER BY id DESC LIMIT ? OFFSET ?"
         return [dict(row) for row in self.db.execute(query, (limit, offset))]
 
+    @property
+    def trail_length(self) -> int:
+        """It grows with every change that a user makes."""
+        return int(self.column("SELECT coalesce(MAX(id), 0) FROM trail")[0])
+
     def preference(self, name: str, default: Any = None) -> Any:
         stored = self.column("SELECT value FROM preferences WHERE name = ?", name)
         return json.loads(stored[0]) if stored else default

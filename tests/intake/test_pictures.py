@@ -81,3 +81,10 @@ def test_damage_gives_pixels_or_a_reason(kind, place, junk):
         assert decode(data[:place] + junk + data[place + len(junk) :]).dtype == np.uint8
     except UnusablePictureError as error:
         assert str(error)
+
+
+def test_a_stack_of_focal_planes_gives_its_middle_page():
+    blank = Image.new("L", IMAGE.size)
+    assert (
+        likeness(saved(blank, "TIFF", save_all=True, append_images=[IMAGE.copy(), blank])) > 0.999
+    )

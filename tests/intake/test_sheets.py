@@ -131,6 +131,8 @@ def test_a_workbook_keeps_zeros_merged_cells_and_all_its_worksheets():
         ("amh_ng_ml", "<0.1", {"amh_ng_ml": 0.05}),
         ("pgt", "No result", {"pgt": "no_result"}),
         ("pgt", "Low-level mosaic", {"pgt": "mosaic"}),
+        ("pgt", "47,XX,+21", {"pgt": "aneuploid"}),
+        ("pgt", "Euploid, PGT-M affected", {"pgt": "affected"}),
         ("pronuclei", "2PN", {"pronuclei": 2}),
         ("day", "D5", {"day": 5}),
         ("live_birth", "TRUE", {"live_birth": "yes"}),
@@ -171,6 +173,26 @@ def test_an_unquoted_decimal_comma_does_not_shift_the_row():
     sheet = read("embryo,age,bmi\n1,34,5,22")
     assert not sheet.rows
     assert "more cells than the header" in sheet.problems[0]
+
+
+@pytest.mark.parametrize("name", ["Faë Röfü-Riçvädâ", "Иванова", "да", "佐藤", "胚胎"])
+def test_utf_8_is_never_taken_for_a_code_page(name):
+    for count in (1, 6):
+        sheet = read(
+            "patient_id;embryo_id;age;gardner\n" + f"{name};1;34;4AB\nSmith;1;33;3BB\n" * count
+        )
+        assert sheet.rows[0].key.patient_id == name
+
+
+def test_ids_saved_as_decimals_are_whole_again():
+    assert [row.key for row in read("cycle,embryo\n1.0,1.0\n1.0,1.1").rows] == [
+        Key("", "1", "1.0"),
+        Key("", "1", "1.1"),
+    ]
+
+
+def test_a_column_with_no_header_is_passed_over():
+    assert read("embryo;age;\n1;34;ring back\n").rows[0].facts == {"age": 34}
 
 
 def test_too_many_rows_are_refused():

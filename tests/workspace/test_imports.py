@@ -1,9 +1,12 @@
 import pytest
 
+import embryo_core
+from embryo_core.intake.pictures import decode
+from embryo_core.intake.recordings import count_frames
 from embryo_core.records.errors import UserError
 from embryo_core.records.words import Fate
 from embryo_core.workspace import cohorts, datasets, decisions, editing, imports, originals, undo
-from tests.helpers import batch_of, drawn, ranked, store
+from tests.helpers import batch_of, drawn, ranked, store, write_video
 
 SHEET = "patient,cycle,embryo,age\nP,1,a,34\nP,1,b,34"
 
@@ -130,3 +133,37 @@ def test_a_moved_embryo_does_not_keep_the_other_patients_age(workspace):
     embryo = datasets.members(workspace, "d")[0]
     editing.move(workspace, embryo, embryo.key._replace(patient_id="Q"))
     assert exported(workspace, "patient_id", "age") == [("Q", 41), ("P", 34), ("Q", 41)]
+
+
+def test_an_unreadable_pgt_result_is_set_apart_until_it_is_given_clearly(workspace):
+    store(
+        workspace,
+        ["a.jpg", "b.jpg"],
+        "cycle,embryo,pgt,PGT-M\n1,a,see report,\n1,b,euploid,affected",
+    )
+    assert [result.rank for result in ranked(workspace)] == [None, None]
+    store(workspace, [], "cycle,embryo,pgt\n1,a,euploid")
+    assert [result.rank for result in ranked(workspace)] == [1, None]
+
+
+def test_a_longer_video_replaces_the_first_and_undo_brings_that_back(workspace, tmp_path):
+    lengths = []
+    for count in (5, 9):
+        video = write_video(tmp_path / "e.mp4", [decode(drawn(1))] * count)
+        store(workspace, {"P1/C1/e.mp4": video.read_bytes()})
+        lengths.append(len(datasets.members(workspace, "d", True)[0].time_lapse.frames))
+    undo.undo(workspace, 2)
+    recording = datasets.members(workspace, "d", True)[0].time_lapse
+    assert (lengths, len(recording.frames), count_frames(recording.video)) == ([5, 9], 5, 5)
+
+
+def test_the_export_tells_given_timings_from_detected_ones(workspace, data):
+    nantes = data / "nantes"
+    tables = [*nantes.glob("*/AA83-7_*.csv")]
+    embryo_core.import_batch([nantes / "embryo_dataset/AA83-7", *tables], "d")
+    assert exported(workspace, "t2", "t3", "detected_t2") == [(25.7, 44.2, None)]
+    undo.undo(workspace, 1)
+    embryo_core.import_batch(
+        [nantes / "embryo_dataset/AA83-7", *(t for t in tables if "time" in t.name)], "d"
+    )
+    assert exported(workspace, "t2", "detected_t2") == [(None, pytest.approx(25.7, abs=1))]

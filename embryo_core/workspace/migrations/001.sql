@@ -73,6 +73,20 @@ CREATE TABLE time_lapses (
     analysed INTEGER NOT NULL
 );
 
+-- A time-lapse as it was before a later import brought a longer one.
+CREATE TABLE replaced_time_lapses (
+    replaced_by INTEGER NOT NULL REFERENCES imports,
+    embryo INTEGER NOT NULL REFERENCES embryos ON DELETE CASCADE,
+    import INTEGER,
+    name TEXT,
+    video TEXT,
+    frames TEXT,
+    clock TEXT,
+    events TEXT,
+    analysed INTEGER
+);
+CREATE INDEX replaced_time_lapses_by_embryo ON replaced_time_lapses (embryo);
+
 CREATE TABLE dataset_embryos (
     dataset TEXT NOT NULL,
     embryo INTEGER NOT NULL REFERENCES embryos ON DELETE CASCADE,

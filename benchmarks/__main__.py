@@ -1,0 +1,8 @@
+"""`python -m benchmarks [NAME...]` prints the tables of docs/benchmarks.md. It needs Linux."""
+
+import importlib
+import sys
+
+for name in sys.argv[1:] or ("speed", "pages", "scale", "starters", "turki"):
+    print(f"\n## {name}", flush=True)
+    importlib.import_module(f"benchmarks.{name}").main()
