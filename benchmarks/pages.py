@@ -36,10 +36,13 @@ ANSWERS = {
 TIMER = """text => {
     window.answered = new Promise(resolve => {
         let started;
-        for (const kind of ['click', 'keydown']) addEventListener(kind, () => started ??= performance.now(), {capture: true, once: true});
+        for (const kind of ['click', 'keydown'])
+            addEventListener(kind, () => started ??= performance.now(), true);
         new MutationObserver((_, observer) => {
-            const found = started && document.querySelector('[data-testid=stMain]')?.textContent.includes(text);
-            if (found) { observer.disconnect(); resolve((performance.now() - started) / 1000); }
+            const main = document.querySelector('[data-testid=stMain]');
+            if (!started || !main?.textContent.includes(text)) return;
+            observer.disconnect();
+            resolve((performance.now() - started) / 1000);
         }).observe(document.body, {childList: true, subtree: true, characterData: true});
     });
 }"""

@@ -33,6 +33,7 @@ def cohort_report(
             8.5,
             MUTED,
         )
+    paper.ln(1.5)
     for decision in decisions[:4]:
         then = decision.shown[0]
         seen = (

@@ -51,5 +51,6 @@ def written_grade(facts: Facts) -> str:
     """Whichever grade the embryologist gave, for showing."""
     if "iets" in facts:
         return iets_grade(facts["iets"])
-    parts = [f"{part.upper()} {facts[part]}" for part in ("icm", "te") if part in facts]
-    return gardner(facts) or ", ".join(parts) or str(facts.get("quality", ""))
+    names = {"expansion": "Expansion", "icm": "ICM", "te": "TE"}
+    parts = [f"{name} {facts[part]}" for part, name in names.items() if part in facts]
+    return gardner(facts) if len(parts) == 3 else ", ".join(parts) or str(facts.get("quality", ""))

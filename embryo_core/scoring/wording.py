@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from embryo_core.models.card import FACTORS
 from embryo_core.records.columns import genetics
 from embryo_core.records.grades import mean_grade, written_grade
-from embryo_core.records.words import SLOT_LABELS, Moment, Species
+from embryo_core.records.words import CLINICAL, SLOT_LABELS, Moment, Species
 from embryo_core.scoring.chance import chances
 from embryo_core.scoring.ranking import PGT_WORDS
 from embryo_core.scoring.results import Result, Score
@@ -42,7 +42,9 @@ def verdict(results: Sequence[Result]) -> str:
     if len(ranked) == 1:
         return f"{names[ranked[0]]} is the only one in the choice."
     if not ranked[0].too_close_to:
-        return f"{names[ranked[0]]} ranks first."
+        top = max(ranked, key=lambda result: result.scores[result.ranked_by].value)
+        by_genetics = genetics(top.embryo.facts) != genetics(ranked[0].embryo.facts)
+        return f"{names[ranked[0]]} ranks first{', by its PGT result' * by_genetics}."
     rivals = [names[r] for r in ranked if r.rank_range and r.rank_range[0] == 1]
     listed = (
         ", ".join(rivals[:-1]) + f" and {rivals[-1]}"
@@ -119,9 +121,14 @@ def chance_line(result: Result, for_patient: bool = False) -> str:
             f"Of 100 similar transfers at this clinic, about {chance.score.value * 100:.0f} led to"
             " a birth."
         )
-    name = card.score_name if card.score_name == "Clinical estimate" else "Chance of live birth"
-    weak = " It may be no better than chance." * chance.score.model.head.may_be_chance
+    if chance.score.model.head.may_be_chance:
+        name = "Clinical estimate" if chance.score.model.head.slot == CLINICAL else "Estimate"
+        return (
+            f"{name} of live birth: {chance.score.value:.0%}, by {card.name}. It may be no better"
+            " than chance."
+        )
     blind = ", from pictures alone" * (FACTORS not in chance.score.model.head.inputs)
     return (
-        f"{name} {chance.score.value:.0%} ({low:.0%} to {high:.0%}), by {card.name}{blind}.{weak}"
+        f"Chance of live birth {chance.score.value:.0%} ({low:.0%} to {high:.0%}), by"
+        f" {card.name}{blind}."
     )

@@ -103,6 +103,7 @@ class _Import:
         self.cohorts: dict[Key, int] = {}
         self.touched: dict[int, Facts] = {}
         """For each cohort, what the batch says of its whole cycle."""
+        self.missing: list[str] = []
         self.matched: set[int | None] = set()
         self.added: set[int | None] = set()
 
@@ -124,6 +125,11 @@ class _Import:
             progress("Storing embryos", done, len(pairs))
         self._spread_cycle_facts(batch)
         rows.drop_empty_cohorts(workspace)
+        if missing := self.missing:
+            self.report.problems.append(
+                f"Stored without a picture, as it was not among the files: {', '.join(missing[:8])}"
+                f"{f' and {len(missing) - 8} more' * (len(missing) > 8)}."
+            )
         self.report.added, self.report.cohorts = len(self.added), list(self.touched)
         query = (
             "SELECT 1 FROM import_changes WHERE import = ?1 UNION SELECT 1 FROM dataset_embryos"
@@ -170,10 +176,14 @@ class _Import:
             "INSERT OR IGNORE INTO dataset_embryos VALUES (?, ?, ?)",
             (self.dataset, embryo.id, self.id),
         )
-        if old is None and new.wanted:
-            self.report.problems.append(f"{new.key}: the picture {new.wanted[0]} was not found.")
+        self.missing += new.wanted[:1] * (old is None)
         shared = self.touched.setdefault(embryo.cohort or 0, {})
-        shared |= of_cycle(new.facts) if embryo.key.cycle_id else {}
+        for name, value in of_cycle(new.facts).items() if embryo.key.cycle_id else ():
+            if shared.setdefault(name, value) != value:
+                raise UserError(
+                    f'"{label(name)}" is given as both {shared[name]} and {value} for the stored'
+                    f" {embryo.key.cohort}."
+                )
 
     def _store_files(self, embryo: Embryo, new: Embryo) -> list[str]:
         """Add what the embryo does not have yet, and name it."""
