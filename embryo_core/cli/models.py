@@ -93,7 +93,7 @@ def train(
         float | None, typer.Option(help="For the factor recipes. By default it is validated.")
     ] = None,
     all_backbones: Annotated[
-        bool, typer.Option("--all-backbones", help="For gardner: the three networks of best.")
+        bool, typer.Option("--all-backbones", help="For gardner: the two networks of best.")
     ] = False,
 ) -> None:
     """Train a model on a stored dataset. It is not activated."""

@@ -122,7 +122,7 @@ def choose_settings(
         if plan.uses_factors:
             options["refit_curves"] = st.checkbox("Refit the factors' curves to this dataset")
         if recipe == "gardner":
-            options["all_backbones"] = st.checkbox("Use the three networks of “best”")
+            options["all_backbones"] = st.checkbox("Use the two networks of “best”")
         options["hold_out"] = st.checkbox("Test on one fixed fold (hold-out)")
         if target.get("target") == "live_birth":
             options["boy_girl_twins_only"] = st.checkbox("Count only boy-girl twins")

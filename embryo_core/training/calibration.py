@@ -5,7 +5,6 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
-from embryo_core.evaluation.metrics import corner_cut_off
 from embryo_core.records.arrays import Array
 from embryo_core.training.fitting import Fitted
 
@@ -39,5 +38,7 @@ def calibrate(fitted: Fitted, labels: Array) -> tuple[nn.Module, float]:
         np.tile(standard, 2)[:, None], np.repeat([1, 0], len(labels)), np.append(soft, 1 - soft)
     )
     slope, offset = max(float(line.coef_[0, 0]), LEAST_SLOPE), float(line.intercept_[0])
-    cut_off = corner_cut_off(labels, 1 / (1 + np.exp(-slope * standard - offset)))
+    # Halfway between the classes' means: near the ROC's corner, and far steadier than that point.
+    halfway = (standard[labels == 1].mean() + standard[labels == 0].mean()) / 2
+    cut_off = float(1 / (1 + np.exp(-slope * halfway - offset)))
     return Scores(fitted.module, slope / scale, offset - slope * centre / scale), cut_off

@@ -48,7 +48,7 @@ def train_network(
             view = run.rng.integers(views.shape[1] if run.settings.augment else 1, size=len(rows))
             logits = network(tensor(views[rows, view]).to(on))
             loss = (cross_entropy(logits, truth[rows], reduction="none") * weights[rows]).mean()
-            stepper.zero_grad()
+            stepper.zero_grad(set_to_none=False)
             loss.backward()
             stepper.step()
             loss_sum = loss_sum + loss.detach() * len(rows)

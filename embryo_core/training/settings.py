@@ -8,7 +8,7 @@ from embryo_core.models.card import NAME
 from embryo_core.records.errors import UserError
 from embryo_core.records.words import Moment, Species
 
-ALL_BACKBONES = ("dinov2_wide", "resnet50", "mobilenetv2")
+ALL_BACKBONES = ("dinov2_wide", "resnet50")
 TRAINING_BACKBONES = ("dinov2", "mobilenetv2")
 TRANSFER_UNITS = (100, 320, 640, 960)
 PICTURE_BRANCHES = ("auto", "backbone", "cnn")
@@ -41,7 +41,7 @@ RECIPES = {
         "An ensemble on a frozen network for each moment (Mapstone et al.)", every_moment=True
     ),
     "best": Recipe(
-        "Three networks together: the most accurate, in a few minutes",
+        "Two larger networks together: the most accurate, in a few minutes",
         encoders=ALL_BACKBONES,
         repeats_are_heads=False,
     ),
@@ -85,7 +85,7 @@ class Settings:
     l2: float | None = None
     """None lets the inner validation choose."""
     all_backbones: bool = False
-    """For gardner: use the three networks of `best`."""
+    """For gardner: use the two networks of `best`."""
     offsets: dict[str, tuple[str, float]] = field(default_factory=dict)
     """For time-lapses: a moment's reference event and hours, in place of the paper's."""
 

@@ -158,3 +158,4 @@ def test_the_boosters_differ_in_which_cases_count_as_right():
         [-1, 1],
         [1, -1],
     )
+    assert turki.UPDATES["b2dl"](right[1:]).tolist() == [0, 0]

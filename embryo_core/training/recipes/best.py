@@ -1,4 +1,4 @@
-"""Middle and late layers of three frozen networks, at a higher resolution, under one ridge."""
+"""Middle and late layers of two frozen networks, at a higher resolution, under one ridge."""
 
 from embryo_core.training.cases import Cases
 from embryo_core.training.fitting import Fitted, Run

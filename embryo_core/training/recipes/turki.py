@@ -82,7 +82,7 @@ Reweigh = Callable[[Array], Array]
 """From whether each network so far was right (1) or wrong (-1), to which cases count as right."""
 UPDATES: dict[str, Reweigh] = {
     "b1dl": lambda right: right[-1],
-    "b2dl": lambda right: np.where(right.sum(0) == 0, right[-1], np.sign(right.sum(0))),
+    "b2dl": lambda right: np.sign(right.sum(0)),
 }
 
 
