@@ -102,7 +102,7 @@ def grow(workspace: Workspace) -> None:
     research.save_predictions(workspace, "m", "", made)
 
 
-def one_user(browser: Browser) -> dict[str, float]:
+def one_user(browser: Browser, plane: int) -> dict[str, float]:
     started = time.perf_counter()
     with serving(stdout=subprocess.DEVNULL) as server:
         page = browser.new_page()
@@ -128,7 +128,7 @@ def one_user(browser: Browser) -> dict[str, float]:
             visit(title)
         go_to(page, "Upload")
         page.locator("input[type=file]").set_input_files(
-            sorted((DATA / "stork").rglob("*_0_*.jpg"))[:12]
+            sorted((DATA / "stork").rglob(f"*_{plane}_*.jpg"))[:12]
         )
         page.get_by_role("textbox", name="Patient").fill(f"NEW-{time.time()}")
         page.keyboard.press("Enter")
@@ -197,9 +197,9 @@ def main() -> None:
             Workspace(),
         )
         fill(workspace)
-        small = one_user(browser)
+        small = one_user(browser, plane=0)
         grow(workspace)
-        large = one_user(browser)
+        large = one_user(browser, plane=15)
         table(
             ["Seconds", "300 embryos", "100,000 embryos"],
             ([name, small[name], large[name]] for name in small),

@@ -20,6 +20,7 @@ from embryo_core.workspace.workspace import Workspace
 
 DEMO_VARIABLE = "EMBRYO_DEMO"
 SLOW_IMPORTS = (
+    "dashboard.model_view",
     "dashboard.cohort_view",
     "dashboard.upload_view",
     "dashboard.evaluation_view",

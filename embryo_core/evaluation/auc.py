@@ -1,30 +1,30 @@
 """ROC AUC, with intervals and tests that resample patients rather than embryos."""
 
-from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
 from embryo_core.records.arrays import Array
 
 DRAWS = 1000
+SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 # Each fold's model learned from the other folds' labels, which a bootstrap of fixed scores does
 # not see. With no signal that doubles the variance, so out-of-fold intervals are this much wider.
 OUT_OF_FOLD = float(np.sqrt(2))
 
 
 def _weighted_aucs(labels: Array, scores: Array, weights: Array) -> Array:
-    """One AUC for each row of weights, counting ties as half. NaN where a class has no weight."""
+    """One AUC for each column of weights, counting ties as half. NaN where a class has none."""
     positive = labels.astype(bool)
     order = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
-    running = np.zeros((len(weights), len(order) + 1), np.float32)
-    np.cumsum(weights[:, order], axis=1, out=running[:, 1:])
-    below = sum(
-        running[:, np.searchsorted(scores[order], scores[positive], side)]
-        for side in ("left", "right")
-    )
-    ours = weights[:, positive]
+    running = np.zeros((len(order) + 1, weights.shape[1]), np.float32)
+    np.cumsum(weights[order], axis=0, out=running[1:], dtype=np.float32)
+    lower, upper = (scores[order].searchsorted(scores[positive], side) for side in SIDES)
+    ours = weights[positive]
+    beaten = (ours * (running[lower] + running[upper])).sum(0, dtype=float) / 2
     with np.errstate(invalid="ignore"):
-        return np.asarray((ours * below).sum(1, dtype=float) / 2 / ours.sum(1) / running[:, -1])
+        return np.asarray(beaten / ours.sum(0, dtype=float) / running[-1])
 
 
 def roc_auc(labels: Array, scores: Array) -> float:
@@ -33,21 +33,24 @@ def roc_auc(labels: Array, scores: Array) -> float:
     >>> roc_auc(np.array([0, 0, 1, 1]), np.array([0.1, 0.4, 0.35, 0.8]))
     0.75
     """
-    return float(_weighted_aucs(labels, scores, np.ones((1, len(labels)), np.float32))[0])
+    return float(_weighted_aucs(labels, scores, np.ones((len(labels), 1), np.uint8))[0])
 
 
-def _resamples(patients: Array) -> Iterator[Array]:
-    names, index = np.unique(patients, return_inverse=True)
+@lru_cache(maxsize=2)
+def _draws(patients: int) -> Array:
+    """How often each patient is in each resample. Every curve on a page shares these."""
     rng = np.random.default_rng(0)
-    for _ in range(DRAWS // 100):
-        drawn = rng.integers(len(names), size=(100, len(names)))
-        yield np.array([np.bincount(row, minlength=len(names)) for row in drawn], np.float32)[
-            :, index
-        ]
+    counts = (
+        np.bincount(rng.integers(patients, size=patients), minlength=patients) for _ in range(DRAWS)
+    )
+    return np.stack([own.astype(np.uint8) for own in counts], 1)
 
 
 def _bootstrap(labels: Array, scores: Array, patients: Array) -> Array:
-    return np.concatenate([_weighted_aucs(labels, scores, w) for w in _resamples(patients)])
+    names, index = np.unique(patients, return_inverse=True)
+    # A few columns at a time, which stay in the processor's cache.
+    parts = np.array_split(_draws(len(names)), DRAWS // 50, axis=1)
+    return np.concatenate([_weighted_aucs(labels, scores, part[index]) for part in parts])
 
 
 def auc_interval(

@@ -37,10 +37,10 @@ def inspect(grey: Array, circle: Circle | None = None) -> Inspection:
     height, width = grey.shape
     if min(height, width) < SMALLEST_SIDE or max(height, width) > 8 * min(height, width):
         return Inspection(refusal="The picture is too small or too narrow to show an embryo.")
-    sample = grey[:: max(height // 120, 1)].astype(np.float32)
-    if sample.std() < 1:
+    sample = grey[:: max(height // 60, 1)].astype(np.float32)
+    if (spread := _spread(sample)) < 1:
         return Inspection(refusal="The picture is blank.")
-    if np.diff(sample).std() > 1.3 * sample.std():
+    if _spread(np.diff(sample)) > 1.3 * spread:
         return Inspection(refusal="The picture is only noise.")
 
     circle, *others = [circle] if circle else locate(grey)
@@ -63,7 +63,7 @@ def inspect(grey: Array, circle: Circle | None = None) -> Inspection:
         flags.append("The embryo is cut by the edge of the picture.")
     if any(_is_second_embryo(other, circle) for other in others):
         flags.append("There may be a second embryo in the picture. Check the outline.")
-    tiny = shrink(normalised(cut(grey, circle, SIDE)), 24, 24)
+    tiny = shrink(normalised(cut(grey, circle, 48)), 24, 24)
     return Inspection(circle, flags=flags, fingerprint=np.rint(tiny * 40).astype(np.int8).tobytes())
 
 
@@ -82,7 +82,7 @@ def _is_drawn(sample: Array) -> bool:
     return bool(commonest > FLAT_SHARE and (np.abs(np.diff(sample)) > 60).mean() > STEP_SHARE)
 
 
-def _spread(pixels: Array, where: Array) -> float:
+def _spread(pixels: Array, where: Array | None = None) -> float:
     return float(cv2.meanStdDev(pixels, mask=where)[1][0, 0])
 
 

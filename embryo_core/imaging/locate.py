@@ -28,6 +28,7 @@ RAY = np.arange(22, 67, dtype=np.float32) * STEP
 RADII = RAY[SHIFT:-SHIFT]
 MOVES = np.argwhere(np.hypot(*np.mgrid[-SHIFT : SHIFT + 1, -SHIFT : SHIFT + 1]) <= SHIFT) - SHIFT
 MOVE_ALONG_RAY = np.rint(MOVES @ np.hstack([COS, SIN]).T).astype(int) + SHIFT
+WINDOW_OF_RAY = (MOVE_ALONG_RAY + np.arange(len(ANGLES)) * (2 * SHIFT + 1)).T.copy()
 MOVE_COST = 0.25 * (np.log(RADII) ** 2 + ((MOVES * STEP) ** 2).sum(1, keepdims=True))
 
 
@@ -126,6 +127,9 @@ def _aspect(pixels: Array) -> float:
 
 def shrink(pixels: Array, width: int, height: int) -> Array:
     """Resize by averaging, which neither aliases nor depends on the picture's orientation."""
+    # Halving has a fast path.
+    while pixels.shape[1] >= 3 * width and not (pixels.shape[0] % 2 or pixels.shape[1] % 2):
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
 
 
@@ -173,12 +177,11 @@ def _fit_outline(
     edge /= edge + 1.5 * edge[:, : len(RAY) // 2].mean() + 1e-6
     # Smooth medium inside a circle counts against it: that one is the well.
     filled = cv2.remap(rich, (xs - 1) / COARSE, (ys - 1) / COARSE, cv2.INTER_LINEAR)
-    evidence = np.stack([edge, edge + 0.035 * np.cumsum(filled - 0.55, axis=1)])
-    windows = np.lib.stride_tricks.sliding_window_view(evidence, len(RADII), axis=2)
-    rays = np.arange(len(ANGLES))
-    merit = windows[1, rays, MOVE_ALONG_RAY].mean(1) - MOVE_COST
-    move, size = np.unravel_index(merit.argmax(), merit.shape)
-    outline = float(windows[0, rays, MOVE_ALONG_RAY[move], size].mean())
+    evidence = edge + np.float32(0.035) * np.cumsum(filled - 0.55, axis=1)
+    windows = np.lib.stride_tricks.sliding_window_view(evidence, len(RADII), axis=1)
+    merit = windows.reshape(-1, len(RADII)).take(WINDOW_OF_RAY, 0).sum(0) / len(ANGLES) - MOVE_COST
+    move, size = divmod(int(merit.argmax()), len(RADII))
+    outline = float(edge[np.arange(len(ANGLES)), MOVE_ALONG_RAY[move] + size].mean())
     # A soft maximum moves smoothly when the picture is saved again.
     weight = np.exp((merit - merit.max()) / 0.012)
     weight /= weight.sum()
