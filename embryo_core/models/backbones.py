@@ -55,7 +55,7 @@ _RESNET = (
 BACKBONES = {
     backbone.name: backbone
     for backbone in (
-        Backbone("mobilenetv2", *_MOBILENET, 144, (3,), last_layer=True),
+        Backbone("mobilenetv2", *_MOBILENET, 128, (3,), last_layer=True),
         Backbone("dinov2", *_DINO, 154, (8, 11)),
         Backbone("dinov2_wide", *_DINO, 224, (5, 8, 11), spreads=True),
         Backbone("resnet50", *_RESNET, 256, (2, 3), spreads=True),
