@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+# Plotly uses pandas from sys.modules, even while another thread is still importing it.
+import pandas  # noqa: F401
 import plotly.graph_objects as go
 
 from embryo_core.records.words import SLOT_LABELS

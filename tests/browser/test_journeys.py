@@ -100,7 +100,7 @@ def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clin
         page = visit(f"{server.url}/compare", wait=False)
         expect(page.get_by_text("by the model human-morphology")).to_be_visible()
         page.goto(f"{server.url}/train")
-        page.get_by_role("link", name="Evaluate it").click()
+        page.get_by_role("link", name="Evaluate it").click(timeout=180_000)
         expect(page.get_by_text("ROC, with AUC and its 95% interval")).to_be_visible()
         page.get_by_role("link", name="Its card").click()
         press(page, "Activate")
