@@ -127,7 +127,8 @@ def _order(results: list[Result], slot: str, policy: Policy) -> list[Result]:
     first = results[0].scores[slot]
     card = first.model.card
     # Column 0 is the ensemble, and the others are its members.
-    scores = np.array([_columns(result.scores[slot]) for result in results], np.float32)
+    row = f"({len(_columns(first))},)float32"
+    scores = np.fromiter((_columns(result.scores[slot]) for result in results), row, len(results))
     tiers = np.array([policy.tiers[_pgt(result)] for result in results])
     threshold = (
         policy.thresholds.get(card.name, card.hqb_threshold) if slot == Moment.BLASTOCYST else None
@@ -144,11 +145,11 @@ def _order(results: list[Result], slot: str, policy: Policy) -> list[Result]:
     if moments:
         early = np.array([_early(result, moments, scores.shape[1]) for result in results])
         merit = np.where(high, 1 + early + 1e-4 * scores, scores)
-    merit = merit - (4 * (tiers - tiers.min())[:, None]).astype(np.float32)
+    merit -= (4 * (tiers - tiers.min())[:, None]).astype(np.float32)
     # A member at a time, since argsort's own integers are eight bytes each.
-    ranks = np.stack(
-        [(-own).argsort(kind="stable").argsort().astype(np.int32) + 1 for own in merit.T], 1
-    )
+    ranks = np.empty(merit.shape, np.min_scalar_type(len(results)))
+    for member, own in enumerate(merit.T):
+        ranks[:, member] = (-own).argsort(kind="stable").argsort() + 1
     lows, highs = np.quantile(ranks, COVERAGE, axis=1, method="nearest")
     order = [int(index) for index in ranks[:, 0].argsort()]
     for i in order:
