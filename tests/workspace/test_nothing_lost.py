@@ -177,8 +177,11 @@ def test_what_each_release_stored_still_opens(folder, home, tmp_path):
     workspace, expected = Workspace(), json.loads((folder / "expected.json").read_text())
     results = ranked(workspace, "SIM-A")
     assert {r.embryo.key.embryo_id: r.score.value for r in results} == pytest.approx(
-        expected, abs=0.01
+        expected["scores"], abs=0.002
     )
+    exported = datasets.export(workspace, "now")[1]
+    filled = [{name: cell for name, cell in row.items() if cell} for row in exported]
+    assert filled == expected["export"]
     assert decisions.history(workspace, [result.embryo for result in results])[0].note == "Kept."
     assert any(result.embryo.time_lapse for result in results)
     (bundle,), _ = sharing.import_model(workspace, File.on_disk(folder / "bundle.zip"), "again")

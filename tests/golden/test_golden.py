@@ -1,0 +1,29 @@
+"""Released models must score tomorrow as they do today. The tolerances allow for other CPUs."""
+
+import pytest
+
+from embryo_core.models.bundle import starters
+from embryo_core.scoring.encoders import ENCODERS
+from tests.golden import measure
+
+
+def test_every_encoder_and_starter_is_pinned():
+    assert measure.recorded("embeddings").keys() == ENCODERS.keys()
+    assert measure.recorded("scores").keys() == {bundle.name for bundle in starters()}
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_an_encoder_gives_its_golden_embeddings(encoder):
+    measured = measure.embeddings(encoder)
+    for picture, golden in measure.recorded("embeddings")[encoder].items():
+        assert measured[picture]["shape"] == golden["shape"]
+        for name in ("means", "as_scored"):
+            tolerance = 0.005 * max(map(abs, golden[name]))
+            assert measured[picture][name] == pytest.approx(golden[name], abs=tolerance)
+
+
+@pytest.mark.parametrize("bundle", starters(), ids=lambda bundle: bundle.name)
+def test_a_starter_gives_its_golden_scores(bundle):
+    measured = measure.scores(bundle)
+    for case, golden in measure.recorded("scores")[bundle.name].items():
+        assert measured[case] == pytest.approx(golden, abs=0.002), case
