@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from embryo_core.dashboard import frame, server
+from embryo_core.dashboard import frame
 from embryo_core.records.roles import Right
+from embryo_core.server import start
 
 PAGES = (
     ("home", "Home", None),
@@ -29,5 +30,5 @@ def navigate() -> None:
 
 
 app = st.App(
-    navigate, middleware=server.middleware(), routes=server.routes(), lifespan=server.lifespan
+    navigate, middleware=start.middleware(), routes=start.routes(), lifespan=start.lifespan
 )

@@ -10,12 +10,12 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.harness import DATA, percentile_95, scratch, table
 from embryo_core.intake.batches import read_batch
-from embryo_core.intake.simulated import clinic
 from embryo_core.records.embryo import Batch, Embryo, Key
+from embryo_core.services import cohorts, imports, jobs, research
+from embryo_core.simulation import clinic
+from embryo_core.storage.workspace import Workspace
+from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
-from embryo_core.training.watch import Watch
-from embryo_core.workspace import cohorts, imports, jobs, research
-from embryo_core.workspace.workspace import Workspace
 from tests.helpers import drawn
 from tests.serving import CHROMIUM, QUIET, go_to, serving, settle
 
@@ -58,7 +58,9 @@ def answer(page: Page, action: Callable[[], object], text: str) -> float:
 
 def fill(workspace: Workspace) -> None:
     imports.store(workspace, Batch(clinic.past_transfers(120)), "past")
-    research.train(workspace, "past", Settings(name="m", backbone="mobilenetv2"), Watch())
+    research.train(
+        workspace, "past", Settings(name="m", backbone="mobilenetv2"), TrainingProgress()
+    )
     for number in range(COHORTS):
         batch = read_batch([STILLS[(number + i) % len(STILLS)] for i in range(8)])
         for embryo in batch.embryos:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import BOVINE, GRADES, embryo, scratch, table
-from embryo_core.scoring.looking import in_parallel
+from embryo_core.common.parallel import in_parallel
 from tests.helpers import BIN, drawn
 
 

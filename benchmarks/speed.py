@@ -22,14 +22,14 @@ from benchmarks.harness import (
     table,
     timed,
 )
+from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging.crop import SCORING_VIEWS
-from embryo_core.intake.simulated import clinic
 from embryo_core.models.backbones import BACKBONES
+from embryo_core.models.encoders import embed_crops
 from embryo_core.records.embryo import Batch
-from embryo_core.scoring.encoders import embed_crops
-from embryo_core.scoring.looking import in_parallel
-from embryo_core.workspace import imports
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.services import imports
+from embryo_core.simulation import clinic
+from embryo_core.storage.workspace import Workspace
 from tests.helpers import frames_of
 
 MOBILENET = ["--backbone", "mobilenetv2"]

@@ -12,18 +12,18 @@ import embryo_core
 from benchmarks.harness import DATA, scratch, table
 from embryo_core.evaluation.auc import roc_auc
 from embryo_core.intake.batches import read_batch
-from embryo_core.intake.pictures import decode
+from embryo_core.intake.media.pictures import decode
 from embryo_core.records.embryo import Picture
-from embryo_core.scoring.looking import look_at
+from embryo_core.scoring.analysis import look_at
+from embryo_core.services import batch_work, registry
+from embryo_core.storage.workspace import Workspace
 from embryo_core.training import trainer
-from embryo_core.training.selection import select
+from embryo_core.training.data.selection import select
+from embryo_core.training.data.stage_labels import frame_stages
+from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
-from embryo_core.training.stage_labels import frame_stages
-from embryo_core.training.starters import stage_data
 from embryo_core.training.validation import cross_validate
-from embryo_core.training.watch import Watch
-from embryo_core.workspace import batch_work, registry
-from embryo_core.workspace.workspace import Workspace
+from models_store.sources import stage_data
 from tests.helpers import frames_of, opened, write_video
 
 LAGGING = ("AAL839-6", "RC545-2-5", "RM126-6", "MJ402-10")
@@ -81,7 +81,7 @@ def steadiness(folder: Path) -> Iterator[list[object]]:
 def travel(folder: Path) -> Iterator[list[object]]:
     stork = read_batch([DATA / "stork"]).embryos
     settings = Settings(name="stork-only", target="quality")
-    own = trainer.train(select(stork, settings), settings, None, Watch())
+    own = trainer.train(select(stork, settings), settings, None, TrainingProgress())
     registry.add(Workspace(), own.card, own.heads)
     sheet = (
         pd.read_excel(DATA / "stork_a/test-samples.xlsx", header=1)
@@ -140,10 +140,10 @@ def travel(folder: Path) -> Iterator[list[object]]:
 
 
 def events(folder: Path) -> Iterator[list[object]]:
-    from embryo_core.intake.time_lapses import Clock
+    from embryo_core.intake.media.time_lapses import Clock
 
     settings = Settings(recipe="stages", name="without-it")
-    own = trainer.train_on(*stage_data.gather(DATA, without="AA83-7"), settings, Watch())
+    own = trainer.train_on(*stage_data.gather(DATA, without="AA83-7"), settings, TrainingProgress())
     registry.add(Workspace(), own.card, own.heads)
     frames = DATA / "nantes/embryo_dataset/AA83-7"
     video = write_video(
@@ -175,7 +175,7 @@ def coverage() -> Iterator[list[object]]:
     covered = []
     for seed in range(100):
         own = cases({"blastocyst": 0}, 120, 2, seed)
-        scores = cross_validate(own, FAST, Watch())["blastocyst"].pooled(len(own))
+        scores = cross_validate(own, FAST, TrainingProgress())["blastocyst"].pooled(len(own))
         intervals = (
             auc_interval(own.labels, scores, own.patients, widened) for widened in (False, True)
         )

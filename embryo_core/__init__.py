@@ -7,6 +7,6 @@ print(table[["embryo_id", "rank", "score"]])
 """
 
 from embryo_core.api import evaluate, import_batch, moments, score, train
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
 
 __all__ = ["UserError", "evaluate", "import_batch", "moments", "score", "train"]

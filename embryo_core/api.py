@@ -33,8 +33,8 @@ def score(
     """
     import pandas as pd
 
-    from embryo_core.scoring.table import row_of
-    from embryo_core.workspace.batch_work import score_paths
+    from embryo_core.reports.tables import row_of
+    from embryo_core.services.batch_work import score_paths
 
     results, problems = score_paths(_listed(paths), sheet, species, model, columns)
     _warn(problems)
@@ -48,9 +48,9 @@ def moments(paths: Paths, times: str | Path | None = None) -> "pd.DataFrame":
     """Find the six events in each time-lapse. `times` is a table of frame and hours."""
     import pandas as pd
 
-    from embryo_core.intake.time_lapses import Clock
-    from embryo_core.scoring.table import event_rows
-    from embryo_core.workspace.batch_work import events_in_paths
+    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.reports.tables import event_rows
+    from embryo_core.services.batch_work import events_in_paths
 
     embryos, problems = events_in_paths(_listed(paths), Clock(Path(times) if times else None))
     _warn(problems)
@@ -67,7 +67,7 @@ def import_batch(
     columns: Mapping[str, str] | None = None,
 ) -> int:
     """Store embryos in the workspace, and return how many were new."""
-    from embryo_core.workspace.batch_work import import_paths
+    from embryo_core.services.batch_work import import_paths
 
     imported = import_paths(_listed(paths), dataset, sheet, species, columns)
     _warn(imported.problems)
@@ -79,20 +79,20 @@ def train(recipe: str, dataset: str, name: str, **settings: Any) -> dict[str, An
 
     `settings` are as the command's options.
     """
+    from embryo_core.services import research
+    from embryo_core.storage.workspace import Workspace
+    from embryo_core.training.progress import TrainingProgress
     from embryo_core.training.settings import Settings
-    from embryo_core.training.watch import Watch
-    from embryo_core.workspace import research
-    from embryo_core.workspace.workspace import Workspace
 
-    research.train(Workspace(), dataset, Settings(recipe, name, **settings), Watch())
+    research.train(Workspace(), dataset, Settings(recipe, name, **settings), TrainingProgress())
     return evaluate(name)
 
 
 def evaluate(model: str, dataset: str | None = None) -> dict[str, Any]:
     """A model's figures out of fold or, with `dataset`, on the patients there that it has not
     seen."""
-    from embryo_core.workspace import evaluations, registry
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import evaluations, registry
+    from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace()
     bundle = registry.find(workspace, model)

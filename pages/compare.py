@@ -3,7 +3,7 @@ import streamlit as st
 from embryo_core.dashboard import cohort_view, compare_view, record_view, session, text, widgets
 from embryo_core.records.roles import Right
 from embryo_core.records.words import CLINICAL, FUSION
-from embryo_core.workspace import cohorts
+from embryo_core.services import cohorts
 
 workspace = session.workspace()
 cohort = cohort_view.require_cohort(workspace, "Compare")

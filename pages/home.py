@@ -1,9 +1,9 @@
 import streamlit as st
 
+from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.records.roles import Right
-from embryo_core.records.words import counted
-from embryo_core.workspace import cohorts
+from embryo_core.services import cohorts
 
 workspace = session.workspace()
 may = workspace.user.may

@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from embryo_core.dashboard import session, text
-from embryo_core.workspace import outcomes
+from embryo_core.services import outcomes
 
 workspace = session.workspace()
 with st.container(horizontal=True, vertical_alignment="bottom"):

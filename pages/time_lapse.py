@@ -1,7 +1,7 @@
 import streamlit as st
 
 from embryo_core.dashboard import cohort_view, components, session, text, time_lapse_view, widgets
-from embryo_core.workspace import cohorts
+from embryo_core.services import cohorts
 
 workspace = session.workspace()
 cohort = cohort_view.require_cohort(workspace, "Time-lapse")

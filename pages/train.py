@@ -1,8 +1,8 @@
 import streamlit as st
 
 from embryo_core.dashboard import session, text, training_view, widgets
+from embryo_core.services import datasets
 from embryo_core.training.settings import RECIPES
-from embryo_core.workspace import datasets
 
 workspace = session.workspace()
 text.title("Train", "A model of your own, on this computer. Training goes on if you close the tab.")

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from embryo_core.intake.simulated import clinic
 from embryo_core.records.embryo import Batch
+from embryo_core.services import imports, research
+from embryo_core.simulation import clinic
+from embryo_core.storage.workspace import Workspace
+from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
-from embryo_core.training.watch import Watch
-from embryo_core.workspace import imports, research
-from embryo_core.workspace.workspace import Workspace
 from tests.helpers import ROOT
 
 settings.register_profile(
@@ -61,7 +61,9 @@ def trained_clinic(tmp_path_factory):
     own = Workspace(tmp_path_factory.mktemp("clinic"))
     imports.store(own, Batch(clinic.past_transfers(130, seed=5)), "past")
     imports.store(own, Batch(clinic.open_cohort("SIM-A", 5, seed=1)), "now")
-    research.train(own, "past", Settings(name="five", backbone="mobilenetv2", repeats=8), Watch())
+    research.train(
+        own, "past", Settings(name="five", backbone="mobilenetv2", repeats=8), TrainingProgress()
+    )
     own.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return own
 

@@ -11,11 +11,11 @@ import av
 import numpy as np
 from PIL import Image
 
+from embryo_core.common.files import File
 from embryo_core.intake import batches
-from embryo_core.intake.pictures import decode
-from embryo_core.intake.simulated import clinic, drawing
-from embryo_core.records.file import File
-from embryo_core.workspace import cohorts, imports
+from embryo_core.intake.media.pictures import decode
+from embryo_core.services import cohorts, imports
+from embryo_core.simulation import clinic, drawing
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
 
 if TYPE_CHECKING:
-    from embryo_core.records.embryo import Progress
+    from embryo_core.common.progress import Progress
 
 SECONDS_BETWEEN_LINES = 3
 

@@ -18,7 +18,7 @@ from embryo_core.cli.console import (
     progress,
     say,
 )
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
 
 app = typer.Typer()
 
@@ -36,11 +36,11 @@ def score(
     interval: Interval = None,
 ) -> None:
     """Rank embryos without storing them, as CSV."""
-    from embryo_core.charts.spreadsheets import write_csv
-    from embryo_core.intake.time_lapses import Clock
-    from embryo_core.scoring.table import row_of
-    from embryo_core.workspace import batch_work
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.reports.tables import row_of
+    from embryo_core.services import batch_work
+    from embryo_core.storage.workspace import Workspace
 
     if bool(dataset) == bool(paths or sheet):
         raise UserError("Give pictures to score, or else a --dataset.")
@@ -87,8 +87,8 @@ def import_(
     ] = False,
 ) -> None:
     """Store a batch, or update stored embryos from a sheet."""
-    from embryo_core.intake.time_lapses import Clock
-    from embryo_core.workspace.batch_work import import_paths
+    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.services.batch_work import import_paths
 
     if not (paths or sheet):
         raise UserError("Give pictures, a --sheet, or both.")
@@ -113,9 +113,9 @@ def import_(
 @app.command()
 def export(dataset: Dataset) -> None:
     """Write a dataset's embryos as CSV."""
-    from embryo_core.charts.spreadsheets import write_csv
-    from embryo_core.workspace import datasets
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.services import datasets
+    from embryo_core.storage.workspace import Workspace
 
     columns, rows = datasets.export(Workspace(), dataset)
     write_csv(rows, sys.stdout, columns)
@@ -135,10 +135,10 @@ def moments(
     ] = False,
 ) -> None:
     """Find tPNf, t2, t4, t9, tSB and tB in time-lapses, as CSV."""
-    from embryo_core.charts.spreadsheets import write_csv
-    from embryo_core.intake.time_lapses import Clock
-    from embryo_core.scoring.table import event_rows
-    from embryo_core.workspace.batch_work import events_in_paths
+    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.reports.tables import event_rows
+    from embryo_core.services.batch_work import events_in_paths
 
     with progress() as report:
         embryos, problems = events_in_paths(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from embryo_core.cli.console import progress, say
-from embryo_core.records import places
+from embryo_core.common import paths
 from embryo_core.records.roles import Role
 
 app = typer.Typer()
@@ -40,7 +40,7 @@ def serve(
     ] = False,
 ) -> None:
     """Start the dashboard."""
-    from embryo_core.dashboard.server import serve as start
+    from embryo_core.server.start import serve as start
 
     start(host, port, demo, name or [], cert, key, browser)
 
@@ -58,8 +58,8 @@ def add(
     from_stdin: FromStdin = False,
 ) -> None:
     """Add an account."""
-    from embryo_core.workspace import accounts
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import accounts
+    from embryo_core.storage.workspace import Workspace
 
     accounts.add(Workspace(), name, role, _password(from_stdin))
     say(f"Added {name} as {role}.")
@@ -68,9 +68,9 @@ def add(
 @users.command("list")
 def list_() -> None:
     """List the accounts as CSV."""
-    from embryo_core.charts.spreadsheets import write_csv
-    from embryo_core.workspace import accounts
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.services import accounts
+    from embryo_core.storage.workspace import Workspace
 
     write_csv(accounts.listed(Workspace()), sys.stdout, ["name", "role", "logins"])
 
@@ -78,8 +78,8 @@ def list_() -> None:
 @users.command()
 def password(name: str, from_stdin: FromStdin = False) -> None:
     """Set a new password, and end the user's logins."""
-    from embryo_core.workspace import accounts
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import accounts
+    from embryo_core.storage.workspace import Workspace
 
     accounts.set_password(Workspace(), name, _password(from_stdin))
 
@@ -87,8 +87,8 @@ def password(name: str, from_stdin: FromStdin = False) -> None:
 @users.command()
 def remove(name: str) -> None:
     """Remove an account, and end its logins."""
-    from embryo_core.workspace import accounts
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import accounts
+    from embryo_core.storage.workspace import Workspace
 
     accounts.remove(Workspace(), name)
 
@@ -96,8 +96,8 @@ def remove(name: str) -> None:
 @app.command()
 def backup(file: Path) -> None:
     """Write the whole workspace to one new file. The dashboard may keep running."""
-    from embryo_core.workspace.backups import back_up
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services.backups import back_up
+    from embryo_core.storage.workspace import Workspace
 
     with progress() as report:
         back_up(Workspace.existing(), file.absolute(), report)
@@ -112,18 +112,18 @@ def restore(
     ] = False,
 ) -> None:
     """Make the workspace from a backup."""
-    from embryo_core.workspace import backups
+    from embryo_core.services import backups
 
     with progress() as report:
-        aside = backups.restore(file, places.home(), replace, report)
-    say(f"Restored {places.home()}.", *([f"The workspace before is now {aside}."] if aside else []))
+        aside = backups.restore(file, paths.home(), replace, report)
+    say(f"Restored {paths.home()}.", *([f"The workspace before is now {aside}."] if aside else []))
 
 
 @app.command()
 def verify() -> None:
     """Check the database and every hash. Exits 1 if anything is damaged."""
-    from embryo_core.workspace import backups
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import backups
+    from embryo_core.storage.workspace import Workspace
 
     with progress() as report:
         faults = (

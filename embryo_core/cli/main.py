@@ -8,7 +8,7 @@ import typer
 
 from embryo_core.cli import embryos, housekeeping, models
 from embryo_core.cli.console import say
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
 from embryo_core.records.words import NOTICE
 
 app = typer.Typer(
@@ -36,7 +36,7 @@ def run() -> None:
     except Exception as error:
         if os.environ.get("EMBRYO_DEBUG"):
             raise
-        from embryo_core.workspace.workspace import UNEXPECTED, explain
+        from embryo_core.storage.workspace import UNEXPECTED, explain
 
         unexpected = (message := explain(error)).startswith(UNEXPECTED)
         say(message + " Set EMBRYO_DEBUG=1 to see where." * unexpected)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from embryo_core.cli.console import Dataset, progress, say
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
 from embryo_core.records.words import Moment, Species
 
 app = typer.Typer()
@@ -97,10 +97,10 @@ def train(
     ] = False,
 ) -> None:
     """Train a model on a stored dataset. It is not activated."""
+    from embryo_core.services import registry, research
+    from embryo_core.storage.workspace import Workspace
+    from embryo_core.training.progress import TrainingProgress
     from embryo_core.training.settings import Settings
-    from embryo_core.training.watch import Watch
-    from embryo_core.workspace import registry, research
-    from embryo_core.workspace.workspace import Workspace
 
     settings = Settings(
         *(
@@ -129,7 +129,7 @@ def train(
     )
     workspace = Workspace()
     with progress() as report:
-        bundle, excluded = research.train(workspace, dataset, settings, Watch(report))
+        bundle, excluded = research.train(workspace, dataset, settings, TrainingProgress(report))
     say(*(f"Left out {count}: {why}." for why, count in excluded.items()), *bundle.card.caveats)
     print(*_headline(registry.summary(workspace, bundle)), sep="\n")
     say(f"To use it: embryo models activate {name}")
@@ -149,14 +149,14 @@ def evaluate(
     negative: Negative = "",
 ) -> None:
     """Show how well a model does on embryos that it has not seen."""
-    from embryo_core.workspace import registry
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import registry
+    from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace()
     bundle = registry.find(workspace, model)
     report = registry.summary(workspace, bundle)
     if dataset:
-        from embryo_core.workspace import evaluations
+        from embryo_core.services import evaluations
 
         outcome = {"target": target, "positive": positive, "negative": negative} if target else None
         with progress() as watch:
@@ -178,10 +178,10 @@ def compare(
     seed: int = 0,
 ) -> None:
     """Run recipes on the same folds, and print their figures and Friedman's test as JSON."""
+    from embryo_core.services import research
+    from embryo_core.storage.workspace import Workspace
+    from embryo_core.training.progress import TrainingProgress
     from embryo_core.training.settings import Settings
-    from embryo_core.training.watch import Watch
-    from embryo_core.workspace import research
-    from embryo_core.workspace.workspace import Workspace
 
     settings = Settings(
         "viability",
@@ -198,7 +198,7 @@ def compare(
     )
     with progress() as report:
         result = research.study(
-            Workspace(), "recipes", dataset, settings, Watch(report), recipes=recipes
+            Workspace(), "recipes", dataset, settings, TrainingProgress(report), recipes=recipes
         )
     print(json.dumps({name: value for name, value in result.items() if name != "curves"}, indent=1))
 
@@ -206,9 +206,9 @@ def compare(
 @models.command("list")
 def list_() -> None:
     """List the models as CSV."""
-    from embryo_core.charts.spreadsheets import write_csv
-    from embryo_core.workspace import registry
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.services import registry
+    from embryo_core.storage.workspace import Workspace
 
     write_csv(registry.overview(Workspace.if_present()), sys.stdout)
 
@@ -216,8 +216,8 @@ def list_() -> None:
 @models.command()
 def activate(name: str) -> None:
     """Score with this model from now on, for its species and moments."""
-    from embryo_core.workspace import registry
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import registry
+    from embryo_core.storage.workspace import Workspace
 
     card = registry.activate(Workspace(), name).card
     say(f"{card.name} is active for {card.species}: {', '.join(card.slots)}.", *card.caveats)
@@ -226,8 +226,8 @@ def activate(name: str) -> None:
 @models.command("roll-back")
 def roll_back() -> None:
     """Undo the latest activation."""
-    from embryo_core.workspace import registry
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import registry
+    from embryo_core.storage.workspace import Workspace
 
     say(f"Rolled back the activation of {registry.roll_back(Workspace())}.")
 
@@ -242,8 +242,8 @@ def export(
     moment: Annotated[Moment | None, typer.Option(help="Which head a .onnx file holds.")] = None,
 ) -> None:
     """Write a model to a file. It holds no patient data."""
-    from embryo_core.workspace import registry, sharing
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import registry, sharing
+    from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace()
     bundle = registry.find(workspace, name)
@@ -270,8 +270,8 @@ def import_(
     name: Annotated[str | None, typer.Option(help="Store it under another name.")] = None,
 ) -> None:
     """Add a model. It is not activated."""
-    from embryo_core.workspace import sharing
-    from embryo_core.workspace.workspace import Workspace
+    from embryo_core.services import sharing
+    from embryo_core.storage.workspace import Workspace
 
     bundles, notes = sharing.import_model(Workspace(), source, name, weights)
     say(*notes)

@@ -4,12 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from embryo_core.dashboard import films, pictures, session, text, widgets
+from embryo_core.dashboard import pictures, session, text, widgets
 from embryo_core.records.roles import Role
 from embryo_core.scoring.ranking import PGT_WORDS, SET_APART, TIERS
-from embryo_core.workspace import accounts, cohorts, editing, registry
-from embryo_core.workspace.cohorts import Cohort
-from embryo_core.workspace.workspace import Workspace, local
+from embryo_core.server import films
+from embryo_core.services import accounts, cohorts, editing, registry
+from embryo_core.services.cohorts import Cohort
+from embryo_core.storage.workspace import Workspace, local
 
 TRAIL_PAGE = 200
 

@@ -4,18 +4,17 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from embryo_core.charts import reports
-from embryo_core.charts.spreadsheets import csv_bytes, xlsx_bytes
+from embryo_core.common.parallel import in_parallel
 from embryo_core.dashboard import pictures, session, text, widgets
 from embryo_core.dashboard.text import tag
 from embryo_core.records.embryo import Embryo
-from embryo_core.scoring import wording
-from embryo_core.scoring.looking import in_parallel
+from embryo_core.reports import pdfs, wording
+from embryo_core.reports.spreadsheets import csv_bytes, xlsx_bytes
+from embryo_core.reports.tables import row_of, suggested_grade
 from embryo_core.scoring.results import Result
-from embryo_core.scoring.table import row_of, suggested_grade
-from embryo_core.workspace import cohorts, decisions, jobs
-from embryo_core.workspace.cohorts import Cohort
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.services import cohorts, decisions, jobs
+from embryo_core.services.cohorts import Cohort
+from embryo_core.storage.workspace import Workspace
 
 CARDS_A_PAGE = 18
 
@@ -131,11 +130,11 @@ def downloads(
     files = {
         "Report for the notes": (
             "report.pdf",
-            lambda: reports.cohort_report(title, results, history, simulated),
+            lambda: pdfs.cohort_report(title, results, history, simulated),
         ),
         "Report for the patient": (
             "patient.pdf",
-            lambda: reports.patient_report(title, results, simulated),
+            lambda: pdfs.patient_report(title, results, simulated),
         ),
         "Ranking as CSV": ("ranking.csv", lambda: csv_bytes(map(row_of, results))),
         "Ranking as xlsx": ("ranking.xlsx", lambda: xlsx_bytes(list(map(row_of, results)))),

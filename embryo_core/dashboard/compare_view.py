@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from embryo_core.charts import cohort as cohort_charts
-from embryo_core.charts.thumbnails import thumbnail
 from embryo_core.dashboard import pictures, text, widgets
 from embryo_core.dashboard.cohort_view import card
 from embryo_core.dashboard.text import tag
 from embryo_core.records.words import CLINICAL, EARLY_MOMENTS, FUSION, SLOT_LABELS, Moment
-from embryo_core.scoring import explanations, wording
+from embryo_core.reports import wording
+from embryo_core.reports.figures import cohort as cohort_charts
+from embryo_core.reports.tables import SCORE_SLOTS
+from embryo_core.reports.thumbnails import thumbnail
+from embryo_core.scoring import explanations
+from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.chance import chances
-from embryo_core.scoring.looking import Look
 from embryo_core.scoring.results import Result
-from embryo_core.scoring.table import SCORE_SLOTS
-from embryo_core.workspace import registry, research
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.services import registry, research
+from embryo_core.storage.workspace import Workspace
 
 MOST_ROWS = 30
 
@@ -91,7 +92,9 @@ def _enlarged(result: Result, name: str, heat: bool, whole: bool) -> None:
 
 
 @st.cache_data(max_entries=50, show_spinner="Hiding each part in turn", scope="session")
-def _heated(digest: str, circle: object, model: str, _result: Result, _look: Look) -> str | None:
+def _heated(
+    digest: str, circle: object, model: str, _result: Result, _look: PictureAnalysis
+) -> str | None:
     heat = explanations.heat_map(_result.score, _look) if _result.score else None
     return (
         None
@@ -100,7 +103,7 @@ def _heated(digest: str, circle: object, model: str, _result: Result, _look: Loo
     )
 
 
-def _caption(look: Look, among: Sequence[Look]) -> str:
+def _caption(look: PictureAnalysis, among: Sequence[PictureAnalysis]) -> str:
     picture = look.picture
     day = f"day {picture.day}" * bool(
         picture.day and len({other.picture.day for other in among}) > 1

@@ -8,13 +8,13 @@ import streamlit as st
 from streamlit.components.v2 import component
 
 from embryo_core.dashboard import pictures, session
-from embryo_core.dashboard.login import asset
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right
 from embryo_core.records.time_lapse import EVENTS, LAST_FRAME, Event, Source
-from embryo_core.scoring.looking import Look
-from embryo_core.workspace import editing, time_lapses
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.server.login import asset
+from embryo_core.services import editing, time_lapses
+from embryo_core.storage.workspace import Workspace
 
 EVENT_WORDS = {
     "tPNf": "Pronuclei faded",
@@ -37,7 +37,9 @@ def _component(name: str) -> Callable[..., Any]:
     )
 
 
-def outline_editor(workspace: Workspace, embryo: Embryo, look: Look, caption: str = "") -> None:
+def outline_editor(
+    workspace: Workspace, embryo: Embryo, look: PictureAnalysis, caption: str = ""
+) -> None:
     key, circle = (
         f"outline-{embryo.id}-{look.picture.moment}-{look.picture.digest}",
         look.inspection and look.inspection.circle,

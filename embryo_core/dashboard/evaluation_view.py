@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from embryo_core.charts import performance, studies, style
-from embryo_core.charts.performance import Tested
 from embryo_core.dashboard import session, text, training_view, widgets
 from embryo_core.models.bundle import Bundle
 from embryo_core.records.words import EARLY_MOMENTS, Moment
+from embryo_core.reports.figures import performance, studies, style
+from embryo_core.reports.figures.performance import Tested
+from embryo_core.services import datasets, evaluations, jobs, registry, research
+from embryo_core.storage.workspace import Workspace
 from embryo_core.training.settings import RECIPES, Settings
-from embryo_core.workspace import datasets, evaluations, jobs, registry, research
-from embryo_core.workspace.workspace import Workspace
 
 OUT_OF_FOLD = ""
 

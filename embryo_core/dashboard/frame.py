@@ -7,13 +7,14 @@ import traceback
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from embryo_core.dashboard import login, session, text, widgets
-from embryo_core.dashboard.server import DEMO_VARIABLE
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
+from embryo_core.dashboard import session, text, widgets
 from embryo_core.records.roles import OWNER, User
 from embryo_core.records.words import NOTICE, SIMULATED
-from embryo_core.workspace import demo
-from embryo_core.workspace.workspace import Workspace, explain
+from embryo_core.server import login
+from embryo_core.server.start import DEMO_VARIABLE
+from embryo_core.services import demo
+from embryo_core.storage.workspace import Workspace, explain
 
 log = logging.getLogger(__name__)
 

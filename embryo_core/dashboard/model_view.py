@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from embryo_core.charts.style import NAMES
+from embryo_core.common.files import File
 from embryo_core.dashboard import session, text, widgets
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import Head
-from embryo_core.records.file import File
+from embryo_core.models.standalone import fits_one_file
 from embryo_core.records.words import SLOT_LABELS
-from embryo_core.scoring.standalone import fits_one_file
-from embryo_core.workspace import registry, sharing
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.reports.figures.style import NAMES
+from embryo_core.services import registry, sharing
+from embryo_core.storage.workspace import Workspace
 
 
 def _figure(head: Head) -> str:

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from embryo_core.charts.thumbnails import thumbnail
+from embryo_core.common.files import File
 from embryo_core.dashboard import text
 from embryo_core.imaging.locate import Circle
-from embryo_core.records.file import File
-from embryo_core.scoring.looking import Look
+from embryo_core.reports.thumbnails import thumbnail
+from embryo_core.scoring.analysis import PictureAnalysis
 
 
 class _Stored:
@@ -27,7 +27,7 @@ def _uri(stored: _Stored, circle: Circle | None, side: int, whole: bool) -> str 
     return text.data_uri(thumbnail(stored.file, circle, side, whole))
 
 
-def uri(look: Look, side: int, whole: bool = False) -> str | None:
+def uri(look: PictureAnalysis, side: int, whole: bool = False) -> str | None:
     """The embryo close up, or the whole picture with nothing drawn on it."""
     return _uri(
         _Stored(look.picture.file, look.picture.digest),

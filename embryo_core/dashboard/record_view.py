@@ -12,11 +12,11 @@ from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import Right
 from embryo_core.records.words import SLOT_LABELS, Fate, Moment, Species
-from embryo_core.scoring import wording
-from embryo_core.scoring.looking import Look
+from embryo_core.reports import wording
+from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Result
-from embryo_core.workspace import cohorts, decisions, editing
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.services import cohorts, decisions, editing
+from embryo_core.storage.workspace import Workspace
 
 OUTCOME = ("fate", "transfer_date", "transfer_type", "embryos_transferred")
 FIELDS = {
@@ -174,7 +174,7 @@ def corrections(workspace: Workspace, results: Sequence[Result]) -> None:
         _move_form(workspace, embryo, look)
 
 
-def _moment_form(workspace: Workspace, embryo: Embryo, look: Look) -> None:
+def _moment_form(workspace: Workspace, embryo: Embryo, look: PictureAnalysis) -> None:
     picture, key = look.picture, f"moment-{look.picture.id}-{embryo.version}"
 
     def save() -> None:
@@ -195,7 +195,7 @@ def _moment_form(workspace: Workspace, embryo: Embryo, look: Look) -> None:
         st.form_submit_button("Save", on_click=session.action(save, "Saved."))
 
 
-def _move_form(workspace: Workspace, embryo: Embryo, look: Look | None) -> None:
+def _move_form(workspace: Workspace, embryo: Embryo, look: PictureAnalysis | None) -> None:
     key = f"move-{embryo.id}-{embryo.version}"
 
     def move(only_picture: bool) -> None:

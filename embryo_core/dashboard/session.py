@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from embryo_core.dashboard import login
-from embryo_core.records.errors import UserError
-from embryo_core.workspace import cohorts, demo
-from embryo_core.workspace.cohorts import Cohort
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.common.errors import UserError
+from embryo_core.server import login
+from embryo_core.services import cohorts, demo
+from embryo_core.services.cohorts import Cohort
+from embryo_core.storage.workspace import Workspace
 
 IN_DEMO, MESSAGE, COHORT = "in_demo", "message", "cohort"
 

@@ -8,10 +8,10 @@ from embryo_core.dashboard import components, session, text
 from embryo_core.records.roles import Right
 from embryo_core.records.time_lapse import EVENTS
 from embryo_core.records.words import SLOT_LABELS, Moment
-from embryo_core.scoring import wording
+from embryo_core.reports import wording
 from embryo_core.scoring.results import Result
-from embryo_core.workspace import cohorts, time_lapses
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.services import cohorts, time_lapses
+from embryo_core.storage.workspace import Workspace
 
 
 def elsewhere(workspace: Workspace) -> None:

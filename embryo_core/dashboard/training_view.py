@@ -7,16 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from embryo_core.charts import studies
-from embryo_core.charts.spreadsheets import csv_bytes
+from embryo_core.common.errors import UserError
 from embryo_core.dashboard import session, text, widgets
-from embryo_core.intake.cells import yes_or_no
+from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.records.columns import label
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.errors import UserError
 from embryo_core.records.time_lapse import MOMENT_OFFSETS
 from embryo_core.records.words import SLOT_LABELS, Moment
-from embryo_core.training import selection
+from embryo_core.reports.figures import studies
+from embryo_core.reports.spreadsheets import csv_bytes
+from embryo_core.services import datasets, jobs, registry, research
+from embryo_core.storage.workspace import Workspace
+from embryo_core.training.data import selection
 from embryo_core.training.settings import (
     PICTURE_BRANCHES,
     RECIPES,
@@ -24,8 +26,6 @@ from embryo_core.training.settings import (
     TRANSFER_UNITS,
     Settings,
 )
-from embryo_core.workspace import datasets, jobs, registry, research
-from embryo_core.workspace.workspace import Workspace
 
 BACKBONE_WORDS = {
     "dinov2": "DINOv2: travels between labs",

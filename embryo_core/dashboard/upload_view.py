@@ -10,20 +10,24 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from embryo_core.charts.spreadsheets import xlsx_bytes
-from embryo_core.charts.thumbnails import thumbnail
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.common.parallel import in_parallel
+from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text, widgets
-from embryo_core.intake import batches, corrections, headers, recordings
+from embryo_core.intake import batches, corrections
 from embryo_core.intake.batches import Delivery, UnplacedSheetError
 from embryo_core.intake.corrections import Line
+from embryo_core.intake.media import recordings
+from embryo_core.intake.sheets import headers
 from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Batch, Key, Picture
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
-from embryo_core.records.words import Species, counted
-from embryo_core.scoring.looking import in_parallel, look_at
-from embryo_core.workspace import imports, undo
-from embryo_core.workspace.workspace import Workspace, local
+from embryo_core.records.words import Species
+from embryo_core.reports.spreadsheets import xlsx_bytes
+from embryo_core.reports.thumbnails import thumbnail
+from embryo_core.scoring.analysis import look_at
+from embryo_core.services import imports, undo
+from embryo_core.storage.workspace import Workspace, local
 
 PREVIEWS = 200
 COLUMN_LABELS = {

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from embryo_core.charts.spreadsheets import csv_bytes
+from embryo_core.common.progress import Progress
 from embryo_core.dashboard import session, text
-from embryo_core.records.embryo import Progress
-from embryo_core.workspace import jobs
-from embryo_core.workspace.jobs import Job, State
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.reports.spreadsheets import csv_bytes
+from embryo_core.services import jobs
+from embryo_core.services.jobs import Job, State
+from embryo_core.storage.workspace import Workspace
 
 if TYPE_CHECKING:
-    from embryo_core.charts.style import Chart, Rows
+    from embryo_core.reports.figures.style import Chart, Rows
 
 HEADINGS = {
     "n": "n",
@@ -65,7 +65,7 @@ def job_progress(job: Job, curves: bool = False) -> None:
                 on_click=session.action(lambda: jobs.cancel(workspace, now)),
             )
         if curves and now.curve:
-            from embryo_core.charts import studies, style
+            from embryo_core.reports.figures import studies, style
 
             about = f"{style.NAMES.get(now.curve['slot'], '')}: the fold now in training"
             st.plotly_chart(

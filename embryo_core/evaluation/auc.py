@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from embryo_core.records.arrays import Array
+from embryo_core.common.arrays import Array
 
 DRAWS = 1000
 SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")

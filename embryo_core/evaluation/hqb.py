@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest, rankdata
 
+from embryo_core.common.arrays import Array
 from embryo_core.evaluation.auc import auc_interval, roc_auc
 from embryo_core.evaluation.rates import rate
-from embryo_core.records.arrays import Array
 
 SOURCE = "the lower edge of bucket 7 of 10 of this model's out-of-fold scores"
 FEWEST = 10

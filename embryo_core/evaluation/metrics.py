@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
+from embryo_core.common.arrays import Array
 from embryo_core.evaluation.auc import auc_interval, roc_auc
-from embryo_core.records.arrays import Array
 
 
 def corner_cut_off(labels: Array, scores: Array) -> float:

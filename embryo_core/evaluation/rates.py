@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from embryo_core.records.arrays import Array
+from embryo_core.common.arrays import Array
 
 BUCKETS = 10
 

@@ -9,8 +9,8 @@ from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
+from embryo_core.common.arrays import Array
 from embryo_core.evaluation.auc import roc_auc
-from embryo_core.records.arrays import Array
 
 FEWEST = 20
 

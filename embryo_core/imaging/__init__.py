@@ -1,1 +1,1 @@
-"""Find, crop, check and normalise an embryo."""
+"""Find, crop and check an embryo, under each preprocessing's name."""

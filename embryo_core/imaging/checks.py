@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from embryo_core.common.arrays import Array
 from embryo_core.imaging.crop import cut, normalised
 from embryo_core.imaging.locate import CLEAR_OUTLINE, Circle, locate, shrink
-from embryo_core.records.arrays import Array
 
 SMALLEST_SIDE, SMALLEST_EMBRYO, SMALL_EMBRYO = 48, 32, 70
 EMPTY_CONTRAST = 0.018

@@ -6,8 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from embryo_core.common.arrays import Array
 from embryo_core.imaging.locate import Circle
-from embryo_core.records.arrays import Array
 
 # Cached embeddings and bundles name this. A change to what this module returns needs a new one.
 PREPROCESSING = "crop-1"

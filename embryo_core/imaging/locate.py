@@ -10,7 +10,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from embryo_core.records.arrays import Array
+from embryo_core.common.arrays import Array
 
 # Pictures are worked on in parallel, so OpenCV's own threads would only compete.
 cv2.setNumThreads(1)

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from embryo_core.intake import headers, kromp, pictures, recordings, tables, time_lapses
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.intake.files import find_files, unpack
-from embryo_core.intake.matching import match
-from embryo_core.intake.sheets import Sheet, read_table
+from embryo_core.intake.matching.matcher import match
+from embryo_core.intake.media import pictures, recordings, time_lapses
+from embryo_core.intake.public_datasets import kromp
+from embryo_core.intake.sheets import headers, tables
+from embryo_core.intake.sheets.rows import Sheet, read_table
 from embryo_core.records.columns import IDS
 from embryo_core.records.embryo import Batch
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
 from embryo_core.records.words import Species
 
 NOTES = (".txt", ".md", ".pdf", ".json", ".xml", ".ini", ".log")

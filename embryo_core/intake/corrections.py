@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from embryo_core.intake.names import set_day
+from embryo_core.intake.matching.names import set_day
 from embryo_core.records.columns import IDS, of_cycle
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture
 from embryo_core.records.words import SLOT_LABELS, Moment

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from embryo_core.records import limits
-from embryo_core.records.embryo import natural
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import UNREADABLE, File
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import UNREADABLE, File
+from embryo_core.common.text import natural
 
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 UTF8_NAMES = 0x800

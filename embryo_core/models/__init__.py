@@ -1,1 +1,1 @@
-"""Bundles, backbones and their ONNX Runtime sessions."""
+"""Bundles, backbones, encoders and their ONNX Runtime sessions."""

@@ -5,13 +5,12 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import UNREADABLE, File, digest_of
 from embryo_core.models.bundle import CARD, Bundle, read_card
 from embryo_core.models.card import Card
 from embryo_core.models.sessions import open_session
-from embryo_core.records import limits
-from embryo_core.records.embryo import digest_of
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import UNREADABLE, File
 
 CARD_BYTES = 5 * limits.MEGABYTE
 Contents = tuple[Card, dict[str, bytes]]

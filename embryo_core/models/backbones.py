@@ -7,10 +7,10 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from embryo_core.common import paths
+from embryo_core.common.errors import UserError
+from embryo_core.common.progress import Progress, unwatched
 from embryo_core.models.sessions import Session, open_session
-from embryo_core.records import places
-from embryo_core.records.embryo import Progress, unwatched
-from embryo_core.records.errors import UserError
 
 FOLDER_VARIABLE = "EMBRYO_BACKBONES"
 EXPORT_STEPS = 3
@@ -37,7 +37,7 @@ class Backbone:
 
     @property
     def path(self) -> Path:
-        return places.cache() / "backbones" / f"{self.key}.onnx"
+        return paths.cache() / "backbones" / f"{self.key}.onnx"
 
 
 _MOBILENET = (

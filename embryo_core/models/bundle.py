@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from embryo_core.common import paths
+from embryo_core.common.arrays import Array
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import digest_of
 from embryo_core.models.card import FORMAT_VERSION, Card, Head
 from embryo_core.models.sessions import Session, open_session
-from embryo_core.records import places
-from embryo_core.records.arrays import Array
-from embryo_core.records.embryo import digest_of
-from embryo_core.records.errors import UserError
 
 CARD = "card.json"
 UNFINISHED = ".unfinished-"
@@ -39,7 +39,7 @@ class Bundle:
 
     @property
     def is_starter(self) -> bool:
-        return self.folder.parent == places.shipped("models_store")
+        return self.folder.parent == paths.shipped("models_store")
 
     def onnx(self, head: Head) -> bytes:
         return _checked(self.folder / f"{head.slot}.onnx", head.sha256)
@@ -105,7 +105,7 @@ def write_bundle(parent: Path, card: Card, heads: Mapping[str, bytes]) -> Bundle
 
 
 def starters() -> list[Bundle]:
-    cards = places.shipped("models_store").glob(f"[!.]*/{CARD}")
+    cards = paths.shipped("models_store").glob(f"[!.]*/{CARD}")
     return [Bundle.open(card.parent) for card in sorted(cards)]
 
 
@@ -124,11 +124,11 @@ class Model:
         return self.bundle.run(self.head, inputs)
 
 
-Panel = dict[tuple[str, str], Model]
+ActiveModels = dict[tuple[str, str], Model]
 """The model for each species and slot."""
 
 
-def panel_of(bundles: Iterable[Bundle]) -> Panel:
+def panel_of(bundles: Iterable[Bundle]) -> ActiveModels:
     """A later bundle takes over the slots that it has heads for."""
     return {
         (bundle.card.species, head.slot): Model(bundle, head)

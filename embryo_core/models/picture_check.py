@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from embryo_core.records import places
-from embryo_core.records.arrays import Array
+from embryo_core.common import paths
+from embryo_core.common.arrays import Array
 
 CHECKED_BACKBONES = ("dinov2", "mobilenetv2")
 
@@ -30,5 +30,5 @@ class PictureCheck:
 
 @cache
 def picture_check(backbone: str) -> PictureCheck:
-    with np.load(places.shipped("models_store") / "picture_check" / f"{backbone}.npz") as weights:
+    with np.load(paths.shipped("models_store") / "picture_check" / f"{backbone}.npz") as weights:
         return PictureCheck(**weights)

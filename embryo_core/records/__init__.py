@@ -1,1 +1,1 @@
-"""The lab's words as typed values."""
+"""The lab's words as types, with their rules. No input or output."""

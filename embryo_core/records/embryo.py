@@ -1,36 +1,13 @@
 """An embryo, its pictures, and a batch of them on the way in."""
 
-import hashlib
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.records.columns import Facts
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
 from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.words import Moment, Species
-
-READING = "Reading pictures"
-
-Progress = Callable[[str, int, int], None]
-"""Told what is being done, how much is done and how much there is."""
-
-
-def unwatched(task: str, done: int, total: int) -> None:
-    """The progress of work that nobody watches."""
-
-
-def part_of(progress: Progress, before: int, size: int, total: int) -> Progress:
-    """The progress of `size` embryos, as part of that of them all."""
-
-    def report(task: str, done: int, of: int) -> None:
-        if task == READING:
-            done, of = before + done * size // of, total
-        progress(task, done, of)
-
-    return report
 
 
 class Key(NamedTuple):
@@ -118,13 +95,3 @@ class Batch:
             more = len(self.ambiguities) - 10
             raise UserError("\n".join(self.ambiguities[:10] + [f"And {more} more."] * (more > 0)))
         return self
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def natural(text: str) -> list[tuple[int, str]]:
-    """A sort key that puts embryo 2 before embryo 10."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.records.columns import Facts, number
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
 from embryo_core.records.words import Moment
 
 EVENTS = ("tPNf", "t2", "t4", "t9", "tSB", "tB")

@@ -6,10 +6,6 @@ NOTICE = "For research and decision support. Not a medical device."
 SIMULATED = "Simulated clinic: every embryo, outcome and model here is made up."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 class Species(StrEnum):
     HUMAN = "human"
     BOVINE = "bovine"

@@ -1,1 +1,1 @@
-"""From pictures to embeddings, scores and ranks."""
+"""From embeddings to scores, ranks and explanations."""

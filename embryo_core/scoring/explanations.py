@@ -5,13 +5,14 @@ from functools import cache
 import cv2
 import numpy as np
 
+from embryo_core.common.arrays import Array
+from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging import crop
-from embryo_core.intake.pictures import decode
+from embryo_core.intake.media.pictures import decode
 from embryo_core.models.card import FACTORS
-from embryo_core.records.arrays import Array
+from embryo_core.models.encoders import ENCODERS, LocatedEmbryo, embed_crops
 from embryo_core.records.factors import FACTOR_NAMES
-from embryo_core.scoring.encoders import ENCODERS, Subject, embed_crops
-from embryo_core.scoring.looking import Look, in_parallel
+from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Result, Score
 from embryo_core.scoring.scorer import inputs_of
 
@@ -27,7 +28,7 @@ def _patches(side: int) -> Array:
     return np.clip(2.2 - 2.2 * away, 0, 1).astype(np.float32)
 
 
-def heat_map(score: Score, look: Look) -> Array | None:
+def heat_map(score: Score, look: PictureAnalysis) -> Array | None:
     """How far the logit falls when each part of the crop is smoothed away, as [GRID, GRID] the
     way up that the picture is. None for a model that does not see the crop through one backbone."""
     name, *others = score.model.head.inputs
@@ -35,7 +36,7 @@ def heat_map(score: Score, look: Look) -> Array | None:
     if others or not (backbone and look.circle):
         return None
     data = look.picture.file.read()
-    square = Subject(data, decode(data), look.circle).square(backbone.side)
+    square = LocatedEmbryo(data, decode(data), look.circle).square(backbone.side)
     whole = crop.normalised(square)
     smooth = cv2.GaussianBlur(whole, (0, 0), backbone.side / 12)
     hidden = [whole, *(whole + patch * (smooth - whole) for patch in _patches(backbone.side))]

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from embryo_core.models.bundle import Panel
-from embryo_core.records.arrays import Array
+from embryo_core.common.arrays import Array
+from embryo_core.common.text import natural
+from embryo_core.models.bundle import ActiveModels
 from embryo_core.records.columns import UNREAD_GENETICS, genetics
-from embryo_core.records.embryo import natural
 from embryo_core.records.words import SLOT_LABELS, STAGE, Fate, Moment
 from embryo_core.scoring.results import COVERAGE, Result, Score
 
@@ -35,7 +35,7 @@ class Policy:
     """Rank by this, rather than by the pictures."""
 
 
-def rank_cohorts(results: Sequence[Result], panel: Panel, policy: Policy) -> list[Result]:
+def rank_cohorts(results: Sequence[Result], panel: ActiveModels, policy: Policy) -> list[Result]:
     """Rank within each cohort, and return the results cohort by cohort, in order."""
     cohorts = defaultdict(list)
     for result in results:
@@ -45,7 +45,7 @@ def rank_cohorts(results: Sequence[Result], panel: Panel, policy: Policy) -> lis
     return [result for cohort in cohorts.values() for result in rank(cohort, panel, policy)]
 
 
-def rank(cohort: Sequence[Result], panel: Panel, policy: Policy) -> list[Result]:
+def rank(cohort: Sequence[Result], panel: ActiveModels, policy: Policy) -> list[Result]:
     """Rank embryos against each other."""
     for result in cohort:
         result.set_apart = _why_set_apart(result, policy)
@@ -89,7 +89,7 @@ def _ranking_moment(cohort: Sequence[Result]) -> Moment:
     return Moment.BLASTOCYST if counts[Moment.BLASTOCYST] else max(counts, key=lambda m: counts[m])
 
 
-def _why_no_score(result: Result, slot: str, panel: Panel) -> str:
+def _why_no_score(result: Result, slot: str, panel: ActiveModels) -> str:
     look = result.main
     if slot not in tuple(Moment) and not (look and look.refusal):
         return f'It lacks what "{SLOT_LABELS[slot]}" is scored from.'

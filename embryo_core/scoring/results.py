@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from embryo_core.common.arrays import Array
 from embryo_core.models.bundle import Model
-from embryo_core.records.arrays import Array
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.words import Moment, Species, Status
-from embryo_core.scoring.looking import Look
+from embryo_core.scoring.analysis import PictureAnalysis
 
 # Spreads and ranges of ranks cover this much of an ensemble's members.
 COVERAGE = (0.05, 0.95)
@@ -40,8 +40,8 @@ class Score:
 @dataclass(eq=False)
 class Result:
     embryo: Embryo
-    looks: list[Look] = field(default_factory=list)
-    shown: dict[Moment, Look] = field(default_factory=dict)
+    looks: list[PictureAnalysis] = field(default_factory=list)
+    shown: dict[Moment, PictureAnalysis] = field(default_factory=dict)
     """The picture that stands for each moment."""
     scores: dict[str, Score] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
@@ -65,7 +65,7 @@ class Result:
         return self.scores.get(self.ranked_by)
 
     @property
-    def main(self) -> Look | None:
+    def main(self) -> PictureAnalysis | None:
         """The picture that was ranked, else the latest."""
         looks = {str(moment): self.shown[moment] for moment in Moment if moment in self.shown}
         return looks.get(self.ranked_by) or next(reversed(looks.values()), None)

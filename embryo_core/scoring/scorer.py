@@ -5,19 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from embryo_core.common.arrays import Array
+from embryo_core.common.errors import UserError
+from embryo_core.common.progress import Progress, part_of, unwatched
 from embryo_core.imaging.checks import same_pictures
 from embryo_core.imaging.crop import PREPROCESSING
 from embryo_core.models.backbones import BACKBONES
-from embryo_core.models.bundle import Model, Panel
+from embryo_core.models.bundle import ActiveModels, Model
 from embryo_core.models.card import FACTORS, Card
-from embryo_core.records.arrays import Array
-from embryo_core.records.embryo import Embryo, Picture, Progress, part_of, unwatched
-from embryo_core.records.errors import UserError
+from embryo_core.models.encoders import ENCODERS
+from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.factors import factor_values
 from embryo_core.records.time_lapse import MOMENT_OFFSETS, Event, direct_cleavage
 from embryo_core.records.words import SLOT_LABELS, STACKED, STAGE, Moment
-from embryo_core.scoring.encoders import ENCODERS
-from embryo_core.scoring.looking import Cache, Look, look_at
+from embryo_core.scoring.analysis import Cache, PictureAnalysis, look_at
 from embryo_core.scoring.results import Result, Score
 
 CHUNK = 256
@@ -30,7 +31,7 @@ Needs = Mapping[tuple[str, str], set[str]]
 
 def score_embryos(
     embryos: Sequence[Embryo],
-    panel: Panel,
+    panel: ActiveModels,
     cache: Cache | None = None,
     progress: Progress = unwatched,
 ) -> list[Result]:
@@ -49,7 +50,7 @@ def score_embryos(
     return results
 
 
-def scoring_models(panel: Panel) -> list[Model]:
+def scoring_models(panel: ActiveModels) -> list[Model]:
     return [model for (_, slot), model in panel.items() if slot != STAGE]
 
 
@@ -94,7 +95,7 @@ def _examine(
     lines = [
         (r, m, pictures) for r in results for m in Moment if (pictures := r.embryo.pictures_of(m))
     ]
-    looks: dict[Picture, Look] = {}
+    looks: dict[Picture, PictureAnalysis] = {}
     # The first picture of each moment is embedded, and the others only if it is refused.
     spares: list[tuple[Picture, set[str]]] = [
         (p, set()) for *_, pictures in lines for p in pictures[1:]

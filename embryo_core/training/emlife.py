@@ -14,11 +14,11 @@ import timm
 import torch
 from torch import Tensor, nn
 
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import digest_of
 from embryo_core.imaging.crop import PREPROCESSING
 from embryo_core.models.archive import Contents
 from embryo_core.models.card import Card, Head
-from embryo_core.records.embryo import digest_of
-from embryo_core.records.errors import UserError
 from embryo_core.records.words import Moment, Species
 from embryo_core.training.export import to_onnx
 

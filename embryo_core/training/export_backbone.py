@@ -15,10 +15,10 @@ from safetensors.torch import load_file
 from timm.models import vision_transformer
 from torch import Tensor, nn
 
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import digest_of
 from embryo_core.imaging.crop import MARGIN
 from embryo_core.models.backbones import BACKBONES, FOLDER_VARIABLE, Backbone
-from embryo_core.records.embryo import digest_of
-from embryo_core.records.errors import UserError
 from embryo_core.training.export import to_onnx
 
 WEIGHTS = "model.safetensors"

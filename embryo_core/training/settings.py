@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from embryo_core.common.errors import UserError
 from embryo_core.models.card import NAME
-from embryo_core.records.errors import UserError
 from embryo_core.records.words import Moment, Species
 
 ALL_BACKBONES = ("dinov2_wide", "resnet50")

@@ -9,23 +9,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from embryo_core.common.arrays import Array
+from embryo_core.common.files import digest_of
 from embryo_core.evaluation import hqb
 from embryo_core.evaluation.metrics import rounded
 from embryo_core.imaging.crop import PREPROCESSING
 from embryo_core.models.backbones import BACKBONES
 from embryo_core.models.card import FACTORS, Card, Head, Scope
-from embryo_core.records.arrays import Array
+from embryo_core.models.encoders import BACKGROUND
 from embryo_core.records.columns import number
-from embryo_core.records.embryo import Embryo, digest_of
+from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.records.words import EARLY_MOMENTS, SLOT_LABELS, Moment
-from embryo_core.scoring.encoders import BACKGROUND
-from embryo_core.scoring.looking import Cache
-from embryo_core.training.cases import Cases
+from embryo_core.scoring.analysis import Cache
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.features import gather
+from embryo_core.training.data.selection import Selection, find_column
+from embryo_core.training.estimators.fitting import tensor
 from embryo_core.training.export import to_onnx
-from embryo_core.training.fitting import tensor
-from embryo_core.training.gathering import gather
-from embryo_core.training.selection import Selection, find_column
+from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
 from embryo_core.training.validation import (
     Validated,
@@ -34,7 +36,6 @@ from embryo_core.training.validation import (
     mean_curves,
     scorable,
 )
-from embryo_core.training.watch import Watch
 
 MORPHOLOGY = ("quality", "iets", "grade")
 # A day or egg source is within a model's scope once it has seen this many.
@@ -50,11 +51,15 @@ class Trained:
     """Slot, embryo, patient number, label and out-of-fold score."""
 
 
-def train(chosen: Selection, settings: Settings, cache: Cache | None, watch: Watch) -> Trained:
+def train(
+    chosen: Selection, settings: Settings, cache: Cache | None, watch: TrainingProgress
+) -> Trained:
     return train_on(chosen, gather(chosen, settings, cache, watch.progress), settings, watch)
 
 
-def train_on(chosen: Selection, cases: Cases, settings: Settings, watch: Watch) -> Trained:
+def train_on(
+    chosen: Selection, cases: Cases, settings: Settings, watch: TrainingProgress
+) -> Trained:
     slots = cross_validate(cases, settings, watch)
     used = list(chosen.labels)
     heads, files = [], {}

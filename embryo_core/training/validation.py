@@ -11,19 +11,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from embryo_core.common.arrays import Array
+from embryo_core.common.errors import UserError
 from embryo_core.evaluation.auc import roc_auc
 from embryo_core.evaluation.metrics import class_figures, confusion_figures, score_figures
-from embryo_core.records.arrays import Array
-from embryo_core.records.errors import UserError
+from embryo_core.models.encoders import BACKGROUND
 from embryo_core.records.words import STAGE
-from embryo_core.scoring.encoders import BACKGROUND
 from embryo_core.scoring.scorer import can_score
-from embryo_core.training.calibration import calibrate
-from embryo_core.training.cases import OUTCOME, Cases, deal
-from embryo_core.training.fitting import Fit, Fitted, Run, predict
-from embryo_core.training.joint import fit_joint
+from embryo_core.training.data.cases import OUTCOME, Cases, deal
+from embryo_core.training.estimators.calibration import calibrate
+from embryo_core.training.estimators.fitting import Fit, Fitted, Run, predict
+from embryo_core.training.estimators.joint import fit_joint
+from embryo_core.training.progress import Curve, TrainingProgress
 from embryo_core.training.settings import Settings
-from embryo_core.training.watch import Curve, Watch
 
 
 @dataclass
@@ -74,7 +74,9 @@ def _recipe(settings: Settings) -> Fit:
     return importlib.import_module(f"embryo_core.training.recipes.{module}").fit
 
 
-def fit_fold(cases: Cases, settings: Settings, number: int, watch: Watch) -> dict[str, Fitted]:
+def fit_fold(
+    cases: Cases, settings: Settings, number: int, watch: TrainingProgress
+) -> dict[str, Fitted]:
     rng = np.random.default_rng([settings.seed, 1, number])
     torch.manual_seed(int(rng.integers(2**31)))
     torch.backends.cudnn.deterministic = True
@@ -98,7 +100,7 @@ def scorable(slot: str, inputs: list[str], cases: Cases) -> Array:
 def cross_validate(
     cases: Cases,
     settings: Settings,
-    watch: Watch,
+    watch: TrainingProgress,
     keep_models: bool = True,
     share: float = 1,
     rounds: int = 0,

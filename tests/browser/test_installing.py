@@ -21,7 +21,7 @@ def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, visit):
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
     command = shutil.which("embryo", path=target / "bin")
 
-    code = "from embryo_core.records.places import shipped; print(shipped('app.py'))"
+    code = "from embryo_core.common.paths import shipped; print(shipped('app.py'))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True, **options).startswith(
         str(target)
     )

@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 import embryo_core
 from embryo_core.records.roles import Role
-from embryo_core.training.watch import Watch
-from embryo_core.workspace import accounts, datasets, demo
+from embryo_core.services import accounts, datasets, demo
+from embryo_core.training.progress import TrainingProgress
 from tests.helpers import drawn, frames_of, ranked, rows, store, zipped
 from tests.serving import go_to, open_tab, pick, press, serving, settle, upload
 
@@ -174,7 +174,7 @@ def test_a_login_gives_its_roles_pages_until_it_is_ended(visit, workspace):
 
 
 def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
-    demo.build(demo.open_demo(workspace), Watch(), transfers=90)
+    demo.build(demo.open_demo(workspace), TrainingProgress(), transfers=90)
     with serving() as server:
         page = visit(server.url)
         press(page, "Open the simulated clinic")

@@ -4,12 +4,13 @@ import openpyxl
 import pypdf
 import pytest
 
-from embryo_core.charts import cohort, reports
-from embryo_core.charts.spreadsheets import csv_bytes, xlsx_bytes
+from embryo_core.common.files import File
 from embryo_core.intake.batches import read_sheet
-from embryo_core.records.file import File
 from embryo_core.records.words import NOTICE, Fate
-from embryo_core.workspace import decisions
+from embryo_core.reports import pdfs
+from embryo_core.reports.figures import cohort
+from embryo_core.reports.spreadsheets import csv_bytes, xlsx_bytes
+from embryo_core.services import decisions
 from tests.helpers import drawn, ranked, store
 
 FORMULA = "=HYPERLINK(1)"
@@ -36,7 +37,7 @@ def test_the_cohort_report_is_one_page_with_the_decision(workspace, size):
     results = cohort_of(workspace, size)
     decisions.decide(workspace, results, results[:1], Fate.TRANSFERRED, "**As agreed**")
     history = decisions.history(workspace, [result.embryo for result in results])
-    (page,) = pages(reports.cohort_report("Иванова 山田", results, history, simulated=False))
+    (page,) = pages(pdfs.cohort_report("Иванова 山田", results, history, simulated=False))
     assert all(
         part in page
         for part in ("Иванова", "山田", "<b>1</b>", "**As agreed**", "human-morphology", NOTICE)
@@ -45,8 +46,8 @@ def test_the_cohort_report_is_one_page_with_the_decision(workspace, size):
 
 def test_the_weak_clinical_estimate_stays_off_the_patients_report(workspace):
     results = cohort_of(workspace, 2)
-    assert "Clinical estimate" in pages(reports.cohort_report("P", results, [], False))[0]
-    (page,) = pages(reports.patient_report("P", results, simulated=True))
+    assert "Clinical estimate" in pages(pdfs.cohort_report("P", results, [], False))[0]
+    (page,) = pages(pdfs.patient_report("P", results, simulated=True))
     assert not any(part in page for part in ("%", "of 100", "estimate"))
     assert NOTICE in page and "Simulated" in page
 

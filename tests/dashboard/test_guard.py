@@ -3,9 +3,9 @@ import socket
 import pytest
 from starlette.requests import HTTPConnection
 
-from embryo_core.dashboard import guard
 from embryo_core.records.roles import Role
-from embryo_core.workspace import accounts
+from embryo_core.server import guard
+from embryo_core.services import accounts
 from tests.helpers import BIN, ROOT, embryo
 from tests.serving import serving
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from embryo_core.common.files import File
 from embryo_core.models.bundle import panel_of, starters
+from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.records.file import File
-from embryo_core.scoring.encoders import ENCODERS
-from embryo_core.scoring.looking import look_at
+from embryo_core.scoring.analysis import look_at
 from embryo_core.scoring.scorer import score_embryos
 
 FOLDER = Path(__file__).parent

@@ -3,7 +3,7 @@
 import pytest
 
 from embryo_core.models.bundle import starters
-from embryo_core.scoring.encoders import ENCODERS
+from embryo_core.models.encoders import ENCODERS
 from tests.golden import measure
 
 

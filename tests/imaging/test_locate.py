@@ -5,7 +5,7 @@ import pytest
 from embryo_core.imaging import crop
 from embryo_core.imaging.checks import inspect
 from embryo_core.imaging.locate import locate
-from embryo_core.intake.pictures import decode
+from embryo_core.intake.media.pictures import decode
 
 # Model-labelled: centre and radius, in fractions of the width.
 OUTLINES = {

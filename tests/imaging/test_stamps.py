@@ -3,8 +3,8 @@ import csv
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from embryo_core.imaging.stamps import corner, read_stamp, steady
-from embryo_core.intake.pictures import decode
+from embryo_core.intake.media.pictures import decode
+from embryo_core.time_lapse.stamps import corner, read_stamp, steady
 
 
 def test_all_six_stamps_are_read_exactly(data):

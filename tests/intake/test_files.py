@@ -2,10 +2,10 @@ import unicodedata
 
 import pytest
 
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.intake.files import find_files, unpack
-from embryo_core.records import limits
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
 from tests.helpers import zipped
 
 

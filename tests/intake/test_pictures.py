@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from embryo_core.intake.pictures import decode
-from embryo_core.records.errors import UnusablePictureError
+from embryo_core.common.errors import UnusablePictureError
+from embryo_core.intake.media.pictures import decode
 from tests.helpers import drawn, saved
 
 GREY = decode(drawn(1))

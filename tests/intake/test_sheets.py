@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.intake.batches import read_batch, read_sheet
-from embryo_core.intake.cells import read_cell
-from embryo_core.records import limits
+from embryo_core.intake.sheets.cells import read_cell
 from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Key
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
 
 TABLE = [
     ["patient_id", "embryo_id", "age", "amh_ng_ml", "gardner", "live_birth", "transfer_date"],

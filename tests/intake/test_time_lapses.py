@@ -1,13 +1,13 @@
 import pytest
 from PIL import Image
 
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.intake.batches import read_batch
-from embryo_core.intake.pictures import decode
-from embryo_core.intake.recordings import read_frames
-from embryo_core.intake.time_lapses import read_times
-from embryo_core.records import limits
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
+from embryo_core.intake.media.pictures import decode
+from embryo_core.intake.media.recordings import read_frames
+from embryo_core.intake.media.time_lapses import read_times
 from tests.helpers import batch_of, drawn, saved, write_video
 
 

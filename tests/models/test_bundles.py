@@ -7,16 +7,15 @@ import onnx
 import pytest
 
 import embryo_core
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File, digest_of
 from embryo_core.imaging import crop
 from embryo_core.imaging.locate import locate
-from embryo_core.intake.pictures import decode
+from embryo_core.intake.media.pictures import decode
 from embryo_core.models import archive, backbones
 from embryo_core.models.sessions import open_session
-from embryo_core.records.embryo import digest_of
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
-from embryo_core.workspace import registry, sharing
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.services import registry, sharing
+from embryo_core.storage.workspace import Workspace
 from tests.helpers import ranked, zipped
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import embryo_core
-from embryo_core.intake.pictures import decode
+from embryo_core.intake.media.pictures import decode
 from tests.helpers import frames_of, write_video
 
 PUBLISHED = {"tPNf": 23.4, "t2": 25.7, "t4": 45.7}

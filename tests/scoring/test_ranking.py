@@ -6,9 +6,9 @@ from embryo_core.models.bundle import Bundle, Model
 from embryo_core.models.card import Card, Head
 from embryo_core.records.columns import PGT_RESULTS
 from embryo_core.records.embryo import Embryo, Key
+from embryo_core.reports.wording import disagreement, verdict
 from embryo_core.scoring.ranking import TIERS, Policy, rank, rank_cohorts
 from embryo_core.scoring.results import Result, Score
-from embryo_core.scoring.wording import disagreement, verdict
 
 
 def cohort(*embryos, helps=(), noise=0.0, interval=(0.6, 0.7)):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from embryo_core.services import registry, sharing
 from embryo_core.training.emlife import FOLDERS
-from embryo_core.workspace import registry, sharing
 from tests.helpers import KERAS, opened, ranked, store
 
 

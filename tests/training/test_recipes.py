@@ -6,26 +6,28 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from embryo_core.common.errors import UserError
 from embryo_core.intake.batches import read_batch
-from embryo_core.intake.simulated import clinic, drawing
 from embryo_core.records.embryo import Batch, Embryo, Key
-from embryo_core.records.errors import UserError
 from embryo_core.records.time_lapse import Event
+from embryo_core.reports.tables import suggested_grade
 from embryo_core.scoring import explanations
-from embryo_core.scoring.moments import find_events
-from embryo_core.scoring.table import suggested_grade
-from embryo_core.training import selection, trainer, windows
+from embryo_core.services import evaluations, imports, registry, research
+from embryo_core.simulation import clinic, drawing
+from embryo_core.time_lapse.moments import find_events
+from embryo_core.training import trainer
+from embryo_core.training.data import selection
+from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.recipes import turki
 from embryo_core.training.settings import Settings
-from embryo_core.training.watch import Watch
-from embryo_core.workspace import evaluations, imports, registry, research
+from embryo_core.training.studies import windows
 from tests.helpers import drawn, ranked, store
 
 FAST = Settings(name="m", backbone="mobilenetv2", repeats=8)
 
 
 def train(workspace, dataset="past", **settings):
-    return research.train(workspace, dataset, replace(FAST, **settings), Watch())[0]
+    return research.train(workspace, dataset, replace(FAST, **settings), TrainingProgress())[0]
 
 
 @pytest.fixture
@@ -87,7 +89,9 @@ def test_fusion_scores_with_missing_factors_and_explains_the_rest(clinic_copy, s
 def test_fusion_beats_either_half_on_the_simulated_clinic_and_is_calibrated():
     embryos = [replace(e, pictures=e.pictures[-1:]) for e in clinic.past_transfers(900, seed=11)]
     settings = replace(FAST, recipe="fusion", picture_branch="backbone")
-    card = trainer.train(selection.select(embryos, settings), settings, None, Watch()).card
+    card = trainer.train(
+        selection.select(embryos, settings), settings, None, TrainingProgress()
+    ).card
     fusion = card.head().figures
     assert fusion["roc_auc"] > max(
         card.comparisons[half]["roc_auc"] for half in ("picture_alone", "factors_alone")
@@ -165,7 +169,7 @@ def test_the_scan_finds_a_planted_window(monkeypatch):
         embryos.append(
             Embryo(Key(str(number)), facts={"live_birth": ("no", "yes")[born]}, time_lapse=own)
         )
-    result = windows.scan(embryos, FAST, None, Watch())
+    result = windows.scan(embryos, FAST, None, TrainingProgress())
     peak = result["peaks"][0]
     assert (peak["moment"], peak["offset"], peak["p"] < 0.01) == ("four_cell", 8, True)
     assert {row["hours_after_t9"]: row["cavitating"] for row in result["cavitating"]} == {
@@ -176,7 +180,9 @@ def test_the_scan_finds_a_planted_window(monkeypatch):
 
 def test_recipes_are_compared_on_the_same_folds(easy):
     settings = replace(FAST, target="quality", folds=2, repeats=3)
-    result = research.study(easy, "recipes", "d", settings, Watch(), recipes=["viability", "lenet"])
+    result = research.study(
+        easy, "recipes", "d", settings, TrainingProgress(), recipes=["viability", "lenet"]
+    )
     assert [len(own["accuracy"]) for own in result["runs"].values()] == [3, 3]
     assert result == research.latest_study(easy, "recipes", "d")
     assert result["summary"][0]["average_rank"] + result["summary"][1]["average_rank"] == 3

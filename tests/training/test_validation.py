@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embryo_core.records.words import Moment
-from embryo_core.training.cases import OUTCOME, Cases, deal, member_masks
-from embryo_core.training.curves import Curves
+from embryo_core.training.data.cases import OUTCOME, Cases, deal, member_masks
+from embryo_core.training.estimators.curves import Curves
+from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.recipes import turki
 from embryo_core.training.settings import Settings
 from embryo_core.training.validation import cross_validate, figures, splits
-from embryo_core.training.watch import Watch
 
 FAST = Settings(backbone="mobilenetv2", repeats=8)
 MEANS = np.array([35.75, 2.75, 3.91, 8.03, 1.87, 1.2, 1.58, 2.01, 154.77, 21.3])
@@ -46,7 +46,7 @@ def cases(signals, patients=240, copies=1, seed=0):
 def results(own, settings=FAST):
     return {
         slot: figures(slot, one, own)
-        for slot, one in cross_validate(own, settings, Watch()).items()
+        for slot, one in cross_validate(own, settings, TrainingProgress()).items()
     }
 
 
@@ -107,7 +107,7 @@ def test_a_test_folds_own_labels_and_pictures_never_reach_its_model(settings):
             name: np.where(others[:, None, None], 9 * x, x) for name, x in own.features.items()
         },
     )
-    before, after = (cross_validate(one, settings, Watch()) for one in (own, changed))
+    before, after = (cross_validate(one, settings, TrainingProgress()) for one in (own, changed))
     for slot in before:
         assert before[slot].folds[0].outputs[0] == pytest.approx(
             after[slot].folds[0].outputs[0], abs=1e-6

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
 from embryo_core.records.roles import Role, User
 from embryo_core.records.words import Fate
-from embryo_core.workspace import (
+from embryo_core.services import (
     accounts,
     backups,
     cohorts,
@@ -17,7 +17,7 @@ from embryo_core.workspace import (
     jobs,
     registry,
 )
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.storage.workspace import Workspace
 from tests.helpers import drawn, ranked, store
 
 PASSWORD = "correct horse"

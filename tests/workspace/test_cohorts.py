@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from embryo_core.intake.simulated import clinic, drawing
+from embryo_core.common.errors import UserError
+from embryo_core.models import encoders
 from embryo_core.records.embryo import Batch, Embryo, Key
-from embryo_core.records.errors import UserError
 from embryo_core.records.time_lapse import Event
 from embryo_core.records.words import Fate
-from embryo_core.scoring import encoders, explanations
-from embryo_core.workspace import (
+from embryo_core.scoring import explanations
+from embryo_core.services import (
     cohorts,
     decisions,
     editing,
@@ -18,6 +18,7 @@ from embryo_core.workspace import (
     registry,
     time_lapses,
 )
+from embryo_core.simulation import clinic, drawing
 from tests.helpers import ranked, store
 
 

@@ -1,11 +1,12 @@
 import pytest
 
 import embryo_core
-from embryo_core.intake.pictures import decode
-from embryo_core.intake.recordings import count_frames
-from embryo_core.records.errors import UserError
+from embryo_core.common.errors import UserError
+from embryo_core.intake.media.pictures import decode
+from embryo_core.intake.media.recordings import count_frames
 from embryo_core.records.words import Fate
-from embryo_core.workspace import cohorts, datasets, decisions, editing, imports, originals, undo
+from embryo_core.services import cohorts, datasets, decisions, editing, imports, undo
+from embryo_core.storage import originals
 from tests.helpers import batch_of, drawn, ranked, store, write_video
 
 SHEET = "patient,cycle,embryo,age\nP,1,a,34\nP,1,b,34"

@@ -10,20 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from embryo_core.records.errors import UserError
-from embryo_core.records.file import File
-from embryo_core.scoring.table import row_of
-from embryo_core.workspace import (
-    backups,
-    database,
-    datasets,
-    decisions,
-    jobs,
-    originals,
-    registry,
-    sharing,
-)
-from embryo_core.workspace.workspace import Workspace
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.reports.tables import row_of
+from embryo_core.services import backups, datasets, decisions, jobs, registry, sharing
+from embryo_core.storage import database, originals
+from embryo_core.storage.workspace import Workspace
 from tests.helpers import BIN, drawn, embryo, ranked, store, wait_until, zipped
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -1,8 +1,8 @@
 """Middle and late layers of two frozen networks, at a higher resolution, under one ridge."""
 
-from embryo_core.training.cases import Cases
-from embryo_core.training.fitting import Fitted, Run
-from embryo_core.training.ridge import fit_ridge
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.fitting import Fitted, Run
+from embryo_core.training.estimators.ridge import fit_ridge
 
 
 def fit(cases: Cases, run: Run) -> dict[str, Fitted]:

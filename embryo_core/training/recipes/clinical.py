@@ -2,10 +2,10 @@
 
 from embryo_core.models.card import FACTORS
 from embryo_core.records.words import CLINICAL
-from embryo_core.training.cases import Cases
-from embryo_core.training.curves import Curves
-from embryo_core.training.fitting import Fitted, Run, tensor
-from embryo_core.training.joint import fit_joint
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.curves import Curves
+from embryo_core.training.estimators.fitting import Fitted, Run, tensor
+from embryo_core.training.estimators.joint import fit_joint
 
 
 def fit(cases: Cases, run: Run) -> dict[str, Fitted]:

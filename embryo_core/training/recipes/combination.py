@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from embryo_core.records.factors import AGE_BANDS, FACTOR_NAMES
-from embryo_core.training.cases import Cases
-from embryo_core.training.fitting import Fitted, Run
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.fitting import Fitted, Run
 from embryo_core.training.recipes.fusion import backbone_branch, with_factors
 
 

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from embryo_core.evaluation.auc import roc_auc
 from embryo_core.models.card import FACTORS
 from embryo_core.records.words import FUSION
-from embryo_core.training.cases import INNER_FOLDS, Cases, member_masks
-from embryo_core.training.fitting import Fitted, Run, out_of_bag, predict
-from embryo_core.training.heads import fit_heads
-from embryo_core.training.joint import Expand, fit_joint
-from embryo_core.training.networks import Odds, train_network
+from embryo_core.training.data.cases import INNER_FOLDS, Cases, member_masks
+from embryo_core.training.estimators.fitting import Fitted, Run, out_of_bag, predict
+from embryo_core.training.estimators.heads import fit_heads
+from embryo_core.training.estimators.joint import Expand, fit_joint
+from embryo_core.training.estimators.networks import Odds, train_network
 from embryo_core.training.recipes.clinical import factor_curves
 
 PICTURE_ALONE, FACTORS_ALONE = "picture_alone", "factors_alone"

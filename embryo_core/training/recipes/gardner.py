@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from embryo_core.training.calibration import calibrate
-from embryo_core.training.cases import UNKNOWN, Cases
-from embryo_core.training.fitting import Fitted, Run
-from embryo_core.training.ridge import fit_ridge
+from embryo_core.training.data.cases import UNKNOWN, Cases
+from embryo_core.training.estimators.calibration import calibrate
+from embryo_core.training.estimators.fitting import Fitted, Run
+from embryo_core.training.estimators.ridge import fit_ridge
 
 
 class Ordered(nn.Module):

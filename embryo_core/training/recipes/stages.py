@@ -5,12 +5,12 @@ from functools import partial
 import torch
 from torch import nn
 
-from embryo_core.records.arrays import Array
+from embryo_core.common.arrays import Array
 from embryo_core.records.words import STAGE
-from embryo_core.training.cases import Cases
-from embryo_core.training.fitting import Curve, Fitted, Run, tensor
-from embryo_core.training.heads import DROPOUT, Standardise
-from embryo_core.training.networks import train_network
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.fitting import Curve, Fitted, Run, tensor
+from embryo_core.training.estimators.heads import DROPOUT, Standardise
+from embryo_core.training.estimators.networks import train_network
 
 UNITS = 320
 STEPS, BATCH = 400, 64

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from embryo_core.common.arrays import Array
 from embryo_core.evaluation.metrics import confusion_figures
-from embryo_core.records.arrays import Array
-from embryo_core.training.cases import Cases
-from embryo_core.training.fitting import Curve, Fitted, Run, predict
-from embryo_core.training.networks import Odds, train_network
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.fitting import Curve, Fitted, Run, predict
+from embryo_core.training.estimators.networks import Odds, train_network
 
 # The paper gives none of these four. docs/methods.md lists them as our choices.
 EPOCHS = {"dl": 40, "lenet": 40, "alexnet": 20}

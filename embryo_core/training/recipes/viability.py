@@ -4,10 +4,10 @@ import numpy as np
 from torch import nn
 
 from embryo_core.records.words import STACKED, STAGE, Moment
-from embryo_core.training.cases import Cases
-from embryo_core.training.fitting import Fitted, Run
-from embryo_core.training.heads import fit_heads
-from embryo_core.training.joint import fit_joint
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.fitting import Fitted, Run
+from embryo_core.training.estimators.heads import fit_heads
+from embryo_core.training.estimators.joint import fit_joint
 from embryo_core.training.recipes.stages import fit_classifier
 
 

@@ -1,0 +1,55 @@
+"""Small things done to text."""
+
+import re
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "embryo"), counted(1200, "embryo")
+    ('1 embryo', '1,200 embryos')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves "PGT" as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*parts: str | None) -> str:
+    """Join those of the sentences that are there.
+
+    >>> sentences("It is frozen.", "", None, "Ask us.")
+    'It is frozen. Ask us.'
+    """
+    return " ".join(part for part in parts if part)
+
+
+def first_few(lines: list[str], most: int) -> list[str]:
+    """Cut a long list short, and say so.
+
+    >>> first_few(["a", "b", "c"], 1)
+    ['a', 'And 2 more.']
+    """
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"And {len(lines) - most} more."]
+
+
+def natural(text: str) -> list[tuple[int, str]]:
+    """A sort key that reads digits as numbers.
+
+    >>> sorted(["E10", "e2"], key=natural)
+    ['e2', 'E10']
+    """
+    key = []
+    for position, part in enumerate(re.split(r"([0-9]+)", text.casefold())):
+        is_number = position % 2 == 1
+        if is_number:
+            # By length and then by digits, since `int` refuses a very long number.
+            digits = part.lstrip("0")
+            key.append((len(digits), digits))
+        else:
+            key.append((0, part))
+    return key

@@ -1,0 +1,1 @@
+"""Which embryo each file and row is about."""

@@ -1,0 +1,1 @@
+"""Public archives whose tables need more than the usual reading."""

@@ -1,0 +1,1 @@
+"""From CSV and xlsx files to rows of facts."""

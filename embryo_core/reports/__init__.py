@@ -1,0 +1,1 @@
+"""Figures, PDFs, tables and every sentence about a result."""

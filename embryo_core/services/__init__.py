@@ -1,0 +1,1 @@
+"""One file a use case. Rights are checked and the trail is written here."""

@@ -1,0 +1,1 @@
+"""From embryos to labelled features."""

@@ -1,0 +1,1 @@
+"""Questions that take many fits to answer. A study gives figures, and no model."""

@@ -1,1 +1,0 @@
-"""What a lab keeps: database, pictures, models and jobs."""
