@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test lint benchmarks
+.PHONY: run demo test quick-test lint benchmarks
 
 run: .venv/installed
 	$(BIN)/embryo serve --open
@@ -11,6 +11,9 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+quick-test: .venv/installed-dev
+	$(BIN)/pytest -m "not slow and not browser"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -25,6 +28,7 @@ benchmarks: .venv/installed-dev .venv-keras/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q embryo_core
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

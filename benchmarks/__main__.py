@@ -3,6 +3,8 @@
 import importlib
 import sys
 
-for name in sys.argv[1:] or ("speed", "pages", "scale", "starters", "turki"):
+BENCHMARKS = ("speed", "pages", "scale", "starters", "turki")
+
+for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n## {name}", flush=True)
     importlib.import_module(f"benchmarks.{name}").main()

@@ -1,6 +1,7 @@
 """What the benchmarks share: data, scratch workspaces, and timing whole processes."""
 
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -9,27 +10,30 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tests.helpers import BIN, KERAS, ROOT
 
 DATA = Path(os.environ.get("EMBRYO_TEST_DATA", ROOT.parent / "shared/data")).resolve()
-BOVINE = [
-    "import",
-    DATA / "bovine/images",
-    "--sheet",
-    DATA / "bovine/labels.csv",
-    "--species",
-    "bovine",
-    "--dataset",
-    "bovine",
-]
+BOVINE_PICTURES = DATA / "bovine/images"
+BOVINE_LABELS = DATA / "bovine/labels.csv"
+# The command's options for telling bovine grade 1 from grade 3, and for the fast backbone.
 GRADES = ["--target", "grade_modal", "--positive", "1", "--negative", "3"]
+MOBILENET = ["--backbone", "mobilenetv2"]
+FAST_MODEL = "fast"
+SECONDS_BETWEEN_POLLS = 0.01
+PEAK_KILOBYTES = re.compile(r"VmHWM:\s*(\d+) kB")
+
+Row = Sequence[object]
 
 
 @dataclass(frozen=True)
 class Run:
+    """A process that has ended."""
+
     seconds: float
     megabytes: float
+    """The peak memory that Linux reports."""
     output: str
 
 
@@ -37,26 +41,37 @@ class Run:
 def scratch() -> Iterator[Path]:
     """A folder for inputs, with an empty workspace in it."""
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["EMBRYO_HOME"] = f"{folder}/home"
+        use_workspace(Path(folder) / "home")
         yield Path(folder)
 
 
+def use_workspace(home: Path) -> None:
+    """For the API and for every command from here on."""
+    os.environ["EMBRYO_HOME"] = str(home)
+
+
 def run(*command: object) -> Run:
-    """Wall time, and the peak memory that Linux reports for the process."""
+    """Raises if the command fails."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
-        peak = 0
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak = int(status.partition("VmHWM:")[2].partition("kB")[0] or peak)
-            time.sleep(0.01)
+        megabytes = _wait_for_peak_memory(process)
         seconds = time.perf_counter() - started
         output.seek(0)
         errors.seek(0)
         if process.returncode:
             raise RuntimeError(errors.read())
-        return Run(seconds, peak / 1000, output.read())
+        return Run(seconds, megabytes, output.read())
+
+
+def _wait_for_peak_memory(process: subprocess.Popen[bytes]) -> float:
+    """In megabytes. Linux reports it only while the process lives."""
+    kilobytes = 0
+    while process.poll() is None:
+        if reported := PEAK_KILOBYTES.search(Path(f"/proc/{process.pid}/status").read_text()):
+            kilobytes = int(reported[1])
+        time.sleep(SECONDS_BETWEEN_POLLS)
+    return kilobytes / 1000
 
 
 def embryo(*arguments: object) -> Run:
@@ -64,16 +79,32 @@ def embryo(*arguments: object) -> Run:
 
 
 def keras(job: str, folder: Path) -> Run:
+    """The Keras baseline, whose jobs are `score` and `train`."""
     return run(KERAS, DATA.parent / "baseline/keras_baseline.py", job, folder)
 
 
-def median(work: Callable[[], Run], times: int = 3) -> Run:
-    return sorted((work() for _ in range(times)), key=lambda own: own.seconds)[times // 2]
+def import_bovine() -> Run:
+    """As the dataset `bovine`."""
+    options = ["--sheet", BOVINE_LABELS, "--species", "bovine", "--dataset", "bovine"]
+    return embryo("import", BOVINE_PICTURES, *options)
 
 
-def timed(work: Callable[[], object]) -> float:
+def train_fast_model() -> Run:
+    """On what `import_bovine` stored."""
+    options = ["--dataset", "bovine", *GRADES, "--name", FAST_MODEL, *MOBILENET]
+    return embryo("train", "viability", *options)
+
+
+def median(work: Callable[..., Run], *arguments: object, times: int = 3) -> Run:
+    """Of several runs, the one that took the median time."""
+    runs = [work(*arguments) for _ in range(times)]
+    return sorted(runs, key=lambda finished: finished.seconds)[times // 2]
+
+
+def timed(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    """The seconds that a call takes."""
     started = time.perf_counter()
-    work()
+    work(*arguments, **options)
     return time.perf_counter() - started
 
 
@@ -81,18 +112,14 @@ def percentile_95(values: Sequence[float]) -> float:
     return statistics.quantiles(values, n=20, method="inclusive")[-1]
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, a row at a time."""
+def table(header: Sequence[str], rows: Iterable[Row]) -> None:
+    """Print it as Markdown, a row at a time."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
-        cells = (
-            (
-                f"{cell:.3g}"
-                if isinstance(cell, float) and cell < 100
-                else f"{cell:.0f}"
-                if isinstance(cell, float)
-                else str(cell)
-            )
-            for cell in row
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.3g}" if value < 100 else f"{value:.0f}"

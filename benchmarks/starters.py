@@ -3,19 +3,25 @@
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 import embryo_core
-from benchmarks.harness import DATA, scratch, table
-from embryo_core.evaluation.auc import roc_auc
+from benchmarks.harness import BOVINE_LABELS, BOVINE_PICTURES, DATA, Row, scratch, table
+from embryo_core.evaluation.auc import CHANCE, auc_interval, roc_auc
 from embryo_core.intake.batches import read_batch
+from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.media.pictures import decode
+from embryo_core.models.active import ActiveModels
+from embryo_core.models.bundle import Bundle
 from embryo_core.records.embryo import Picture
-from embryo_core.scoring.analysis import look_at
-from embryo_core.services import batch_work, registry
+from embryo_core.records.roles import OWNER
+from embryo_core.records.words import Moment, Slot, Stage
+from embryo_core.scoring.analysis import PictureRequest, analyse
+from embryo_core.services import registry, time_lapses
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training import trainer
 from embryo_core.training.data.selection import select
@@ -26,166 +32,217 @@ from embryo_core.training.validation import cross_validate
 from models_store.sources import stage_data
 from tests.helpers import frames_of, opened, write_video
 
+HUMAN_STILLS = (
+    "stork_a/images/*",
+    "stork/**/*_0_*.jpg",
+    "kromp/Images/*",
+    "cell_counts/microscope/*",
+)
+AMBER = (1, 0.85, 0.65)
+
+# Nantes recordings whose published stages lag the pictures.
 LAGGING = ("AAL839-6", "RC545-2-5", "RM126-6", "MJ402-10")
-EMPTY = {"CF946-6": (300, 331), "MJ402-10": (472, 493, 498), "RS362-4": (319, 389, 403)}
+EMPTY_FRAMES = {"CF946-6": (300, 331), "MJ402-10": (472, 493, 498), "RS362-4": (319, 389, 403)}
+CLEAVAGE_STAGES = (
+    Stage.NO_PN,
+    Stage.PN,
+    Stage.TWO_CELL,
+    Stage.FOUR_CELL,
+    Stage.EIGHT_CELL,
+    Stage.SIXTEEN_CELL,
+)
+# Of a recording with so many frames or more, only every so many are checked.
+MANY_FRAMES = 20
+FRAME_STEP = 10
+
+TIMED_EMBRYO = "AA83-7"
+PUBLISHED_HOURS = {"tPNf": 23.4, "t2": 25.7, "t4": 45.7}
+NOISE_TRIALS = 100
 
 
-def stamped(image: Image.Image) -> Image.Image:
+class Change(NamedTuple):
+    """Something done to a picture that should not move its score."""
+
+    name: str
+    apply: Callable[[Image.Image], Image.Image]
+    jpeg_quality: int = 95
+
+
+class NantesFrames(NamedTuple):
+    with_embryo: list[Picture]
+    empty: list[Picture]
+    cleaving: list[Picture]
+    """Those that their published stage puts before the morula."""
+
+
+def _darkened(image: Image.Image) -> Image.Image:
+    return ImageEnhance.Brightness(image).enhance(0.6)
+
+
+def _tinted(image: Image.Image) -> Image.Image:
+    return Image.fromarray((np.asarray(image) * AMBER).astype(np.uint8))
+
+
+def _stamped(image: Image.Image) -> Image.Image:
     image = image.copy()
-    ImageDraw.Draw(image).text(
-        (6, 4), "Patient 0123, well 6, 114.2 h", "white", font_size=image.height // 24
-    )
+    stamp = "Patient 0123, well 6, 114.2 h"
+    ImageDraw.Draw(image).text((6, 4), stamp, "white", font_size=image.height // 24)
     return image
 
 
-CHANGES: dict[str, Callable[[Image.Image], Image.Image]] = {
-    "none": lambda image: image,
-    "quarter turn": lambda image: image.transpose(Image.Transpose.ROTATE_90),
-    "mirror": ImageOps.mirror,
-    "40% darker, JPEG quality 70": lambda image: ImageEnhance.Brightness(image).enhance(0.6),
-    "amber tint": lambda image: Image.fromarray(
-        (np.asarray(image) * [1, 0.85, 0.65]).astype(np.uint8)
-    ),
-    "burned-in text": stamped,
-    "turn of 37°": lambda image: image.rotate(
-        37, Image.Resampling.BICUBIC, fillcolor=image.getpixel((3, 3))
-    ),
-}
+def _tilted(image: Image.Image) -> Image.Image:
+    return image.rotate(37, Image.Resampling.BICUBIC, fillcolor=image.getpixel((3, 3)))
 
 
-def steadiness(folder: Path) -> Iterator[list[object]]:
-    patterns = (
-        "stork_a/images/*",
-        "stork/**/*_0_*.jpg",
-        "kromp/Images/*",
-        "cell_counts/microscope/*",
-    )
-    images, plain = (
-        [opened(path) for pattern in patterns for path in sorted(DATA.glob(pattern))],
-        None,
-    )
-    (folder := folder / "changed").mkdir()
-    for name, change in CHANGES.items():
-        for number, image in enumerate(images):
-            change(image).save(folder / f"x{number}.jpg", quality=70 if "JPEG" in name else 95)
-        scores = embryo_core.score(folder).set_index("embryo_id")["score"]
-        plain = scores if plain is None else plain
-        yield [
-            name,
-            int(scores.count()),
-            f"{scores.corr(plain, 'spearman'):.3f}",
-            f"{(scores - plain).abs().mean():.3f}",
-        ]
-
-
-def travel(folder: Path) -> Iterator[list[object]]:
-    stork = read_batch([DATA / "stork"]).embryos
-    settings = Settings(name="stork-only", target="quality")
-    own = trainer.train(select(stork, settings), settings, None, TrainingProgress())
-    registry.add(Workspace(), own.card, own.heads)
-    sheet = (
-        pd.read_excel(DATA / "stork_a/test-samples.xlsx", header=1)
-        .dropna(subset="Image")
-        .set_index("Image")
-    )
-    scores = embryo_core.score(DATA / "stork_a/images", model="stork-only")
-    theirs = sheet["Blastocyst Score"][scores["embryo_id"] + ".jpg"].to_numpy()
-    yield [
-        "Trained on STORK alone: Spearman with STORK-A's Blastocyst Score, turned",
-        len(scores),
-        -scores["score"].corr(pd.Series(theirs), "spearman"),
-    ]
-    grades = pd.read_csv(DATA / "bovine/labels.csv", dtype=str).set_index("image")["grade_modal"]
-    scores = embryo_core.score(DATA / "bovine/images").assign(
-        grade=lambda own: grades[own["embryo_id"] + ".jpg"].to_numpy()
-    )
-    scores = scores[scores["grade"].isin(["1", "3"])].dropna(subset="score")
-    yield [
-        "Human starter on bovine microscope pictures: AUC, grade 1 against 3",
-        len(scores),
-        roc_auc((scores["grade"] == "1").to_numpy(), scores["score"].to_numpy()),
-    ]
-    scores = embryo_core.score([DATA / "kromp/Images", DATA / "cell_counts/microscope"])
-    yield ["Human microscope pictures that get a score", len(scores), int(scores["score"].count())]
-
-    frames, empties, early = [], [], []
-    for embryo in read_batch([DATA / "nantes"], archive_tables=True).embryos:
-        name, stages = embryo.key.embryo_id, frame_stages(embryo)
-        for frame in embryo.time_lapse.frames[:: 1 if len(embryo.time_lapse.frames) < 20 else 10]:
-            (empties if frame.number in EMPTY.get(name, ()) else frames).append(
-                picture := Picture(frame.file)
-            )
-            early += [picture] * (
-                name not in LAGGING and stages.get(frame.number, "").endswith(("pn", "_cell"))
-            )
-    looks = {
-        look.picture: look
-        for look in look_at([(picture, ["dinov2"]) for picture in frames + empties])
-    }
-    yield [
-        "Nantes frames with an embryo that are accepted",
-        len(frames),
-        sum(not looks[p].refusal for p in frames),
-    ]
-    yield [
-        "Nantes empty wells that are refused",
-        len(empties),
-        sum(bool(looks[p].refusal) for p in empties),
-    ]
-    yield [
-        "Nantes cleavage-stage frames that are flagged as early",
-        len(early),
-        sum(looks[p].looks_early for p in early),
-    ]
-
-
-def events(folder: Path) -> Iterator[list[object]]:
-    from embryo_core.intake.media.time_lapses import Clock
-
-    settings = Settings(recipe="stages", name="without-it")
-    own = trainer.train_on(*stage_data.gather(DATA, without="AA83-7"), settings, TrainingProgress())
-    registry.add(Workspace(), own.card, own.heads)
-    frames = DATA / "nantes/embryo_dataset/AA83-7"
-    video = write_video(
-        folder / "lossy.mp4", (decode(path.read_bytes()) for path in frames_of(frames))
-    )
-    clock = Clock(DATA / "nantes/embryo_dataset_time_elapsed/AA83-7_timeElapsed.csv")
-    published = {"tPNf": 23.4, "t2": 25.7, "t4": 45.7}
-    for model in ("human-stages", "without-it"):
-        for name, path in (("frames", frames), ("H.264 video", video)):
-            recording = batch_work.events_in_paths([path], clock, model)[0][0].time_lapse
-            found = {
-                event: recording.hours_at(own.frame) for event, own in recording.events.items()
-            }
-            yield [
-                model,
-                name,
-                *(
-                    f"{found[e] - at:+.1f}" if e in found else "missed"
-                    for e, at in published.items()
-                ),
-            ]
-
-
-def coverage() -> Iterator[list[object]]:
-    """How often the 95% interval includes 0.5 when the labels are noise."""
-    from embryo_core.evaluation.auc import auc_interval
-    from tests.training.test_validation import FAST, cases
-
-    covered = []
-    for seed in range(100):
-        own = cases({"blastocyst": 0}, 120, 2, seed)
-        scores = cross_validate(own, FAST, TrainingProgress())["blastocyst"].pooled(len(own))
-        intervals = (
-            auc_interval(own.labels, scores, own.patients, widened) for widened in (False, True)
-        )
-        covered.append([low <= 0.5 <= high for low, high in intervals])
-    yield np.sum(covered, 0).tolist()
+# The others are compared with the first.
+CHANGES = (
+    Change("none", lambda image: image),
+    Change("quarter turn", lambda image: image.transpose(Image.Transpose.ROTATE_90)),
+    Change("mirror", ImageOps.mirror),
+    Change("40% darker, JPEG quality 70", _darkened, jpeg_quality=70),
+    Change("amber tint", _tinted),
+    Change("burned-in text", _stamped),
+    Change("turn of 37°", _tilted),
+)
 
 
 def main() -> None:
     with scratch() as folder, warnings.catch_warnings(action="ignore"):
         table(["Change", "Scored", "Spearman", "Mean change in score"], steadiness(folder))
-        table(["Check", "n", "Result"], travel(folder))
-        table(["Stage model", "Input", "tPNf, h", "t2, h", "t4, h"], events(folder))
-        table(["Of 100: plain bootstrap", "widened"], coverage())
+        table(["Check", "n", "Result"], travel())
+        table(["Stage model", "Input", "tPNf, h", "t2, h", "t4, h"], event_errors(folder))
+        table(["Of 100: plain bootstrap", "widened"], [coverage()])
+
+
+def steadiness(folder: Path) -> Iterator[Row]:
+    """How far each change moves the human starter's scores."""
+    images = [opened(path) for pattern in HUMAN_STILLS for path in sorted(DATA.glob(pattern))]
+    changed = folder / "changed"
+    changed.mkdir()
+    unchanged = None
+    for change in CHANGES:
+        for number, image in enumerate(images):
+            change.apply(image).save(changed / f"x{number}.jpg", quality=change.jpeg_quality)
+        scores = embryo_core.score(changed).set_index("embryo_id")["score"]
+        if unchanged is None:
+            unchanged = scores
+        yield [
+            change.name,
+            int(scores.count()),
+            f"{scores.corr(unchanged, 'spearman'):.3f}",
+            f"{(scores - unchanged).abs().mean():.3f}",
+        ]
+
+
+def travel() -> Iterator[Row]:
+    """How models and the picture check do on other labs' pictures."""
+    yield _stork_model_on_stork_a()
+    yield _human_starter_on_cattle()
+    scores = embryo_core.score([DATA / "kromp/Images", DATA / "cell_counts/microscope"])
+    yield ["Human microscope pictures that get a score", len(scores), int(scores["score"].count())]
+    yield from _picture_check_on_nantes()
+
+
+def event_errors(folder: Path) -> Iterator[Row]:
+    """Detected less published hours, by the starter and by a model that never saw the embryo."""
+    settings = Settings(recipe="stages", name="without-it")
+    selection, cases = stage_data.gather(DATA, without=TIMED_EMBRYO)
+    without_it = _stored(trainer.train_on(selection, cases, settings, TrainingProgress()))
+    frames = DATA / "nantes/embryo_dataset" / TIMED_EMBRYO
+    greys = (decode(path.read_bytes()) for path in frames_of(frames))
+    video = write_video(folder / "lossy.mp4", greys)
+    for bundle in (registry.find(None, "human-stages"), without_it):
+        for name, path in (("frames", frames), ("H.264 video", video)):
+            yield [bundle.name, name, *_errors_in_hours(bundle, path)]
+
+
+def coverage(trials: int = NOISE_TRIALS) -> Row:
+    """How often the 95% interval includes 0.5 when the labels are noise: plain, and widened."""
+    from tests.training.made_up import FAST, embedded_cases
+
+    covered = {False: 0, True: 0}
+    for seed in range(trials):
+        cases = embedded_cases({Moment.BLASTOCYST: 0}, patients=120, copies=2, seed=seed)
+        validated = cross_validate(cases, FAST, TrainingProgress())
+        scores = validated[Slot.BLASTOCYST].out_of_fold.scores()
+        for is_widened in covered:
+            low, high = auc_interval(cases.labels, scores, cases.patients, out_of_fold=is_widened)
+            if low <= CHANCE <= high:
+                covered[is_widened] += 1
+    return list(covered.values())
+
+
+def _stored(trained: trainer.Trained) -> Bundle:
+    with Workspace.at_home() as workspace:
+        return registry.add(workspace, OWNER, trained.contents)
+
+
+def _stork_model_on_stork_a() -> Row:
+    settings = Settings(name="stork-only", target="quality")
+    selection = select(read_batch([DATA / "stork"]).embryos, settings)
+    bundle = _stored(trainer.train(selection, settings, None, TrainingProgress()))
+    ranking = embryo_core.score(DATA / "stork_a/images", model=bundle.name)
+    sheet = pd.read_excel(DATA / "stork_a/test-samples.xlsx", header=1)
+    published = sheet.dropna(subset="Image").set_index("Image")["Blastocyst Score"]
+    in_order = pd.Series(published[ranking["embryo_id"] + ".jpg"].to_numpy())
+    return [
+        "Trained on STORK alone: Spearman with STORK-A's Blastocyst Score, turned",
+        len(ranking),
+        -ranking["score"].corr(in_order, "spearman"),
+    ]
+
+
+def _human_starter_on_cattle() -> Row:
+    grades = pd.read_csv(BOVINE_LABELS, dtype=str).set_index("image")["grade_modal"]
+    ranking = embryo_core.score(BOVINE_PICTURES)
+    ranking["grade"] = grades[ranking["embryo_id"] + ".jpg"].to_numpy()
+    judged = ranking[ranking["grade"].isin(["1", "3"])].dropna(subset="score")
+    return [
+        "Human starter on bovine microscope pictures: AUC, grade 1 against 3",
+        len(judged),
+        roc_auc((judged["grade"] == "1").to_numpy(), judged["score"].to_numpy()),
+    ]
+
+
+def _picture_check_on_nantes() -> Iterator[Row]:
+    frames = _nantes_frames()
+    requests = [PictureRequest(frame, ["dinov2"]) for frame in frames.with_embryo + frames.empty]
+    analyses = {analysis.picture: analysis for analysis in analyse(requests)}
+    accepted = sum(analyses[frame].is_usable for frame in frames.with_embryo)
+    refused = sum(not analyses[frame].is_usable for frame in frames.empty)
+    flagged = sum(analyses[frame].looks_early for frame in frames.cleaving)
+    yield ["Nantes frames with an embryo that are accepted", len(frames.with_embryo), accepted]
+    yield ["Nantes empty wells that are refused", len(frames.empty), refused]
+    yield ["Nantes cleavage-stage frames that are flagged as early", len(frames.cleaving), flagged]
+
+
+def _nantes_frames() -> NantesFrames:
+    found = NantesFrames([], [], [])
+    for embryo in read_batch([DATA / "nantes"], archive_tables=True).embryos:
+        name = embryo.key.embryo_id
+        stages = {} if name in LAGGING else frame_stages(embryo)
+        frames = embryo.time_lapse.frames if embryo.time_lapse else []
+        if len(frames) >= MANY_FRAMES:
+            frames = frames[::FRAME_STEP]
+        for frame in frames:
+            assert frame.file, "The Nantes recordings are folders, in which each frame is a file."
+            picture = Picture(frame.file)
+            if frame.number in EMPTY_FRAMES.get(name, ()):
+                found.empty.append(picture)
+            else:
+                found.with_embryo.append(picture)
+            if stages.get(frame.number) in CLEAVAGE_STAGES:
+                found.cleaving.append(picture)
+    return found
+
+
+def _errors_in_hours(stage_model: Bundle, path: Path) -> Iterator[str]:
+    """For each published event."""
+    clock = Clock(DATA / f"nantes/embryo_dataset_time_elapsed/{TIMED_EMBRYO}_timeElapsed.csv")
+    (embryo,) = time_lapses.events_in_files(ActiveModels.of([stage_model]), [path], clock).embryos
+    recording = embryo.time_lapse
+    for name, published in PUBLISHED_HOURS.items():
+        hours = None
+        if recording and name in recording.events:
+            hours = recording.hours_at(recording.events[name].frame)
+        yield "missed" if hours is None else f"{hours - published:+.1f}"

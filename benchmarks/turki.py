@@ -3,59 +3,63 @@
 import csv
 import json
 import re
-from typing import Any
+from pathlib import Path
 
-from benchmarks.harness import BOVINE, DATA, GRADES, embryo, scratch, table
+from benchmarks.harness import (
+    BOVINE_LABELS,
+    GRADES,
+    MOBILENET,
+    Row,
+    embryo,
+    import_bovine,
+    scratch,
+    table,
+)
+from embryo_core.training.studies.results import RecipesResult, RecipeSummary
 
 FIGURES = ("f1_negative", "accuracy", "g_mean", "balanced_accuracy", "roc_auc")
-BLOCK, ALEXNET_ROUNDS = 25, 2
+ROUNDS = 10
+ALEXNET_ROUNDS = 2
+FILES_IN_A_BLOCK = 25
 # The features of `best` were explored on other folds than this seed's.
 SEED = 1
 
 
-def compare(dataset: str, rounds: int, *recipes: str) -> dict[str, Any]:
-    result = json.loads(
-        embryo(
-            "compare",
-            *recipes,
-            "--dataset",
-            dataset,
-            *GRADES,
-            "--backbone",
-            "mobilenetv2",
-            "--repeats",
-            rounds,
-            "--seed",
-            SEED,
-        ).output
-    )
-    print(f"\n{dataset}: n = {result['n']}, {rounds} rounds, Friedman's p = {result['friedman_p']}")
-    table(
-        ["Recipe", *FIGURES, "Average rank", "Seconds a round"],
-        (
-            [
-                row["recipe"],
-                *(f"{row[name]:.3f} ± {row[f'{name}_sd']:.3f}" for name in FIGURES),
-                row["average_rank"],
-                row["seconds"],
-            ]
-            for row in result["summary"]
-        ),
-    )
-    return dict(result)
-
-
 def main() -> None:
     with scratch() as folder:
-        labels = csv.DictReader((DATA / "bovine/labels.csv").read_text().splitlines())
-        numbers = {row["image"]: int(re.sub(r"\D", "", row["image"])) for row in labels}
-        lines = [f"{image},{(number - 1) // BLOCK}" for image, number in numbers.items()]
-        (folder / "blocks.csv").write_text("\n".join(["image,patient_id", *lines]))
-        embryo(*BOVINE)
-        result = compare("bovine", 10, "best", "viability", "dl", "b1dl", "b2dl", "lenet")
-        table(["First", "Second", "p"], (list(pair.values()) for pair in result["pairs"]))
-        compare("bovine", ALEXNET_ROUNDS, "lenet", "alexnet")
-        # Each block becomes a patient, and so stays within one fold.
-        embryo("import", "--sheet", folder / "blocks.csv", "--dataset", "bovine")
-        print(f"\nWith folds made of blocks of {BLOCK} file numbers:")
-        compare("bovine", 10, "best", "viability")
+        import_bovine()
+        result = compare(ROUNDS, "best", "viability", "dl", "b1dl", "b2dl", "lenet")
+        pairs = [[pair.first, pair.second, pair.p] for pair in result.pairs]
+        table(["First", "Second", "p"], pairs)
+        compare(ALEXNET_ROUNDS, "lenet", "alexnet")
+        _make_blocks_patients(folder / "blocks.csv")
+        print(f"\nWith folds made of blocks of {FILES_IN_A_BLOCK} file numbers:")
+        compare(ROUNDS, "best", "viability")
+
+
+def compare(rounds: int, *recipes: str) -> RecipesResult:
+    """Run `embryo compare` on the bovine dataset, and print its summary."""
+    options = ["--dataset", "bovine", *GRADES, *MOBILENET, "--repeats", rounds, "--seed", SEED]
+    printed = json.loads(embryo("compare", *recipes, *options).output)
+    # The command does not print the learning curves.
+    result = RecipesResult(**printed, curves={})
+    print(f"\nbovine: n = {result.n}, {rounds} rounds, Friedman's p = {result.friedman_p}")
+    table(["Recipe", *FIGURES, "Average rank", "Seconds a round"], map(_row, result.summary))
+    return result
+
+
+def _row(summary: RecipeSummary) -> Row:
+    spreads = [
+        f"{getattr(summary, name):.3f} ± {getattr(summary, f'{name}_sd'):.3f}" for name in FIGURES
+    ]
+    return [summary.recipe, *spreads, summary.average_rank, summary.seconds]
+
+
+def _make_blocks_patients(sheet: Path) -> None:
+    """Each block of file numbers becomes a patient, and so stays within one fold."""
+    lines = ["image,patient_id"]
+    for row in csv.DictReader(BOVINE_LABELS.read_text().splitlines()):
+        number = int(re.sub(r"\D", "", row["image"]))
+        lines.append(f"{row['image']},{(number - 1) // FILES_IN_A_BLOCK}")
+    sheet.write_text("\n".join(lines))
+    embryo("import", "--sheet", sheet, "--dataset", "bovine")

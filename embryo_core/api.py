@@ -1,23 +1,19 @@
-"""The Python API. Each function loads only what it needs, so importing the package is instant."""
+"""The Python API. Each function loads only what it needs, so importing the package is instant.
+
+It acts as the owner: whoever can read the workspace's folder has all of it.
+"""
 
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from embryo_core.records.roles import OWNER
+
 if TYPE_CHECKING:
     import pandas as pd
 
 Paths = str | Path | Iterable[str | Path]
-
-
-def _listed(paths: Paths) -> list[str | Path]:
-    return [paths] if isinstance(paths, str | Path) else list(paths)
-
-
-def _warn(problems: list[str]) -> None:
-    for problem in problems:
-        warnings.warn(problem, stacklevel=3)
 
 
 def score(
@@ -33,12 +29,17 @@ def score(
     """
     import pandas as pd
 
-    from embryo_core.reports.tables import row_of
-    from embryo_core.services.batch_work import score_paths
+    from embryo_core.reports.tables import ranking_row
+    from embryo_core.services import ranking, registry
+    from embryo_core.services.batches import BatchFiles
+    from embryo_core.storage.workspace import Workspace
 
-    results, problems = score_paths(_listed(paths), sheet, species, model, columns)
+    workspace = Workspace.if_present()
+    models = registry.active_models(workspace, instead=model)
+    files = BatchFiles(_listed(paths), sheet, species, columns or {})
+    results, problems = ranking.rank_files(workspace, OWNER, models, files)
     _warn(problems)
-    table = pd.DataFrame(map(row_of, results))
+    table = pd.DataFrame(map(ranking_row, results))
     return table.astype(
         {"rank": "Int64", "rank_best": "Int64", "rank_worst": "Int64", "score": float}
     )
@@ -48,15 +49,17 @@ def moments(paths: Paths, times: str | Path | None = None) -> "pd.DataFrame":
     """Find the six events in each time-lapse. `times` is a table of frame and hours."""
     import pandas as pd
 
-    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.intake.media.clocks import Clock
     from embryo_core.reports.tables import event_rows
-    from embryo_core.services.batch_work import events_in_paths
+    from embryo_core.services import registry, time_lapses
+    from embryo_core.storage.workspace import Workspace
 
-    embryos, problems = events_in_paths(_listed(paths), Clock(Path(times) if times else None))
-    _warn(problems)
-    return pd.DataFrame(row for embryo in embryos for row in event_rows(embryo)).astype(
-        {"frame": "Int64"}
-    )
+    models = registry.active_models(Workspace.if_present())
+    clock = Clock(Path(times)) if times else None
+    batch = time_lapses.events_in_files(models, _listed(paths), clock)
+    _warn(batch.problems)
+    table = pd.DataFrame(row for embryo in batch.embryos for row in event_rows(embryo))
+    return table.astype({"frame": "Int64"})
 
 
 def import_batch(
@@ -67,9 +70,15 @@ def import_batch(
     columns: Mapping[str, str] | None = None,
 ) -> int:
     """Store embryos in the workspace, and return how many were new."""
-    from embryo_core.services.batch_work import import_paths
+    from embryo_core.services import importing, registry
+    from embryo_core.services.batches import BatchFiles, read_files
+    from embryo_core.storage.workspace import Workspace
 
-    imported = import_paths(_listed(paths), dataset, sheet, species, columns)
+    with Workspace.at_home() as workspace:
+        files = BatchFiles(_listed(paths), sheet, species, columns or {})
+        batch = read_files(workspace, files, archive_tables=True)
+        models = registry.active_models(workspace)
+        imported = importing.import_batch(workspace, OWNER, models, batch, dataset)
     _warn(imported.problems)
     return imported.added
 
@@ -79,25 +88,37 @@ def train(recipe: str, dataset: str, name: str, **settings: Any) -> dict[str, An
 
     `settings` are as the command's options.
     """
-    from embryo_core.services import research
+    from embryo_core.services import training
     from embryo_core.storage.workspace import Workspace
     from embryo_core.training.progress import TrainingProgress
     from embryo_core.training.settings import Settings
 
-    research.train(Workspace(), dataset, Settings(recipe, name, **settings), TrainingProgress())
+    chosen = Settings(recipe=recipe, name=name, **settings)
+    with Workspace.at_home() as workspace:
+        training.train(workspace, OWNER, dataset, chosen, TrainingProgress())
     return evaluate(name)
 
 
 def evaluate(model: str, dataset: str | None = None) -> dict[str, Any]:
     """A model's figures out of fold or, with `dataset`, on the patients there that it has not
     seen."""
+    from embryo_core.reports.model_tables import evaluation_report
     from embryo_core.services import evaluations, registry
     from embryo_core.storage.workspace import Workspace
 
-    workspace = Workspace()
-    bundle = registry.find(workspace, model)
-    return (
-        evaluations.evaluate(workspace, bundle, dataset)
-        if dataset
-        else registry.summary(workspace, bundle)
-    )
+    with Workspace.at_home() as workspace:
+        bundle = registry.find(workspace, model)
+        if not dataset:
+            return evaluation_report(evaluations.out_of_fold(workspace, OWNER, bundle))
+        from embryo_core.services import evaluating
+
+        return evaluation_report(evaluating.evaluate(workspace, OWNER, bundle, dataset))
+
+
+def _listed(paths: Paths) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+def _warn(problems: list[str]) -> None:
+    for problem in problems:
+        warnings.warn(problem, stacklevel=3)

@@ -1,12 +1,11 @@
-from embryo_core.dashboard import admin_view, session, text, widgets
+from embryo_core.dashboard import session, text, widgets
+from embryo_core.dashboard.admin import erasing, tiers, trail, users
+from embryo_core.services import demo_workspace
 
-workspace = session.workspace()
+visit = session.visit()
 text.title("Admin")
-sections = {
-    "Audit trail": admin_view.trail,
-    "Genetic tiers": admin_view.tiers,
-    "Erase a patient": admin_view.erase,
-    **({} if workspace.is_demo else {"Accounts": admin_view.users}),
-}
-for name in widgets.tabs(list(sections), "admin-tab"):
-    sections[name](workspace)
+tabs = {"Audit trail": trail.show, "Genetic tiers": tiers.show, "Erase a patient": erasing.show}
+if not demo_workspace.is_demo(visit.workspace):
+    tabs["Accounts"] = users.show
+for name in widgets.tabs(list(tabs), "admin-tab"):
+    tabs[name](visit)

@@ -1,14 +1,19 @@
 import streamlit as st
 
-from embryo_core.dashboard import evaluation_view, session, text, widgets
+from embryo_core.dashboard import research_choices, session, text, widgets
+from embryo_core.dashboard.evaluate import judged, tabs
 
-workspace = session.workspace()
+visit = session.visit()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     text.title("Evaluate", "How a model does on embryos that it has not seen.")
-    bundle = evaluation_view.choose_model(workspace)
-    evaluation = evaluation_view.choose_evaluation(workspace, bundle)
-    st.page_link("pages/models.py", label="Its card", query_params={"model": bundle.name})
-evaluation_view.headline(evaluation)
-if names := evaluation_view.sections(evaluation):
-    for name in widgets.tabs(names, "evaluate-tab"):
-        evaluation_view.SECTIONS[name](evaluation)
+    bundle = research_choices.choose_model(visit.workspace)
+    model = judged.choose_embryos(visit, bundle)
+    st.page_link(
+        "pages/models.py", label="Its card", query_params={research_choices.MODEL: bundle.name}
+    )
+judged.show_headline(model)
+
+offered = tabs.offered(visit, model)
+if offered:
+    for name in widgets.tabs(list(offered), "evaluate-tab"):
+        offered[name](visit, model)

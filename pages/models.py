@@ -1,19 +1,18 @@
 import streamlit as st
 
-from embryo_core.dashboard import evaluation_view, model_view, session, text, widgets
+from embryo_core.dashboard import research_choices, session, text, widgets
+from embryo_core.dashboard.models import card, importing, lists
 
-workspace = session.workspace()
+visit = session.visit()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     text.title("Models", "A model scores embryos only once you activate it.")
-    bundle = evaluation_view.choose_model(workspace)
+    bundle = research_choices.choose_model(visit.workspace)
 
-for name in widgets.tabs(["Card", "Active models", "All models", "Import"], "models-tab"):
-    if name == "Card":
-        model_view.actions(workspace, bundle)
-        model_view.card(workspace, bundle)
-    elif name == "Active models":
-        model_view.active(workspace)
-    elif name == "All models":
-        model_view.comparison(workspace)
-    else:
-        model_view.importer(workspace)
+tabs = {
+    "Card": lambda: card.show(visit, bundle),
+    "Active models": lambda: lists.show_active(visit),
+    "All models": lambda: lists.show_all(visit),
+    "Import": lambda: importing.show(visit),
+}
+for name in widgets.tabs(list(tabs), "models-tab"):
+    tabs[name]()

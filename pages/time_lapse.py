@@ -1,28 +1,30 @@
 import streamlit as st
 
-from embryo_core.dashboard import cohort_view, components, session, text, time_lapse_view, widgets
+from embryo_core.dashboard import cohort_widgets, session, text, widgets
+from embryo_core.dashboard.time_lapse import checking, missing, player
 from embryo_core.services import cohorts
 
-workspace = session.workspace()
-cohort = cohort_view.require_cohort(workspace, "Time-lapse")
+visit = session.visit()
+cohort = cohort_widgets.cohort_or_stop(visit, "Time-lapse")
 with st.container(horizontal=True, vertical_alignment="center"):
     text.title(cohort.title)
-    cohort_view.picker(workspace, cohort, "time_lapse")
+    cohort_widgets.picker(visit, cohort, "time_lapse")
 
-embryos = [e for e in cohorts.embryos_of(workspace, cohort) if e.time_lapse and e.time_lapse.frames]
-if not embryos:
-    time_lapse_view.elsewhere(workspace)
+embryos = cohorts.embryos_of(*visit, cohort)
+recorded_ids = {embryo.id for embryo in embryos if embryo.time_lapse and embryo.time_lapse.frames}
+if not recorded_ids:
+    missing.offer_other_cohorts(visit)
     st.stop()
-results = cohort_view.ranked(workspace, cohorts.embryos_of(workspace, cohort))
-results = [result for result in results if result.embryo.id in {embryo.id for embryo in embryos}]
-time_lapse_view.ask_for_clock(workspace, results)
 
-for name in widgets.tabs(["Check events", "The cohort in step"], "time-lapse-tab"):
-    if name == "Check events":
-        result = time_lapse_view.choose_embryo(results)
-        components.player(workspace, result.embryo)
-        time_lapse_view.moments(workspace, result)
-    else:
-        components.in_step(
-            workspace, sorted((result.embryo for result in results), key=lambda e: e.id or 0)
-        )
+# All are ranked, so that the flags are the same as on Compare.
+ranked = cohort_widgets.ranked(visit, embryos)
+results = [result for result in ranked if result.embryo.id in recorded_ids]
+recorded = [result.embryo for result in results]
+missing.ask_for_clock(visit, recorded)
+
+tabs = {
+    "Check events": lambda: checking.show(visit, results),
+    "The cohort in step": lambda: player.in_step(visit, recorded),
+}
+for name in widgets.tabs(list(tabs), "time-lapse-tab"):
+    tabs[name]()

@@ -1,44 +1,30 @@
 import streamlit as st
 
-from embryo_core.dashboard import session, text, training_view, widgets
+from embryo_core.dashboard import research_choices, session, text, widgets
+from embryo_core.dashboard.dataset_reading import read_dataset
+from embryo_core.dashboard.train import factors, new_model, options, status, window_scan
 from embryo_core.services import datasets
-from embryo_core.training.settings import RECIPES
+from embryo_core.training.recipes.table import RECIPES, Learns
 
-workspace = session.workspace()
+visit = session.visit()
 text.title("Train", "A model of your own, on this computer. Training goes on if you close the tab.")
-if not datasets.sizes(workspace):
+if not datasets.sizes(visit.workspace):
     text.notice("There is nothing to train on yet. Upload pictures with a sheet of outcomes first.")
     st.stop()
 with st.container():
-    widgets.show_jobs(workspace, "train")
-    training_view.finished(workspace)
+    status.show(visit)
 
 with st.container(horizontal=True):
-    dataset = training_view.choose_dataset(workspace, "train-dataset")
+    dataset_name = research_choices.choose_dataset(visit.workspace, "train-dataset")
     recipe = st.selectbox("Recipe", RECIPES)
-    embryos = training_view.members(
-        workspace, dataset, time_lapses=RECIPES[recipe].learns == "stage"
-    )
-    target = (
-        training_view.choose_target(workspace, embryos)
-        if RECIPES[recipe].learns == "outcome"
-        else {}
-    )
+    dataset = read_dataset(visit, dataset_name)
+    learns_outcome = RECIPES[recipe].learns is Learns.OUTCOME
+    outcome = research_choices.choose_outcome(dataset) if learns_outcome else None
 text.say(f"{RECIPES[recipe].summary}.", muted=True)
-settings = training_view.choose_settings(workspace, dataset, embryos, recipe, target)
+settings = options.choose_settings(visit, dataset, recipe, outcome)
 
-for name in widgets.tabs(
-    ["A model", "Window scan", "Factors"] if target else ["A model"], "train-tab"
-):
-    if name == "A model":
-        training_view.launch(workspace, dataset, settings, training_view.preview(embryos, settings))
-        widgets.download(
-            "This dataset as CSV",
-            "dataset.csv",
-            lambda: training_view.dataset_csv(workspace, dataset),
-            type="tertiary",
-        )
-    elif name == "Window scan":
-        training_view.window_scan(workspace, dataset, settings)
-    else:
-        training_view.factor_studies(workspace, dataset, settings)
+tabs = {"A model": new_model.show}
+if learns_outcome:
+    tabs |= {"Window scan": window_scan.show, "Factors": factors.show}
+for name in widgets.tabs(list(tabs), "train-tab"):
+    tabs[name](visit, dataset, settings)

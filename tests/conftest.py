@@ -5,13 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from embryo_core.records.embryo import Batch
-from embryo_core.services import imports, research
 from embryo_core.simulation import clinic
 from embryo_core.storage.workspace import Workspace
-from embryo_core.training.progress import TrainingProgress
-from embryo_core.training.settings import Settings
-from tests.helpers import ROOT
+from tests.helpers import ROOT, store_embryos, train
 
 settings.register_profile(
     "seeded",
@@ -49,7 +45,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def workspace(home):
-    return Workspace()
+    return Workspace(home)
 
 
 @pytest.fixture(scope="session")
@@ -58,17 +54,15 @@ def trained_clinic(tmp_path_factory):
 
     Tests that write take `clinic_copy`.
     """
-    own = Workspace(tmp_path_factory.mktemp("clinic"))
-    imports.store(own, Batch(clinic.past_transfers(130, seed=5)), "past")
-    imports.store(own, Batch(clinic.open_cohort("SIM-A", 5, seed=1)), "now")
-    research.train(
-        own, "past", Settings(name="five", backbone="mobilenetv2", repeats=8), TrainingProgress()
-    )
-    own.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return own
+    workspace = Workspace(tmp_path_factory.mktemp("clinic"))
+    store_embryos(workspace, clinic.past_transfers(130, seed=5), "past")
+    store_embryos(workspace, clinic.open_cohort("SIM-A", 5, seed=1), "now")
+    train(workspace, "past", name="five")
+    workspace.empty_log()
+    return workspace
 
 
 @pytest.fixture
 def clinic_copy(trained_clinic, home):
     shutil.copytree(trained_clinic.path, home)
-    return Workspace()
+    return Workspace(home)

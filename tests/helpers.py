@@ -14,8 +14,13 @@ from PIL import Image
 from embryo_core.common.files import File
 from embryo_core.intake import batches
 from embryo_core.intake.media.pictures import decode
-from embryo_core.services import cohorts, imports
+from embryo_core.records.embryo import Batch
+from embryo_core.records.roles import OWNER
+from embryo_core.reports.tables import ranking_row
+from embryo_core.services import cohorts, decisions, importing, ranking, registry, training
 from embryo_core.simulation import clinic, drawing
+from embryo_core.training.progress import TrainingProgress
+from embryo_core.training.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -67,13 +72,40 @@ def batch_of(files, sheet=None):
     return batches.make_batch(delivery, sheets)
 
 
-def store(workspace, files, sheet=None, dataset="d"):
-    return imports.store(workspace, batch_of(files, sheet), dataset)
+def store_batch(workspace, batch, dataset="d", user=OWNER, **options):
+    models = registry.active_models(workspace)
+    return importing.import_batch(workspace, user, models, batch, dataset, **options)
+
+
+def store(workspace, files, sheet=None, dataset="d", user=OWNER):
+    return store_batch(workspace, batch_of(files, sheet), dataset, user)
+
+
+def store_embryos(workspace, embryos, dataset="d", **options):
+    return store_batch(workspace, Batch(embryos), dataset, **options)
 
 
 def ranked(workspace, text=""):
-    cohort = cohorts.search(workspace, text)[0]
-    return cohorts.ranked(workspace, cohorts.embryos_of(workspace, cohort))
+    """The first cohort that the text finds, ranked as Compare ranks it."""
+    embryos = cohorts.embryos_of(workspace, OWNER, cohorts.search(workspace, OWNER, text)[0])
+    return ranking.rank(workspace, OWNER, registry.active_models(workspace), embryos)
+
+
+def decide(workspace, results, chosen, fate, note="", user=OWNER):
+    shown = {result: ranking_row(result) for result in results}
+    decisions.decide(workspace, user, shown, chosen, fate, note)
+
+
+def train(workspace, dataset, **settings):
+    """A small, quick model, unless the settings say otherwise. Returns its bundle."""
+    chosen = Settings(**{"name": "m", "backbone": "mobilenetv2", "repeats": 8} | settings)
+    return training.train(workspace, OWNER, dataset, chosen, TrainingProgress()).bundle
+
+
+def record_of(workspace):
+    """Every row that is not cache, and every original."""
+    statements = [line for line in workspace.db.iterdump() if '"embeddings"' not in line]
+    return statements, sorted(workspace.path.glob("originals/*/*"))
 
 
 def frames_of(folder):

@@ -5,7 +5,10 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from playwright.sync_api import TimeoutError as BrowserTimeoutError
 
 from tests.helpers import BIN, wait_until
 
@@ -18,21 +21,50 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
 ]
+ERRORS = ".ec-error, [data-testid=stException]"
+
+# Streamlit still calls itself idle between a click and the server's first answer to it, which on
+# a busy computer is long. Not every message is answered, so the wait has an end.
+NOTE_UNANSWERED_MESSAGES = """
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) {
+        window.answerDueBy = Date.now() + 10000;
+        this.addEventListener('message', () => { window.answerDueBy = 0; }, {once: true});
+        send.call(this, message);
+    };
+"""
+HAS_STAYED_IDLE = """() => {
+    const hasRun = document.querySelector('[data-test-script-state=notRunning] .ec-footer');
+    if (!hasRun || Date.now() < window.answerDueBy) {
+        window.idleSince = null;
+        return false;
+    }
+    window.idleSince ??= Date.now();
+    if (Date.now() - window.idleSince < 400) return false;
+    window.idleSince = null;
+    return true;
+}"""
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
 
 
 class Server:
     def __init__(self, port):
-        self.port, self.url = port, f"http://127.0.0.1:{port}"
+        self.port = port
+        self.url = f"http://127.0.0.1:{port}"
 
     def ask(self, path, method="GET", body=None, **headers):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
-        connection.request(
-            method, path, body, {name.replace("_", "-"): v for name, v in headers.items()}
-        )
-        reply = connection.getresponse()
-        reply.body = b"" if reply.status == 101 else reply.read()
-        connection.close()
-        return reply
+        """An underscore in a header's name stands for a dash."""
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
+            connection.request(method, path, body, headers)
+            reply = connection.getresponse()
+            is_websocket = reply.status == http.HTTPStatus.SWITCHING_PROTOCOLS
+            return Reply(reply.status, reply.headers, b"" if is_websocket else reply.read())
 
     def is_up(self):
         try:
@@ -43,7 +75,7 @@ class Server:
 
 @contextmanager
 def serving(*command, **options):
-    """The command is given the port as its last argument."""
+    """Run `embryo serve`, or the command, which is given the port as its last argument."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         server = Server(free.getsockname()[1])
     command = command or (BIN / "embryo", "serve", "--port")
@@ -57,19 +89,24 @@ def serving(*command, **options):
         process.wait()
 
 
+def new_page(browser, **options):
+    """A new visitor's tab, which shares no cookies and which `settle` can wait on."""
+    context = browser.new_context(**options)
+    context.add_init_script(NOTE_UNANSWERED_MESSAGES)
+    return context.new_page()
+
+
 def settle(page):
     """Wait until the page's script has run, and stayed finished."""
-    page.wait_for_function("""() => {
-            const idle = document.querySelector('[data-test-script-state=notRunning] .ec-footer');
-            window.idleSince = idle ? window.idleSince ?? Date.now() : null;
-            const settled = idle && Date.now() - window.idleSince > 400;
-            if (settled) window.idleSince = null;
-            return settled;
-        }""")
+    page.wait_for_function(HAS_STAYED_IDLE)
+
+
+def link_to(page, title):
+    return page.get_by_test_id("stTopNavLink").filter(has_text=title).first
 
 
 def go_to(page, title):
-    page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+    link_to(page, title).click()
     settle(page)
 
 
@@ -83,16 +120,42 @@ def press(page, name):
     settle(page)
 
 
-def pick(page, label, option):
-    page.get_by_role("combobox", name=label).scroll_into_view_if_needed()
+def enter(page, label, text, role="textbox"):
+    page.get_by_role(role, name=label).fill(text)
+    page.keyboard.press("Enter")
     settle(page)
-    page.get_by_role("combobox", name=label).fill(option)
-    page.get_by_role("option", name=option).first.click()
+
+
+def pick(page, label, option):
+    """Choose from a list. It closes whenever the page moves, as it does while an expander opens."""
+    box = page.get_by_role("combobox", name=label)
+
+    def try_to_pick():
+        box.scroll_into_view_if_needed()
+        settle(page)
+        box.clear()
+        box.fill(option)
+        try:
+            page.get_by_role("option", name=option).first.click(timeout=5000)
+        except BrowserTimeoutError:
+            return False
+        return True
+
+    wait_until(try_to_pick, 60)
     page.keyboard.press("Escape")
     settle(page)
 
 
+def in_memory(files):
+    """Names and their content, as a file chooser takes them."""
+    return [
+        {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        for name, content in files.items()
+    ]
+
+
 def upload(page, files):
+    """Drop the files on the Upload page, and leave them unsaved."""
     go_to(page, "Upload")
     page.locator("input[type=file]").set_input_files(files)
     page.get_by_role("button", name="Save and rank").wait_for()

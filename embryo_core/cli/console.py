@@ -5,14 +5,12 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from embryo_core.common.errors import UserError
-
-if TYPE_CHECKING:
-    from embryo_core.common.progress import Progress
+from embryo_core.common.progress import Progress, SetUpTask
 
 SECONDS_BETWEEN_LINES = 3
 
@@ -37,14 +35,18 @@ Interval = Annotated[float | None, typer.Option(help="For time-lapses: minutes b
 
 
 def say(*lines: object) -> None:
+    """Print messages to standard error."""
     for line in lines:
         # A file's name must not be able to steer the terminal.
-        print(
-            "".join(c if c.isprintable() or c == "\n" else "?" for c in str(line)), file=sys.stderr
-        )
+        print("".join(map(_printable, str(line))), file=sys.stderr)
+
+
+def _printable(letter: str) -> str:
+    return letter if letter.isprintable() or letter == "\n" else "?"
 
 
 def pairs(options: Iterable[str] | None) -> dict[str, str]:
+    """Read options that are written as NAME=VALUE."""
     found = [option.rpartition("=") for option in options or ()]
     if not all(name and value for name, _, value in found):
         raise UserError('Write the option as NAME=VALUE, such as --column "AMH=amh_pmol_l".')
@@ -52,7 +54,7 @@ def pairs(options: Iterable[str] | None) -> dict[str, str]:
 
 
 @contextmanager
-def progress() -> Iterator["Progress"]:
+def progress() -> Iterator[Progress]:
     """A bar on a terminal. Elsewhere a line now and then, and none for quick work."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -68,7 +70,7 @@ def progress() -> Iterator["Progress"]:
 
     def report(task: str, done: int, total: int) -> None:
         nonlocal last
-        if "once only" in task or time.monotonic() - last > SECONDS_BETWEEN_LINES:
+        if isinstance(task, SetUpTask) or time.monotonic() - last > SECONDS_BETWEEN_LINES:
             say(f"{task}: {done} of {total}")
             last = time.monotonic()
 

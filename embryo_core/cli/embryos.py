@@ -19,6 +19,8 @@ from embryo_core.cli.console import (
     say,
 )
 from embryo_core.common.errors import UserError
+from embryo_core.records.roles import OWNER
+from embryo_core.records.words import Slot
 
 app = typer.Typer()
 
@@ -36,40 +38,34 @@ def score(
     interval: Interval = None,
 ) -> None:
     """Rank embryos without storing them, as CSV."""
-    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.intake.media.clocks import Clock
+    from embryo_core.reports import reasons
     from embryo_core.reports.spreadsheets import write_csv
-    from embryo_core.reports.tables import row_of
-    from embryo_core.services import batch_work
+    from embryo_core.reports.tables import ranking_row
+    from embryo_core.services import ranking, registry
+    from embryo_core.services.batches import BatchFiles
     from embryo_core.storage.workspace import Workspace
 
     if bool(dataset) == bool(paths or sheet):
         raise UserError("Give pictures to score, or else a --dataset.")
+    workspace = Workspace.if_present()
+    models = registry.active_models(workspace, instead=model)
     if dataset:
         with progress() as report:
-            write_csv(
-                map(row_of, batch_work.score_dataset(Workspace(), dataset, model, report)),
-                sys.stdout,
+            stored = ranking.rank_dataset(
+                workspace or Workspace.at_home(), OWNER, models, dataset, report
             )
+            write_csv(map(ranking_row, stored), sys.stdout)
         return
+
+    files = BatchFiles(paths or [], sheet, species, pairs(columns), Clock(times, start, interval))
     with progress() as report:
-        results, problems = batch_work.score_paths(
-            paths or [],
-            sheet,
-            species,
-            model,
-            pairs(columns),
-            report,
-            Clock(times, start, interval),
-        )
-    say(
-        *problems,
-        *(
-            f"No score for {result.embryo.key}. {result.refusal}"
-            for result in results
-            if result.refusal
-        ),
-    )
-    write_csv(map(row_of, results), sys.stdout)
+        results, problems = ranking.rank_files(workspace, OWNER, models, files, report)
+    say(*problems)
+    for result in results:
+        if result.refusal:
+            say(f"No score for {result.embryo.key}. {reasons.refusal(result)}")
+    write_csv(map(ranking_row, results), sys.stdout)
 
 
 @app.command("import")
@@ -87,26 +83,27 @@ def import_(
     ] = False,
 ) -> None:
     """Store a batch, or update stored embryos from a sheet."""
-    from embryo_core.intake.media.time_lapses import Clock
-    from embryo_core.services.batch_work import import_paths
+    from embryo_core.intake.media.clocks import Clock
+    from embryo_core.services import importing, registry
+    from embryo_core.services.batches import BatchFiles, read_files
+    from embryo_core.storage.workspace import Workspace
 
     if not (paths or sheet):
         raise UserError("Give pictures, a --sheet, or both.")
+    workspace = Workspace.at_home()
+    files = BatchFiles(paths or [], sheet, species, pairs(columns), Clock(times, start, interval))
     with progress() as report:
-        imported = import_paths(
-            paths or [],
-            dataset,
-            sheet,
-            species,
-            pairs(columns),
-            report,
-            dry_run,
-            Clock(times, start, interval),
-        )
+        batch = read_files(workspace, files, archive_tables=True)
+        if dry_run:
+            imported = importing.preview(workspace, OWNER, batch, dataset, report)
+        else:
+            models = registry.active_models(workspace)
+            imported = importing.import_batch(workspace, OWNER, models, batch, dataset, report)
     say(*imported.problems, *imported.changes)
+    verb = "Would add" if dry_run else "Added"
     say(
-        f"{'Would add' if dry_run else 'Added'} {imported.added} embryos to {dataset}, with"
-        f" {len(imported.changes)} changes to stored ones."
+        f"{verb} {imported.added} embryos to {dataset}, with {len(imported.changes)} changes to"
+        " stored ones."
     )
 
 
@@ -114,11 +111,12 @@ def import_(
 def export(dataset: Dataset) -> None:
     """Write a dataset's embryos as CSV."""
     from embryo_core.reports.spreadsheets import write_csv
-    from embryo_core.services import datasets
+    from embryo_core.services.exporting import export_dataset
     from embryo_core.storage.workspace import Workspace
 
-    columns, rows = datasets.export(Workspace(), dataset)
-    write_csv(rows, sys.stdout, columns)
+    with progress() as report:
+        sheet = export_dataset(Workspace.at_home(), OWNER, dataset, report)
+    write_csv(sheet.rows, sys.stdout, sheet.columns)
 
 
 @app.command()
@@ -135,27 +133,20 @@ def moments(
     ] = False,
 ) -> None:
     """Find tPNf, t2, t4, t9, tSB and tB in time-lapses, as CSV."""
-    from embryo_core.intake.media.time_lapses import Clock
+    from embryo_core.intake.media.clocks import Clock
     from embryo_core.reports.spreadsheets import write_csv
-    from embryo_core.reports.tables import event_rows
-    from embryo_core.services.batch_work import events_in_paths
+    from embryo_core.reports.tables import clock_rows, event_rows
+    from embryo_core.services import registry, time_lapses
+    from embryo_core.storage.workspace import Workspace
 
+    workspace = Workspace.if_present()
+    if model and Slot.STAGE not in registry.find(workspace, model).card.slots:
+        raise UserError(f"{model} is not a stage model.")
+    models = registry.active_models(workspace, instead=model)
     with progress() as report:
-        embryos, problems = events_in_paths(
-            paths or [], Clock(times, start, interval), model, report
+        batch = time_lapses.events_in_files(
+            models, paths or [], Clock(times, start, interval), report
         )
-    say(*problems)
-    frames = (
-        {
-            "embryo_id": embryo.key.embryo_id,
-            "frame": frame.number,
-            "hours": frame.hours,
-            "clock": recording.clock,
-        }
-        for embryo in embryos
-        if (recording := embryo.time_lapse)
-        for frame in recording.frames
-    )
-    write_csv(
-        frames if clock else (row for embryo in embryos for row in event_rows(embryo)), sys.stdout
-    )
+    say(*batch.problems)
+    rows_of = clock_rows if clock else event_rows
+    write_csv((row for embryo in batch.embryos for row in rows_of(embryo)), sys.stdout)

@@ -5,3 +5,4 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+"""Of any shape and number type. Docstrings give the shape in brackets: [height, width]."""

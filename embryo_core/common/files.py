@@ -15,16 +15,26 @@ from embryo_core.common.errors import UnusablePictureError
 
 # What zipfile raises for a damaged, locked or oddly packed entry.
 UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError)
+CHUNK_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class File:
+    """A name, and a way to get at the bytes when they are needed.
+
+    >>> file = File.in_memory("P1/E3.JPG", b"pixels")
+    >>> file.suffix, file.read()
+    ('.jpg', b'pixels')
+    """
+
     name: str
     """The path as the user knows it, with forward slashes."""
     open: Callable[[], IO[bytes]]
+    """Gives a new stream each time."""
 
     @classmethod
     def on_disk(cls, path: Path, name: str = "") -> "File":
+        """The file at a path. Unless it is given a name, it has the path's last part."""
         return cls(name or path.name, lambda: path.open("rb"))
 
     @classmethod
@@ -37,14 +47,17 @@ class File:
 
     @property
     def suffix(self) -> str:
+        """In lower case, with its dot."""
         return self.path.suffix.lower()
 
     def chunks(self, limit: int = limits.PICTURE_BYTES) -> Iterator[bytes]:
+        """The bytes, piece by piece. It raises if they cannot be read or are more than `limit`."""
         size = 0
         try:
             with self.open() as stream:
-                while chunk := stream.read(1 << 18):
-                    if (size := size + len(chunk)) > limit:
+                while chunk := stream.read(CHUNK_BYTES):
+                    size += len(chunk)
+                    if size > limit:
                         raise UnusablePictureError(
                             f"The file is larger than {limit // limits.MEGABYTE} MB."
                         )
@@ -55,6 +68,7 @@ class File:
             ) from error
 
     def read(self, limit: int = limits.PICTURE_BYTES) -> bytes:
+        """All the bytes at once. It raises as `chunks` does."""
         return b"".join(self.chunks(limit))
 
 

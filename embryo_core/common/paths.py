@@ -12,12 +12,18 @@ def shipped(name: str) -> Path:
     """A top-level file or folder of the project. A wheel carries them inside the package."""
     package = Path(__file__).parents[1]
     in_wheel = package / "shipped"
-    return (in_wheel if in_wheel.is_dir() else package.parent) / name
+    if in_wheel.is_dir():
+        return in_wheel / name
+    return package.parent / name
 
 
 def home() -> Path:
-    return Path(os.environ.get("EMBRYO_HOME") or platformdirs.user_data_path(APP, False)).absolute()
+    """The workspace's folder: EMBRYO_HOME, else the system's place for a user's data."""
+    folder = os.environ.get("EMBRYO_HOME") or platformdirs.user_data_path(APP, appauthor=False)
+    return Path(folder).absolute()
 
 
 def cache() -> Path:
-    return Path(os.environ.get("EMBRYO_CACHE") or platformdirs.user_cache_path(APP, False))
+    """The folder for what can be made again: EMBRYO_CACHE, else the system's place for caches."""
+    folder = os.environ.get("EMBRYO_CACHE") or platformdirs.user_cache_path(APP, appauthor=False)
+    return Path(folder)

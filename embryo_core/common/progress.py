@@ -8,6 +8,10 @@ Progress = Callable[[str, int, int], None]
 READING = "Reading pictures"
 
 
+class SetUpTask(str):
+    """A task that is done once only, and takes long enough to be announced at once."""
+
+
 def unwatched(task: str, done: int, total: int) -> None:
     """The progress of work that nobody watches."""
 

@@ -1,1 +1,1 @@
-"""The server, and the widgets that pages share."""
+"""What the pages draw: a folder for each page that needs several files, and shared widgets."""

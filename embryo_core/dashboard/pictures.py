@@ -1,49 +1,40 @@
 """Stored pictures for pages, made once."""
 
-from functools import lru_cache
+import threading
 
-from embryo_core.common.files import File
+from cachetools import LRUCache, cached
+
 from embryo_core.dashboard import text
 from embryo_core.imaging.locate import Circle
-from embryo_core.reports.thumbnails import thumbnail
+from embryo_core.records.embryo import Picture
+from embryo_core.reports.thumbnails import data_uri, thumbnail, whole_picture
 from embryo_core.scoring.analysis import PictureAnalysis
 
-
-class _Stored:
-    """A file that equals any other with the same content, so that it can key a cache."""
-
-    def __init__(self, file: File, digest: str) -> None:
-        self.file, self.digest = file, digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Stored) and other.digest == self.digest
+MOST_KEPT = 1500
 
 
-@lru_cache(maxsize=1500)
-def _uri(stored: _Stored, circle: Circle | None, side: int, whole: bool) -> str | None:
-    return text.data_uri(thumbnail(stored.file, circle, side, whole))
-
-
-def uri(look: PictureAnalysis, side: int, whole: bool = False) -> str | None:
-    """The embryo close up, or the whole picture with nothing drawn on it."""
-    return _uri(
-        _Stored(look.picture.file, look.picture.digest),
-        None if whole else look.circle,
-        side,
-        whole,
-    )
+def uri(analysis: PictureAnalysis, side: int, whole: bool = False) -> str | None:
+    """The embryo close up, or the whole picture with nothing drawn on it. None if unreadable."""
+    return _uri(analysis.picture, None if whole else analysis.circle, side, whole)
 
 
 def image(source: str | None, kind: str = "") -> str:
-    return (
-        f'<img class="{kind}" alt="" src="{source}">'
-        if source
-        else text.tag("No picture", f"{kind} ec-muted")
-    )
+    """HTML for a picture from `uri`, whose class is `kind`."""
+    if source is None:
+        return text.tag("No picture", f"{kind} ec-muted")
+    return f'<img class="{kind}" alt="" src="{source}">'
 
 
 def forget() -> None:
+    """Let go of every picture, as after a patient has been erased."""
     _uri.cache_clear()
+
+
+def _by_content(picture: Picture, *view: object) -> tuple[object, ...]:
+    return picture.content, *view
+
+
+@cached(LRUCache(MOST_KEPT), key=_by_content, lock=threading.Lock())
+def _uri(picture: Picture, circle: Circle | None, side: int, whole: bool) -> str | None:
+    make = whole_picture if whole else thumbnail
+    return data_uri(make(picture.file, circle, side))

@@ -1,22 +1,35 @@
-"""Whose visit this is, and in which workspace."""
+"""What is kept between one run of a page and the next: the workspace, a message, the cohort."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import streamlit as st
 
 from embryo_core.common.errors import UserError
+from embryo_core.dashboard.text import NoticeKind
+from embryo_core.records.cohort import Cohort
 from embryo_core.server import login
-from embryo_core.services import cohorts, demo
-from embryo_core.services.cohorts import Cohort
-from embryo_core.storage.workspace import Workspace
+from embryo_core.server.login import Visit
+from embryo_core.services import cohorts
 
-IN_DEMO, MESSAGE, COHORT = "in_demo", "message", "cohort"
+IN_DEMO = "in_demo"
+MESSAGE = "message"
+COHORT = "cohort"
+# A longer number in the address might not fit SQLite's integers.
+MOST_DIGITS = 15
 
 
-def workspace(active: bool = False) -> Workspace:
-    real = login.open_as(st.context.cookies.get(login.COOKIE, ""), active)
-    return demo.open_demo(real) if st.session_state.get(IN_DEMO) else real
+class Message(NamedTuple):
+    """How an action ended, for the top of the next page."""
+
+    text: str
+    kind: NoticeKind
+
+
+def visit(active: bool = False) -> Visit:
+    """This browser's workspace and user. `active` counts as use of the login."""
+    token = st.context.cookies.get(login.COOKIE, "")
+    return login.open_visit(token, bool(st.session_state.get(IN_DEMO)), active)
 
 
 def switch_workspace(to_demo: bool) -> None:
@@ -26,19 +39,33 @@ def switch_workspace(to_demo: bool) -> None:
     st.session_state[IN_DEMO] = to_demo
 
 
-def action(work: Callable[[], Any], done: str = "") -> Callable[[], None]:
-    """A widget's callback. It holds what was on the screen when the widget was drawn, so that an
-    edit made from a stale page is noticed."""
+def action(work: Callable[[], object], done: str = "") -> Callable[[], None]:
+    """A widget's callback, which leaves `done` or the user's mistake as the message.
+
+    It holds what was on the screen when the widget was drawn, so that an edit made from a stale
+    page is noticed.
+    """
 
     def callback() -> None:
         try:
             work()
         except UserError as error:
-            st.session_state[MESSAGE] = str(error), "error"
+            st.session_state[MESSAGE] = Message(str(error), "error")
         else:
-            st.session_state[MESSAGE] = (done, "info") if done else None
+            st.session_state[MESSAGE] = Message(done, "info") if done else None
 
     return callback
+
+
+def leave_message(text: str) -> None:
+    """For the top of the next page."""
+    st.session_state[MESSAGE] = Message(text, "info")
+
+
+def take_message() -> Message | None:
+    """The last action's message, which is shown only once."""
+    message: Message | None = st.session_state.pop(MESSAGE, None)
+    return message
 
 
 def open_cohort(number: int, page: str = "compare") -> None:
@@ -46,19 +73,28 @@ def open_cohort(number: int, page: str = "compare") -> None:
     st.switch_page(f"pages/{page}.py", query_params={COHORT: str(number)})
 
 
-def chosen_cohort(own: Workspace) -> Cohort | None:
-    """The one in the address, else the one last looked at, else the newest."""
-    in_address = st.query_params.get(COHORT, "")
-    if in_address.isdecimal() and len(in_address) < 16:
-        number = int(in_address)
-    else:
-        number = st.session_state.get(COHORT) or next(
-            (cohort.id for cohort in cohorts.search(own, limit=1)), 0
-        )
+def forget_cohort() -> None:
+    st.session_state.pop(COHORT, None)
+
+
+def chosen_cohort(visit: Visit) -> Cohort | None:
+    """The one in the address, else the one last shown, else the newest."""
+    number = _chosen_number(visit)
     if not number:
         return None
-    st.session_state[COHORT] = None
-    cohort = cohorts.find(own, number)
+    # If it has been erased, `find` raises, and the next page must not ask for it again.
+    forget_cohort()
+    cohort = cohorts.find(*visit, number)
     st.session_state[COHORT] = number
     st.query_params[COHORT] = str(number)
     return cohort
+
+
+def _chosen_number(visit: Visit) -> int | None:
+    in_address = st.query_params.get(COHORT, "")
+    if in_address.isdecimal() and len(in_address) <= MOST_DIGITS:
+        return int(in_address)
+    if st.session_state.get(COHORT):
+        return int(st.session_state[COHORT])
+    newest = cohorts.search(*visit, limit=1)
+    return newest[0].id if newest else None

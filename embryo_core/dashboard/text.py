@@ -1,33 +1,35 @@
 """Put text on a page. What a user wrote stays text: it is never read as Markdown or HTML."""
 
 import re
-from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Literal
 
 import streamlit as st
 
+from embryo_core.common.text import first_few
+
+NoticeKind = Literal["info", "warning", "error"]
+
 WORD_JOINER = "\u2060"
+# How icons, addresses, formulas, links, dashes and arrows begin.
+STARTS_MARKUP = re.compile(r"(?i)(:(?=\S)|@|\$|www(?=\.)|-(?=[->])|<(?=[-=])|>(?==))")
+PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 
 
 def literal(text: object) -> str:
-    """For labels, which Streamlit reads as Markdown. It finds links and icons even in escaped
-    text, so those are broken up invisibly."""
-    unlinked = re.sub(
-        r"(?i)(:(?=\S)|@|\$|www(?=\.)|-(?=[->])|<(?=[-=])|>(?==))",
-        rf"\1{WORD_JOINER}",
-        " ".join(str(text).split()),
-    )
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
+    """For labels, which Streamlit reads as Markdown.
+
+    It finds links and icons even in escaped text, so those are broken up invisibly.
+    """
+    one_line = " ".join(str(text).split())
+    broken_up = STARTS_MARKUP.sub(rf"\1{WORD_JOINER}", one_line)
+    return PUNCTUATION.sub(r"\\\1", broken_up)
 
 
 def tag(text: object, kind: str = "", element: str = "div") -> str:
+    """The text as an HTML element whose class is `kind`, or nothing if there is no text."""
     return f'<{element} class="{kind}">{escape(str(text))}</{element}>' if text else ""
-
-
-def data_uri(jpeg: bytes | None) -> str | None:
-    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}" if jpeg else None
 
 
 def title(text: str, beneath: str = "") -> None:
@@ -35,25 +37,24 @@ def title(text: str, beneath: str = "") -> None:
 
 
 def say(text: str, muted: bool = False) -> None:
+    """A paragraph, if there is any text."""
     if text:
         st.html(tag(text, "ec-text ec-muted" if muted else "ec-text"))
 
 
-def notice(text: str, kind: Literal["info", "warning", "error"] = "info") -> None:
-    st.html(
-        f'<div class="ec-notice ec-{kind}"'
-        f' role="{"status" if kind == "info" else "alert"}">{escape(text)}</div>'
-    )
+def notice(text: str, kind: NoticeKind = "info") -> None:
+    role = "status" if kind == "info" else "alert"
+    st.html(f'<div class="ec-notice ec-{kind}" role="{role}">{escape(text)}</div>')
 
 
-def notices(texts: list[str], kind: Literal["info", "warning", "error"], most: int = 8) -> None:
+def notices(texts: list[str], kind: NoticeKind, most: int = 8) -> None:
+    """One notice with a line for each text, if there are any."""
     if texts:
-        notice(
-            "\n".join(texts[:most] + [f"And {len(texts) - most} more."] * (len(texts) > most)), kind
-        )
+        notice("\n".join(first_few(texts, most)), kind)
 
 
 def facts(pairs: Mapping[str, object]) -> None:
+    """A table of names and values, without the names that have no value."""
     rows = "".join(
         f"<tr>{tag(name, element='th')}{tag(value, 'ec-text', 'td')}</tr>"
         for name, value in pairs.items()
@@ -65,5 +66,9 @@ def facts(pairs: Mapping[str, object]) -> None:
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
     """The cells are HTML, made with `tag`."""
     head = "".join(f"<th>{escape(name)}</th>" for name in header)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    body = "".join(_row(cells) for cells in rows)
     st.html(f'<table class="ec-table"><tr>{head}</tr>{body}</table>')
+
+
+def _row(cells: Iterable[str]) -> str:
+    return "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"

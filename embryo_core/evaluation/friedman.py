@@ -1,32 +1,37 @@
-"""Compare recipes that ran on the same folds."""
+"""Compare recipes that ran on the same folds, by Friedman's test, as Turki & Wei 2022 do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 
-@dataclass(frozen=True)
-class Friedman:
+class Pair(NamedTuple):
+    first: str
+    second: str
+    p: float
+    """From the two recipes' difference in average rank, and not adjusted."""
+
+
+class Friedman(NamedTuple):
     p: float
     ranks: dict[str, float]
-    """Average ranks; 1 is best."""
-    pairs: dict[tuple[str, str], float]
-    """Unadjusted p-values from the difference in average rank, as in Turki & Wei."""
+    """Each recipe's average rank, of which 1 is best."""
+    pairs: list[Pair]
 
 
 def friedman(runs: Mapping[str, Sequence[float]]) -> Friedman:
-    """`runs` holds each recipe's figure in each run; higher is better."""
+    """`runs` holds each recipe's figure in each run. Higher is better."""
     table = np.array(list(runs.values()), float)
-    recipes, count = table.shape
+    recipe_count, run_count = table.shape
     ranks = dict(zip(runs, stats.rankdata(-table, axis=0).mean(1).tolist(), strict=True))
-    error = np.sqrt(recipes * (recipes + 1) / (6 * count))
-    pairs = {
-        (a, b): float(2 * stats.norm.sf(abs(ranks[a] - ranks[b]) / error))
-        for a, b in combinations(runs, 2)
-    }
+    error = np.sqrt(recipe_count * (recipe_count + 1) / (6 * run_count))
+    pairs = [
+        Pair(first, second, float(2 * stats.norm.sf(abs(ranks[first] - ranks[second]) / error)))
+        for first, second in combinations(runs, 2)
+    ]
     # With two recipes the test is that of the one pair.
-    p = stats.friedmanchisquare(*table).pvalue if recipes > 2 else next(iter(pairs.values()))
-    return Friedman(float(np.nan_to_num(p, nan=1)), ranks, pairs)
+    p_value = stats.friedmanchisquare(*table).pvalue if recipe_count > 2 else pairs[0].p
+    return Friedman(float(np.nan_to_num(p_value, nan=1)), ranks, pairs)

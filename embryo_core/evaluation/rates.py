@@ -1,6 +1,6 @@
-"""Success rates in groups of embryos, with their intervals."""
+"""Success rates in groups of embryos, with their intervals. Every array is [embryos]."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binomtest
@@ -10,33 +10,64 @@ from embryo_core.common.arrays import Array
 BUCKETS = 10
 
 
-def rate(labels: Array) -> dict[str, Any]:
-    """The share of successes, with Wilson's 95% interval."""
+class Rate(NamedTuple):
+    """A share of successes. `low` and `high` are the ends of Wilson's 95% interval."""
+
+    n: int
+    successes: int
+    rate: float
+    low: float
+    high: float
+
+
+class Bucket(NamedTuple):
+    """The `Rate` of embryos with like scores."""
+
+    bucket: int
+    """From 1, for the lowest scores."""
+    from_score: float
+    mean_score: float
+    n: int
+    successes: int
+    rate: float
+    low: float
+    high: float
+
+
+class GroupRate(NamedTuple):
+    """The `Rate` of embryos that have a value in common."""
+
+    group: str | float
+    n: int
+    successes: int
+    rate: float
+    low: float
+    high: float
+
+
+def rate(labels: Array) -> Rate:
+    """The share of the labels that are 1.
+
+    >>> rate(np.array([1, 0, 0, 0])).rate
+    0.25
+    """
     successes = int(labels.sum())
-    interval = binomtest(successes, len(labels)).proportion_ci(method="wilson")
-    return {
-        "n": len(labels),
-        "successes": successes,
-        "rate": successes / len(labels),
-        "low": float(interval.low),
-        "high": float(interval.high),
-    }
+    low, high = binomtest(successes, len(labels)).proportion_ci(method="wilson")
+    return Rate(len(labels), successes, successes / len(labels), float(low), float(high))
 
 
-def buckets(labels: Array, scores: Array, count: int = BUCKETS) -> list[dict[str, Any]]:
+def buckets(labels: Array, scores: Array, count: int = BUCKETS) -> list[Bucket]:
     """Groups of equal size by score, lowest first. Equal scores stay together."""
     edges = np.quantile(scores, np.arange(1, count) / count)
-    bucket = np.searchsorted(edges, scores, side="right")
-    return [
-        {
-            "bucket": int(number) + 1,
-            "from_score": float(scores[bucket == number].min()),
-            "mean_score": float(scores[bucket == number].mean()),
-            **rate(labels[bucket == number]),
-        }
-        for number in np.unique(bucket)
-    ]
+    numbers = np.searchsorted(edges, scores, side="right") + 1
+    found = []
+    for number in np.unique(numbers).tolist():
+        inside = numbers == number
+        lowest = float(scores[inside].min())
+        found.append(Bucket(number, lowest, float(scores[inside].mean()), *rate(labels[inside])))
+    return found
 
 
-def rates_by(labels: Array, groups: Array) -> list[dict[str, Any]]:
-    return [{"group": group.item(), **rate(labels[groups == group])} for group in np.unique(groups)]
+def rates_by(labels: Array, groups: Array) -> list[GroupRate]:
+    """The rate for each value in `groups`, in their order."""
+    return [GroupRate(group.item(), *rate(labels[groups == group])) for group in np.unique(groups)]

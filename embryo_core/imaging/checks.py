@@ -1,89 +1,146 @@
 """What can be told of a picture before any model sees it."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import cv2
 import numpy as np
 
 from embryo_core.common.arrays import Array
-from embryo_core.imaging.crop import cut, normalised
-from embryo_core.imaging.locate import CLEAR_OUTLINE, Circle, locate, shrink
+from embryo_core.imaging.crop import cut
+from embryo_core.imaging.fingerprints import fingerprint
+from embryo_core.imaging.locate import CLEAR_OUTLINE, Circle
+from embryo_core.imaging.preprocessing import Preprocessing
 
-SMALLEST_SIDE, SMALLEST_EMBRYO, SMALL_EMBRYO = 48, 32, 70
+# In pixels.
+SMALLEST_SIDE = 48
+SMALLEST_EMBRYO = 32
+SMALL_EMBRYO = 70
+MOST_ELONGATED = 8
+SAMPLED_ROWS = 60
+# Neighbouring pixels of pure noise differ by √2 times the picture's own spread.
+NOISE_STEP = 1.3
+# Detail in an empty well, as a share of its brightness.
 EMPTY_CONTRAST = 0.018
-BLURRED = 0.27
-FLAT_SHARE, STEP_SHARE, SCREEN_SHARE = 0.3, 0.004, 0.12
+# The finest detail of a blurred embryo, as a share of its coarser detail.
+BLURRED_DETAIL = 0.27
+# A screen has this share of one exact shade, and this share of steps higher than SHARP_STEP.
+FLAT_SHARE = 0.3
+STEP_SHARE = 0.004
+SHARP_STEP = 60
+# An embryo that fills more of the picture than this is not a thumbnail on a screen.
+SCREEN_SHARE = 0.12
+# The share of an outline that may lie outside the picture.
 CUT_SHARE = 0.06
-SIDE = 96
-FROM_CENTRE = np.hypot(*(np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2)) / (SIDE / 2)
-INSIDE, CORE = ((reach > FROM_CENTRE).astype(np.uint8) for reach in (0.96, 0.7))
 
-NO_EMBRYO = "No embryo was found: the well or field looks empty."
-NOT_AN_EMBRYO = "No embryo was recognised: it may be an empty well, a screenshot or something else."
-SCREENSHOT = "This looks like a screenshot or a drawing. Export the picture itself."
+BODY_SIDE = 96
+_RADII = np.hypot(*(np.mgrid[:BODY_SIDE, :BODY_SIDE] - (BODY_SIDE - 1) / 2)) / (BODY_SIDE / 2)
+INSIDE = (_RADII < 0.96).astype(np.uint8)
+CORE = (_RADII < 0.7).astype(np.uint8)
 
 
-@dataclass
+class PictureFault(StrEnum):
+    """Why a picture gets no score."""
+
+    UNREADABLE = "unreadable"
+    TOO_SMALL = "too_small"
+    BLANK = "blank"
+    NOISE = "noise"
+    SCREENSHOT = "screenshot"
+    EMPTY = "empty"
+    EMBRYO_TOO_SMALL = "embryo_too_small"
+    NOT_AN_EMBRYO = "not_an_embryo"
+
+
+class PictureWarning(StrEnum):
+    """Why a picture's score deserves a second look."""
+
+    BLURRED = "blurred"
+    SMALL_EMBRYO = "small_embryo"
+    CUT_BY_EDGE = "cut_by_edge"
+    SECOND_EMBRYO = "second_embryo"
+
+
+@dataclass(frozen=True)
 class Inspection:
+    """Where the embryo is, or else the fault that keeps the picture from being scored."""
+
     circle: Circle | None = None
-    refusal: str = ""
-    flags: list[str] = field(default_factory=list)
+    fault: PictureFault | None = None
+    read_error: str = ""
+    """For an unreadable file, what its reader said."""
+    warnings: list[PictureWarning] = field(default_factory=list)
+    diameter: float = 0
+    """The embryo's, in pixels."""
     fingerprint: bytes = b""
-    """A tiny copy of the crop, to know the same picture when it is saved another way."""
 
 
-def inspect(grey: Array, circle: Circle | None = None) -> Inspection:
-    """Find the embryo, unless its outline is given, and judge whether it can be scored."""
+def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = None) -> Inspection:
+    """Find the embryo in a [height, width] picture, unless `circle` gives it, and judge it."""
+    sample = grey[:: max(len(grey) // SAMPLED_ROWS, 1)].astype(np.float32)
+    if fault := _fault_of_whole(grey, sample):
+        return Inspection(fault=fault)
+
+    circle, *others = [circle] if circle else preprocessing.locate(grey)
     height, width = grey.shape
-    if min(height, width) < SMALLEST_SIDE or max(height, width) > 8 * min(height, width):
-        return Inspection(refusal="The picture is too small or too narrow to show an embryo.")
-    sample = grey[:: max(height // 60, 1)].astype(np.float32)
-    if (spread := _spread(sample)) < 1:
-        return Inspection(refusal="The picture is blank.")
-    if _spread(np.diff(sample)) > 1.3 * spread:
-        return Inspection(refusal="The picture is only noise.")
-
-    circle, *others = [circle] if circle else locate(grey)
     diameter = 2 * circle.radius * width
-    body = cut(grey, circle, SIDE, margin=1).astype(np.float32)
+    body = cut(grey, circle, BODY_SIDE, margin=1).astype(np.float32)
     fine, middle, coarse = (cv2.GaussianBlur(body, (0, 0), sigma) for sigma in (0.7, 1.6, 4))
-    if _is_plain(body, fine - coarse):
-        return Inspection(refusal=SCREENSHOT if _is_drawn(sample) else NO_EMBRYO)
-    if np.pi * (diameter / 2) ** 2 < SCREEN_SHARE * grey.size and _is_drawn(sample):
-        return Inspection(refusal=SCREENSHOT)
+    is_plain = _is_plain(body, fine - coarse)
+    is_thumbnail = np.pi * (diameter / 2) ** 2 < SCREEN_SHARE * grey.size
+    if (is_plain or is_thumbnail) and _is_drawn(sample):
+        return Inspection(fault=PictureFault.SCREENSHOT)
+    if is_plain:
+        return Inspection(fault=PictureFault.EMPTY)
     if diameter < SMALLEST_EMBRYO:
-        return Inspection(refusal="No embryo large enough to judge was found.")
+        return Inspection(fault=PictureFault.EMBRYO_TOO_SMALL)
 
-    flags = []
-    if _spread(body - fine, INSIDE) < BLURRED * _spread(middle - coarse, INSIDE):
-        flags.append("The picture is blurred or out of focus.")
+    warnings = []
+    if _spread(body - fine, INSIDE) < BLURRED_DETAIL * _spread(middle - coarse, INSIDE):
+        warnings.append(PictureWarning.BLURRED)
     elif diameter < SMALL_EMBRYO:
-        flags.append(f"The embryo is only {diameter:.0f} pixels wide.")
+        warnings.append(PictureWarning.SMALL_EMBRYO)
     if _share_outside(circle, height / width) > CUT_SHARE:
-        flags.append("The embryo is cut by the edge of the picture.")
+        warnings.append(PictureWarning.CUT_BY_EDGE)
     if any(_is_second_embryo(other, circle) for other in others):
-        flags.append("There may be a second embryo in the picture. Check the outline.")
-    tiny = shrink(normalised(cut(grey, circle, 48)), 24, 24)
-    return Inspection(circle, flags=flags, fingerprint=np.rint(tiny * 40).astype(np.int8).tobytes())
+        warnings.append(PictureWarning.SECOND_EMBRYO)
+    return Inspection(
+        circle, warnings=warnings, diameter=diameter, fingerprint=fingerprint(grey, circle)
+    )
+
+
+def is_empty(grey: Array, circle: Circle) -> bool:
+    """Whether the circle holds only medium. Quick enough for every frame of a recording."""
+    body = cut(grey, circle, BODY_SIDE, margin=1).astype(np.float32)
+    return _is_plain(body, body - cv2.blur(body, (13, 13)))
+
+
+def _fault_of_whole(grey: Array, sample: Array) -> PictureFault | None:
+    """What shows before the embryo is sought. `sample` is some of the picture's rows."""
+    shorter, longer = sorted(grey.shape)
+    if shorter < SMALLEST_SIDE or longer > MOST_ELONGATED * shorter:
+        return PictureFault.TOO_SMALL
+    spread = _spread(sample)
+    if spread < 1:
+        return PictureFault.BLANK
+    if _spread(np.diff(sample)) > NOISE_STEP * spread:
+        return PictureFault.NOISE
+    return None
 
 
 def _is_plain(body: Array, detail: Array) -> bool:
     return _spread(detail, CORE) < EMPTY_CONTRAST * cv2.mean(body, CORE)[0] + 0.05
 
 
-def is_empty(grey: Array, circle: Circle) -> bool:
-    body = cut(grey, circle, SIDE, margin=1).astype(np.float32)
-    return _is_plain(body, body - cv2.blur(body, (13, 13)))
-
-
 def _is_drawn(sample: Array) -> bool:
     """A screen is mostly one exact shade, with the sharp steps of text and lines on it."""
-    commonest = np.bincount(sample.astype(np.uint8).ravel()).max() / sample.size
-    return bool(commonest > FLAT_SHARE and (np.abs(np.diff(sample)) > 60).mean() > STEP_SHARE)
+    commonest_shade = np.bincount(sample.astype(np.uint8).ravel()).max() / sample.size
+    sharp_steps = (np.abs(np.diff(sample)) > SHARP_STEP).mean()
+    return bool(commonest_shade > FLAT_SHARE and sharp_steps > STEP_SHARE)
 
 
-def _spread(pixels: Array, where: Array | None = None) -> float:
-    return float(cv2.meanStdDev(pixels, mask=where)[1][0, 0])
+def _spread(pixels: Array, mask: Array | None = None) -> float:
+    return float(cv2.meanStdDev(pixels, mask=mask)[1][0, 0])
 
 
 def _share_outside(circle: Circle, aspect: float) -> float:
@@ -95,16 +152,7 @@ def _share_outside(circle: Circle, aspect: float) -> float:
 
 
 def _is_second_embryo(other: Circle, first: Circle) -> bool:
-    apart = np.hypot(other.x - first.x, other.y - first.y) > 0.85 * (other.radius + first.radius)
-    return bool(apart and other.outline >= CLEAR_OUTLINE and other.radius > 0.6 * first.radius)
-
-
-def same_pictures(fingerprints: list[bytes]) -> list[tuple[int, int]]:
-    """The pairs that show one picture, perhaps turned, mirrored or saved again."""
-    tiny = np.array([np.frombuffer(mark, np.int8) for mark in fingerprints], np.float32)
-    # Without their smooth part, which all embryos share.
-    tiny = np.array([t - cv2.blur(t, (5, 5)) for t in tiny.reshape(-1, 24, 24)]).reshape(-1, 24, 24)
-    tiny /= np.sqrt((tiny**2).sum((1, 2), keepdims=True)) + 1e-6
-    plain, mirrored = tiny.reshape(-1, 576), tiny[:, ::-1].reshape(-1, 576)
-    likeness = np.maximum(plain @ plain.T, plain @ mirrored.T)
-    return [(int(a), int(b)) for a, b in np.argwhere(likeness > 0.97) if a < b]
+    distance = np.hypot(other.x - first.x, other.y - first.y)
+    is_apart = distance > 0.85 * (other.radius + first.radius)
+    is_of_like_size = other.radius > 0.6 * first.radius
+    return bool(is_apart and is_of_like_size and other.clarity >= CLEAR_OUTLINE)

@@ -1,35 +1,49 @@
 """Find the embryo in a picture.
 
-Cells give edges in every direction, while a well's rim and grooves run one way. So the
-embryo is first found as the disc richest in such texture, and then fitted to its outline.
+It is first sought as the disc richest in the texture of cells, and failing that as something
+round. Each such disc is then fitted to its outline, and the outlines are put in order.
+
+Released models were trained on these circles. To find others, add a locator to `preprocessing`.
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
 
 from embryo_core.common.arrays import Array
+from embryo_core.imaging.outline_fit import COARSE, NEUTRAL_FILLING, fit_outline
+from embryo_core.imaging.texture import (
+    Disc,
+    Slopes,
+    rich_level,
+    richest_disc,
+    richest_patch,
+    richness_of,
+    texture_of,
+)
 
 # Pictures are worked on in parallel, so OpenCV's own threads would only compete.
 cv2.setNumThreads(1)
 
+# A picture is searched with as many pixels as a square of this side.
 SEARCH_SIDE = 144
-COARSE = 3
-CLEAR_OUTLINE = 0.46
-ATTEMPTS = 3
+SHORTEST_COARSE_SIDE = 4
 
-# The outline is sought along rays, in steps of STEP radii; its centre may move SHIFT steps.
-STEP, SHIFT = 0.025, 8
-ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False, dtype=np.float32)
-COS, SIN = np.cos(ANGLES)[:, None], np.sin(ANGLES)[:, None]
-RAY = np.arange(22, 67, dtype=np.float32) * STEP
-RADII = RAY[SHIFT:-SHIFT]
-MOVES = np.argwhere(np.hypot(*np.mgrid[-SHIFT : SHIFT + 1, -SHIFT : SHIFT + 1]) <= SHIFT) - SHIFT
-MOVE_ALONG_RAY = np.rint(MOVES @ np.hstack([COS, SIN]).T).astype(int) + SHIFT
-WINDOW_OF_RAY = (MOVE_ALONG_RAY + np.arange(len(ANGLES)) * (2 * SHIFT + 1)).T.copy()
-MOVE_COST = 0.25 * (np.log(RADII) ** 2 + ((MOVES * STEP) ** 2).sum(1, keepdims=True))
+# The clarity of an outline that can be trusted, and that under which it is no guide at all.
+CLEAR_OUTLINE = 0.46
+FAINT_OUTLINE = 0.4
+# Only clarity above this speaks for an embryo, but no outline is ruled out.
+WORTHLESS_CLARITY = 0.2
+LEAST_WORTH = 0.02
+
+MOST_TEXTURED_DISCS = 3
+# Once an outline is clear, the search goes on only while a patch this rich is left.
+RICH_ENOUGH_TO_GO_ON = 0.75
+# A disc that has been tried is wiped out of the texture, with so many coarse pixels around it.
+WIPED_MARGIN = 2
+# A round thing within so many radii of an embryo's centre is one of its cells.
+CELL_REACH = 0.7
 
 
 @dataclass(frozen=True)
@@ -39,151 +53,133 @@ class Circle:
     x: float
     y: float
     radius: float
-    outline: float = 1.0
+    clarity: float = 1.0
     """How fully edges follow the circle: about 0.3 by chance, above 0.45 for most embryos."""
 
 
 def locate(grey: Array) -> list[Circle]:
-    """Return what may be embryos, likeliest first. Even an empty picture gives one circle."""
-    scale = SEARCH_SIDE / np.sqrt(grey.size)
-    height, width = (COARSE * max(round(side * scale / COARSE), 4) for side in grey.shape)
-    small: Array = shrink(grey, width, height).astype(np.float32)
-    # The logarithm evens out lighting; the offset keeps noise in dark corners down.
-    small = cv2.GaussianBlur(cv2.log(small + np.float32(0.5 * small.mean() + 1)), (5, 5), 0.6)
-    slopes = cv2.Scharr(small, -1, 1, 0), cv2.Scharr(small, -1, 0, 1)
-    texture = shrink(_texture(*slopes), width // COARSE, height // COARSE)
-    # A membrane is a thin line, and a rim is a broad slope.
-    across, down = (slope - cv2.blur(slope, (5, 5)) for slope in slopes)
+    """What may be embryos in a [height, width] picture, likeliest first.
 
-    level = _level(texture)
-    first_rich = np.minimum(texture / level, 1)
-    likelihood: dict[Circle, float] = {}
+    Even an empty picture gives one circle.
 
-    def consider(rich: Array, x: float, y: float, radius: float) -> None:
-        for _ in range(2):
-            x, y, radius, outline = _fit_outline(across, down, rich, x, y, radius)
-        filled = cv2.mean(first_rich, _disc(first_rich, x / COARSE, y / COARSE, radius / COARSE))[0]
+    >>> picture = cv2.circle(np.full((300, 300), 180, np.uint8), (120, 180), 60, 90, 2)
+    >>> found = locate(picture)[0]
+    >>> round(found.x, 1), round(found.y, 1), round(found.radius, 1)
+    (0.4, 0.6, 0.2)
+    """
+    search = _Search(grey)
+    search.try_textured_discs()
+    if search.likeliest_first()[0].clarity < CLEAR_OUTLINE:
+        search.try_roundest_disc()
+    return search.likeliest_first()
+
+
+def shrink(pixels: Array, width: int, height: int) -> Array:
+    """Resize by averaging, which neither aliases nor depends on the picture's orientation."""
+    # Halving has a fast path.
+    while pixels.shape[1] >= 3 * width and pixels.shape[0] % 2 == pixels.shape[1] % 2 == 0:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+
+
+class _Search:
+    """The maps of one picture, and the outlines that have been found on them."""
+
+    def __init__(self, grey: Array) -> None:
+        self.aspect = grey.shape[0] / grey.shape[1]
+        self.small = _small_and_evenly_lit(grey)
+        self.height, self.width = self.small.shape
+        slopes = Slopes(cv2.Scharr(self.small, -1, 1, 0), cv2.Scharr(self.small, -1, 0, 1))
+        # A membrane is a thin line, and a rim is a broad slope.
+        self.membranes = Slopes(*(slope - cv2.blur(slope, (5, 5)) for slope in slopes))
+        self.texture = shrink(texture_of(slopes), self.width // COARSE, self.height // COARSE)
+        self.level = rich_level(self.texture)
+        self.richness = richness_of(self.texture, self.level)
+        self.likelihoods: dict[Circle, float] = {}
+
+    def likeliest_first(self) -> list[Circle]:
+        return sorted(self.likelihoods, key=self.likelihoods.__getitem__, reverse=True)
+
+    def try_textured_discs(self) -> None:
+        """Try the richest disc, then the richest of what is left, and so on."""
+        texture = self.texture
+        level = self.level
+        richness = self.richness
+        for _ in range(MOST_TEXTURED_DISCS):
+            disc = richest_disc(richness)
+            self._try(_in_fine_pixels(disc), richness)
+
+            wiped = disc._replace(radius=disc.radius + WIPED_MARGIN)
+            texture = texture * (1 - wiped.mask(texture.shape))
+            has_clear_outline = any(circle.clarity >= CLEAR_OUTLINE for circle in self.likelihoods)
+            if not has_clear_outline:
+                # What was wiped may have been debris, and have set the level too high.
+                level = rich_level(texture)
+            richness = richness_of(texture, level)
+            if has_clear_outline and richest_patch(richness) < RICH_ENOUGH_TO_GO_ON:
+                return
+
+    def try_roundest_disc(self) -> None:
+        """A zygote has hardly any texture, but is very round."""
+        disc = _roundest_disc(self.small)
+        if disc is None:
+            return
+        best = self.likeliest_first()[0]
+        distance = np.hypot(disc.x / self.width - best.x, disc.y / self.width - best.y)
+        is_cell_of_best = distance <= CELL_REACH * best.radius and best.clarity >= FAINT_OUTLINE
+        if not is_cell_of_best:
+            # Its lack of texture must not count against it.
+            self._try(disc, np.maximum(self.richness, NEUTRAL_FILLING))
+
+    def _try(self, rough: Disc, richness: Array) -> None:
+        """Fit a disc to its outline, and note how likely that is to be an embryo's."""
+        closer = fit_outline(self.membranes, richness, rough).disc
+        disc, clarity = fit_outline(self.membranes, richness, closer)
         circle = Circle(
-            (x + 0.5) / width, (y + 0.5) / height * _aspect(grey), radius / width, outline
+            x=(disc.x + 0.5) / self.width,
+            y=(disc.y + 0.5) / self.height * self.aspect,
+            radius=disc.radius / self.width,
+            clarity=clarity,
         )
+        coarse = Disc(disc.x / COARSE, disc.y / COARSE, disc.radius / COARSE)
+        filled = cv2.mean(self.richness, coarse.mask(self.richness.shape))[0]
+        roundness = max(clarity - WORTHLESS_CLARITY, LEAST_WORTH)
         # A bubble is rounder than the embryo but small, and the well is rounder but empty.
-        likelihood[circle] = max(outline - 0.2, 0.02) * np.sqrt(radius) * filled**2
-
-    for _ in range(ATTEMPTS):
-        settled = any(circle.outline >= CLEAR_OUTLINE for circle in likelihood)
-        if likelihood and not settled:
-            # Debris may have set the level, and has been wiped by now.
-            level = _level(texture)
-        rich = np.minimum(texture / level, 1)
-        if settled and cv2.blur(rich, (7, 7)).max() < 0.75:
-            break
-        x, y, radius = _richest_disc(rich)
-        consider(rich, x * COARSE + 1, y * COARSE + 1, radius * COARSE)
-        texture = texture * (1 - _disc(texture, x, y, radius + 2))
-    best = max(likelihood, key=likelihood.__getitem__)
-    # A zygote has hardly any texture, but is very round. So is one cell of an embryo already found.
-    for x, y, radius in _round_things(small) if best.outline < CLEAR_OUTLINE else ():
-        if (
-            np.hypot(x / width - best.x, y / width - best.y) > 0.7 * best.radius
-            or best.outline < 0.4
-        ):
-            consider(np.maximum(first_rich, 0.55), x, y, radius)
-    return sorted(likelihood, key=likelihood.__getitem__, reverse=True)
+        self.likelihoods[circle] = roundness * np.sqrt(disc.radius) * filled**2
 
 
-def _disc(like: Array, x: float, y: float, radius: float) -> Array:
-    return cv2.circle(np.zeros(like.shape, np.uint8), (round(x), round(y)), round(radius), 1, -1)
+def _small_and_evenly_lit(grey: Array) -> Array:
+    """The picture at the size of the search. Its sides are whole numbers of coarse pixels."""
+    scale = SEARCH_SIDE / np.sqrt(grey.size)
+    height, width = (
+        COARSE * max(round(side * scale / COARSE), SHORTEST_COARSE_SIDE) for side in grey.shape
+    )
+    small = shrink(grey, width, height).astype(np.float32)
+    # The logarithm evens out lighting, and the offset keeps noise in dark corners down.
+    offset = np.float32(0.5 * small.mean() + 1)
+    return cv2.GaussianBlur(cv2.log(small + offset), (5, 5), 0.6)
 
 
-def _round_things(small: Array) -> list[list[float]]:
-    """The roundest outline that is too small to be the well."""
+def _in_fine_pixels(coarse: Disc) -> Disc:
+    middle = COARSE // 2
+    return Disc(coarse.x * COARSE + middle, coarse.y * COARSE + middle, coarse.radius * COARSE)
+
+
+def _roundest_disc(small: Array) -> Disc | None:
+    """The roundest outline that is too small to be the well, by the Hough transform."""
     detail = small - cv2.blur(small, (9, 9))
     pixels = np.clip(128 + 40 * detail / (detail.std() + 1e-6), 0, 255).astype(np.uint8)
     side = min(small.shape)
     circles = cv2.HoughCircles(
         pixels,
         cv2.HOUGH_GRADIENT_ALT,
-        1,
-        side / 4,
-        param1=200,
-        param2=0.7,
+        dp=1,
+        minDist=side / 4,
+        param1=200,  # The slope that makes an edge.
+        param2=0.7,  # How perfect a circle must be.
         minRadius=side // 9,
         maxRadius=side * 3 // 10,
     )
-    return [] if circles is None else circles.reshape(-1, 3)[:1].tolist()
-
-
-def _level(texture: Array) -> float:
-    """The texture that counts as rich. Text is burned in near the edge, so that hardly counts."""
-    top, left = (side // 6 for side in texture.shape)
-    middle = texture[top : len(texture) - top, left : texture.shape[1] - left]
-    peaks = (float(cv2.blur(part, (7, 7)).max()) for part in (middle, 0.1 * texture))
-    return 0.5 * max(peaks) + 1e-6
-
-
-def _aspect(pixels: Array) -> float:
-    return float(pixels.shape[0] / pixels.shape[1])
-
-
-def shrink(pixels: Array, width: int, height: int) -> Array:
-    """Resize by averaging, which neither aliases nor depends on the picture's orientation."""
-    # Halving has a fast path.
-    while pixels.shape[1] >= 3 * width and not (pixels.shape[0] % 2 or pixels.shape[1] % 2):
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
-
-
-def _texture(across: Array, down: Array) -> Array:
-    """The weaker axis of the structure tensor, damped where edges run one way."""
-    xx, yy, xy = (
-        cv2.GaussianBlur(product, (9, 9), 1.8)
-        for product in (across * across, down * down, across * down)
-    )
-    total = xx + yy
-    evenness = np.maximum(total - cv2.magnitude(xx - yy, 2 * xy), 0)
-    return np.asarray(evenness / np.sqrt(total + 1e-9))
-
-
-@cache
-def _discs(shape: tuple[int, int]) -> tuple[Array, list[Array]]:
-    """Radii to try, and each one's spectrum on a canvas wide enough not to wrap."""
-    radii = np.geomspace(2.5, 0.55 * min(shape), 13)
-    sides = [cv2.getOptimalDFTSize(side + int(radii[-1]) + 1) for side in shape]
-    y, x = (np.fft.fftfreq(side, 1 / side) for side in sides)
-    distance = np.hypot(y[:, None], x)
-    return radii, [cv2.dft(np.clip(r + 0.5 - distance, 0, 1).astype(np.float32)) for r in radii]
-
-
-def _richest_disc(rich: Array) -> tuple[float, float, float]:
-    height, width = rich.shape
-    radii, spectra = _discs((height, width))
-    # Reaching past the picture's edge costs a little: the embryo may be cut by it.
-    canvas = np.full(spectra[0].shape, -0.15, np.float32)
-    canvas[:height, :width] = rich - 0.5
-    spectrum = cv2.dft(canvas)
-    gains = np.stack([cv2.idft(cv2.mulSpectrums(spectrum, disc, 0)) for disc in spectra])
-    gains = gains[:, :height, :width]
-    size, y, x = np.unravel_index(gains.argmax(), gains.shape)
-    return float(x), float(y), float(radii[size])
-
-
-def _fit_outline(
-    across: Array, down: Array, rich: Array, x: float, y: float, radius: float
-) -> tuple[float, float, float, float]:
-    xs, ys = x + radius * RAY * COS, y + radius * RAY * SIN
-    dx, dy = (cv2.remap(slope, xs, ys, cv2.INTER_LINEAR) for slope in (across, down))
-    outward, sideways = np.abs(dx * COS + dy * SIN), np.abs(dy * COS - dx * SIN)
-    edge = cv2.blur(np.maximum(outward - 0.7 * sideways, 0), (3, 1))
-    edge /= edge + 1.5 * edge[:, : len(RAY) // 2].mean() + 1e-6
-    # Smooth medium inside a circle counts against it: that one is the well.
-    filled = cv2.remap(rich, (xs - 1) / COARSE, (ys - 1) / COARSE, cv2.INTER_LINEAR)
-    evidence = edge + np.float32(0.035) * np.cumsum(filled - 0.55, axis=1)
-    windows = np.lib.stride_tricks.sliding_window_view(evidence, len(RADII), axis=1)
-    merit = windows.reshape(-1, len(RADII)).take(WINDOW_OF_RAY, 0).sum(0) / len(ANGLES) - MOVE_COST
-    move, size = divmod(int(merit.argmax()), len(RADII))
-    outline = float(edge[np.arange(len(ANGLES)), MOVE_ALONG_RAY[move] + size].mean())
-    # A soft maximum moves smoothly when the picture is saved again.
-    weight = np.exp((merit - merit.max()) / 0.012)
-    weight /= weight.sum()
-    move_x, move_y = radius * STEP * (weight.sum(1) @ MOVES)
-    return x + float(move_x), y + float(move_y), radius * float(weight.sum(0) @ RADII), outline
+    if circles is None:
+        return None
+    return Disc(*circles.reshape(-1, 3)[0].tolist())

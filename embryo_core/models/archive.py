@@ -4,16 +4,19 @@ import io
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, File, digest_of
-from embryo_core.models.bundle import CARD, Bundle, read_card
-from embryo_core.models.card import Card
+from embryo_core.models.bundle import CARD, Bundle, Contents
+from embryo_core.models.card import Head, read_card
 from embryo_core.models.sessions import open_session
 
+if TYPE_CHECKING:
+    import onnx
+
 CARD_BYTES = 5 * limits.MEGABYTE
-Contents = tuple[Card, dict[str, bytes]]
 
 
 def pack(bundle: Bundle) -> bytes:
@@ -21,7 +24,7 @@ def pack(bundle: Bundle) -> bytes:
     with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.write(bundle.folder / CARD, CARD)
         for head in bundle.card.heads:
-            archive.writestr(f"{head.slot}.onnx", bundle.onnx(head))
+            archive.writestr(head.file_name, bundle.onnx(head))
     return saved.getvalue()
 
 
@@ -29,58 +32,60 @@ def unpack(file: File) -> Contents:
     """Only the files that the card names are read, and none is written under its own name."""
     try:
         archive = zipfile.ZipFile(file.open())
-        if sum(entry.file_size for entry in archive.infolist()) > limits.BUNDLE_BYTES:
-            raise UserError(
-                f"A model may unpack to {limits.BUNDLE_BYTES // limits.MEGABYTE} MB at most."
-            )
-        folder = min(
-            name for name in archive.namelist() if name.rpartition("/")[2] == CARD
-        ).removesuffix(CARD)
+        names = archive.namelist()
+        folder = min(name for name in names if name.rpartition("/")[2] == CARD).removesuffix(CARD)
     except (*UNREADABLE, ValueError) as error:
         raise UserError(f"{file.name} is not an exported model.") from error
+    if sum(entry.file_size for entry in archive.infolist()) > limits.BUNDLE_BYTES:
+        megabytes = limits.BUNDLE_BYTES // limits.MEGABYTE
+        raise UserError(f"A model may unpack to {megabytes} MB at most.")
 
-    def entry(name: str) -> File:
-        return File(
-            name,
-            lambda: (
-                archive.open(folder + name) if folder + name in archive.namelist() else io.BytesIO()
-            ),
-        )
+    def open_entry(name: str) -> IO[bytes]:
+        # A missing head reads as empty, and so fails to match its card.
+        return archive.open(folder + name) if folder + name in names else io.BytesIO()
 
-    return _read(entry)
+    return _read(lambda name: File(name, lambda: open_entry(name)))
 
 
 def read_folder(folder: Path) -> Contents:
+    """An unpacked bundle, checked as a ZIP is."""
     return _read(lambda name: File.on_disk(folder / name))
 
 
-def _read(entry: Callable[[str], File]) -> Contents:
-    card = read_card(entry(CARD).read(CARD_BYTES))
-    heads = {head.slot: entry(f"{head.slot}.onnx").read(limits.BUNDLE_BYTES) for head in card.heads}
+def _read(file_named: Callable[[str], File]) -> Contents:
+    card = read_card(file_named(CARD).read(CARD_BYTES))
+    heads = {}
     for head in card.heads:
-        if digest_of(heads[head.slot]) != head.sha256:
-            raise UserError(f"{head.slot}.onnx is missing or does not match the model's card.")
-        _check_graph(head.slot, heads[head.slot], set(head.inputs))
-    return card, heads
+        data = file_named(head.file_name).read(limits.BUNDLE_BYTES)
+        if digest_of(data) != head.sha256:
+            raise UserError(f"{head.file_name} is missing or does not match the model's card.")
+        if not _is_usable(head, data):
+            raise UserError(
+                f"{head.file_name} is not a plain, self-contained model with the card's inputs."
+            )
+        heads[head.slot] = data
+    return Contents(card, heads)
 
 
-def _check_graph(slot: str, data: bytes, inputs: set[str]) -> None:
-    """Plain arithmetic only: no loops, custom operators or weights in other files."""
+def _is_usable(head: Head, data: bytes) -> bool:
     import onnx
 
     try:
-        model = onnx.load_from_string(data)
-        attributes = [attribute for node in model.graph.node for attribute in node.attribute]
-        tensors = [*model.graph.initializer, *(t for a in attributes for t in (a.t, *a.tensors))]
-        plain = not (
-            model.functions
-            or model.graph.sparse_initializer
-            or any(node.domain for node in model.graph.node)
-            or any(a.HasField("g") or a.graphs or a.HasField("sparse_tensor") for a in attributes)
-            or any(tensor.external_data for tensor in tensors)
-        )
-        usable = plain and {tensor.name for tensor in open_session(data).get_inputs()} <= inputs
+        if not _is_plain(onnx.load_from_string(data)):
+            return False
+        return {tensor.name for tensor in open_session(data).get_inputs()} <= set(head.inputs)
     except Exception:  # Protobuf's and ONNX Runtime's errors share no other base.
-        usable = False
-    if not usable:
-        raise UserError(f"{slot}.onnx is not a plain, self-contained model with the card's inputs.")
+        return False
+
+
+def _is_plain(model: "onnx.ModelProto") -> bool:
+    """Arithmetic only: no loops, custom operators or weights in other files."""
+    graph = model.graph
+    if model.functions or graph.sparse_initializer or any(node.domain for node in graph.node):
+        return False
+    tensors = list(graph.initializer)
+    for attribute in (attribute for node in graph.node for attribute in node.attribute):
+        if attribute.HasField("g") or attribute.graphs or attribute.HasField("sparse_tensor"):
+            return False
+        tensors += [attribute.t, *attribute.tensors]
+    return not any(tensor.external_data for tensor in tensors)

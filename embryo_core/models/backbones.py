@@ -8,27 +8,37 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from embryo_core.common import paths
+from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
-from embryo_core.common.progress import Progress, unwatched
+from embryo_core.common.progress import Progress, SetUpTask, unwatched
 from embryo_core.models.sessions import Session, open_session
 
 FOLDER_VARIABLE = "EMBRYO_BACKBONES"
+EXPORTER = "embryo_core.training.export_backbone"
 EXPORT_STEPS = 3
+USER_ERROR_STATUS = 2
 
 
 @dataclass(frozen=True)
 class Backbone:
+    """A published network, and how its features are pooled. A name's meaning never changes."""
+
     name: str
     timm_name: str
     sha256: str
     """Of the published model.safetensors."""
     side: int
+    """Of the crops that it takes, in pixels."""
     layers: tuple[int, ...]
     """The blocks or stages whose features are pooled."""
+    is_transformer: bool = False
+    """Whether it is one of timm's vision transformers, and not a convolutional network."""
     last_layer: bool = False
     """Whether a convolutional network's final features are pooled too."""
     spreads: bool = False
     """Whether each feature's spread over the embryo is kept beside its mean."""
+    pooling_margin: float = 1.3
+    """Half the crop's side in embryo radii, as the pooling takes it to be."""
 
     @property
     def key(self) -> str:
@@ -39,26 +49,51 @@ class Backbone:
     def path(self) -> Path:
         return paths.cache() / "backbones" / f"{self.key}.onnx"
 
+    def embed(self, crops: Array) -> Array:
+        """From normalised crops [n, side, side] to embeddings [n, features]."""
+        (embeddings,) = session(self).run(None, {"crops": crops})
+        return embeddings
 
-_MOBILENET = (
-    "mobilenetv2_100.ra_in1k",
-    "55ea4fb3a96010b933710ebf44fc965b070d5cd054d3f35e44f2d1320b4a714e",
-)
-_DINO = (
-    "vit_small_patch14_dinov2.lvd142m",
-    "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
-)
-_RESNET = (
-    "resnet50.a1_in1k",
-    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
-)
+
+_DINOV2_TIMM_NAME = "vit_small_patch14_dinov2.lvd142m"
+_DINOV2_SHA256 = "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081"
+
 BACKBONES = {
     backbone.name: backbone
     for backbone in (
-        Backbone("mobilenetv2", *_MOBILENET, 128, (3,), last_layer=True),
-        Backbone("dinov2", *_DINO, 154, (8, 11)),
-        Backbone("dinov2_wide", *_DINO, 224, (5, 8, 11), spreads=True),
-        Backbone("resnet50", *_RESNET, 256, (2, 3), spreads=True),
+        Backbone(
+            name="mobilenetv2",
+            timm_name="mobilenetv2_100.ra_in1k",
+            sha256="55ea4fb3a96010b933710ebf44fc965b070d5cd054d3f35e44f2d1320b4a714e",
+            side=128,
+            layers=(3,),
+            last_layer=True,
+        ),
+        Backbone(
+            name="dinov2",
+            timm_name=_DINOV2_TIMM_NAME,
+            sha256=_DINOV2_SHA256,
+            side=154,
+            layers=(8, 11),
+            is_transformer=True,
+        ),
+        Backbone(
+            name="dinov2_wide",
+            timm_name=_DINOV2_TIMM_NAME,
+            sha256=_DINOV2_SHA256,
+            side=224,
+            layers=(5, 8, 11),
+            is_transformer=True,
+            spreads=True,
+        ),
+        Backbone(
+            name="resnet50",
+            timm_name="resnet50.a1_in1k",
+            sha256="773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+            side=256,
+            layers=(2, 3),
+            spreads=True,
+        ),
     )
 }
 
@@ -80,14 +115,15 @@ def session(backbone: Backbone, progress: Progress = unwatched) -> Session:
 
 def _export(backbone: Backbone, progress: Progress) -> None:
     """In a child process, so that scoring never loads torch. It prints one line a step."""
-    command = [sys.executable, "-P", "-m", "embryo_core.training.export_backbone", backbone.name]
-    line = ""
-    progress(f"Preparing {backbone.name}, once only", 0, EXPORT_STEPS)
-    quiet = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=quiet) as child:
+    command = [sys.executable, "-P", "-m", EXPORTER, backbone.name]
+    environment = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"}
+    progress(SetUpTask(f"Preparing {backbone.name}, once only"), 0, EXPORT_STEPS)
+    last_line = ""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as child:
         for step, line in enumerate(child.stdout or (), 1):
-            progress(line.strip()[:70], min(step, EXPORT_STEPS), EXPORT_STEPS + 1)
+            last_line = line.strip()
+            progress(SetUpTask(last_line[:70]), min(step, EXPORT_STEPS), EXPORT_STEPS + 1)
+    if child.returncode == USER_ERROR_STATUS:
+        raise UserError(last_line)
     if child.returncode:
-        raise UserError(
-            line.strip() if child.returncode == 2 else f"Exporting {backbone.name} failed."
-        )
+        raise UserError(f"Exporting {backbone.name} failed.")

@@ -1,35 +1,49 @@
 """A bundle: an immutable folder of ONNX heads and their card."""
 
-import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from cachetools.func import lru_cache
 
 from embryo_core.common import paths
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import digest_of
-from embryo_core.models.card import FORMAT_VERSION, Card, Head
+from embryo_core.models.card import Card, Head, read_card
+from embryo_core.models.inputs import Framing, Input, ModelInput
 from embryo_core.models.sessions import Session, open_session
+from embryo_core.records.words import Slot
 
 CARD = "card.json"
 UNFINISHED = ".unfinished-"
 
 
+class Contents(NamedTuple):
+    """A bundle in memory, before it is written."""
+
+    card: Card
+    heads: Mapping[Slot, bytes]
+    """Each head's ONNX file."""
+
+
 @dataclass(frozen=True, eq=False)
 class Bundle:
+    """A model as it lies on disk."""
+
     folder: Path
     card: Card
 
     @classmethod
     def open(cls, folder: Path) -> "Bundle":
-        if not (path := folder / CARD).is_file():
+        path = folder / CARD
+        if not path.is_file():
             raise UserError(f"The model {folder.name} has lost its {CARD}. Restore a backup.")
         return cls(folder, _card(path, path.stat().st_mtime_ns))
 
@@ -41,32 +55,62 @@ class Bundle:
     def is_starter(self) -> bool:
         return self.folder.parent == paths.shipped("models_store")
 
+    def model(self, slot: Slot | None = None) -> "Model":
+        """The head in a slot, by default the main one, ready to run."""
+        return Model(self, self.card.head(slot))
+
     def onnx(self, head: Head) -> bytes:
-        return _checked(self.folder / f"{head.slot}.onnx", head.sha256)
+        """The head's file, checked against the card."""
+        return _checked(self.folder / head.file_name, head.sha256)
 
-    def run(self, head: Head, inputs: Mapping[str, Array]) -> Array:
-        session = _session(self.folder / f"{head.slot}.onnx", head.sha256)
-        feed = {
-            tensor.name: inputs[tensor.name].astype(np.float32) for tensor in session.get_inputs()
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """One head of a bundle, in use."""
+
+    bundle: Bundle
+    head: Head
+
+    @property
+    def card(self) -> Card:
+        return self.bundle.card
+
+    @property
+    def slot(self) -> Slot:
+        return self.head.slot
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        return self.card.inputs_of(self.head)
+
+    @cached_property
+    def picture_inputs(self) -> list[ModelInput]:
+        return [fed for fed in self.inputs if isinstance(fed, ModelInput)]
+
+    @cached_property
+    def framings(self) -> dict[ModelInput, Framing]:
+        """For each picture that it takes of an embryo, the one that it was trained on."""
+        offsets = self.card.offsets
+        return {
+            fed: Framing(fed.moment, offsets[fed.moment], fed.preprocessing)
+            for fed in self.picture_inputs
+            if fed.moment
         }
-        return np.asarray(session.run(None, feed)[0])
 
-    def widths(self, head: Head) -> dict[str, int]:
-        session = _session(self.folder / f"{head.slot}.onnx", head.sha256)
-        return {tensor.name: tensor.shape[1] for tensor in session.get_inputs()}
+    @property
+    def widths(self) -> dict[Input, int]:
+        """The number of features of each input that its graph reads."""
+        widths = {tensor.name: tensor.shape[1] for tensor in self._session.get_inputs()}
+        return {fed: widths[str(fed)] for fed in self.inputs if str(fed) in widths}
 
+    def run(self, inputs: Mapping[Input, Array]) -> Array:
+        """From [embryos, features] of each input, to [embryos, members] or [embryos, classes]."""
+        feed = {str(fed): inputs[fed].astype(np.float32) for fed in self.widths}
+        return np.asarray(self._session.run(None, feed)[0])
 
-def read_card(text: bytes) -> Card:
-    try:
-        fields = json.loads(text)
-        if fields["format_version"] > FORMAT_VERSION:
-            raise UserError("This model comes from a newer Embryo Core. Upgrade to use it.")
-        card = Card.model_validate(fields)
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise UserError("The model's card.json is damaged or is not a card.") from error
-    if card.main not in card.slots:
-        raise UserError("The model's card.json names a main head that it does not have.")
-    return card
+    @property
+    def _session(self) -> Session:
+        return _session(self.bundle.folder / self.head.file_name, self.head.sha256)
 
 
 @lru_cache(maxsize=256)
@@ -87,13 +131,15 @@ def _session(path: Path, sha256: str) -> Session:
     return open_session(_checked(path, sha256))
 
 
-def write_bundle(parent: Path, card: Card, heads: Mapping[str, bytes]) -> Bundle:
+def write_bundle(parent: Path, contents: Contents) -> Bundle:
     """Write the folder beside its place and then rename it, so that it is whole or absent."""
+    card = contents.card
+    files = {head.file_name: contents.heads[head.slot] for head in card.heads}
+    files[CARD] = card.model_dump_json(indent=1).encode() + b"\n"
     parent.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=parent))
-    files = {f"{slot}.onnx": data for slot, data in heads.items()}
     try:
-        for name, data in (files | {CARD: card.model_dump_json(indent=1).encode() + b"\n"}).items():
+        for name, data in files.items():
             with (draft / name).open("wb") as file:
                 file.write(data)
                 file.flush()
@@ -105,33 +151,6 @@ def write_bundle(parent: Path, card: Card, heads: Mapping[str, bytes]) -> Bundle
 
 
 def starters() -> list[Bundle]:
+    """The bundles that ship with the product."""
     cards = paths.shipped("models_store").glob(f"[!.]*/{CARD}")
     return [Bundle.open(card.parent) for card in sorted(cards)]
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """One head of a bundle, in use."""
-
-    bundle: Bundle
-    head: Head
-
-    @property
-    def card(self) -> Card:
-        return self.bundle.card
-
-    def run(self, inputs: Mapping[str, Array]) -> Array:
-        return self.bundle.run(self.head, inputs)
-
-
-ActiveModels = dict[tuple[str, str], Model]
-"""The model for each species and slot."""
-
-
-def panel_of(bundles: Iterable[Bundle]) -> ActiveModels:
-    """A later bundle takes over the slots that it has heads for."""
-    return {
-        (bundle.card.species, head.slot): Model(bundle, head)
-        for bundle in bundles
-        for head in bundle.card.heads
-    }

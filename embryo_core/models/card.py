@@ -1,18 +1,34 @@
 """card.json: all that a bundle says of itself. It holds no ids."""
 
-from typing import Annotated, Any
+import json
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from embryo_core.records.words import Moment, Species
+from embryo_core.common.errors import UserError
+from embryo_core.models.figures import (
+    Figures,
+    Frozen,
+    Rounded,
+    ScoreFigures,
+    left_out_if_empty,
+)
+from embryo_core.models.inputs import (
+    FACTORS,
+    Definitions,
+    Input,
+    ModelInput,
+    definitions_now,
+    first_definitions,
+)
+from embryo_core.records.factors import FACTOR_NAMES
+from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
+from embryo_core.records.words import Comparator, Moment, Slot, Species
 
 FORMAT_VERSION = 1
 NAME = r"^[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?$"
-FACTORS = "factors"
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+LIVE_BIRTH = "live_birth"
+MORPHOLOGY_TARGETS = ("quality", "iets", "grade")
 
 
 class Head(Frozen):
@@ -23,22 +39,31 @@ class Head(Frozen):
     head has classes, [embryos, classes] of probabilities.
     """
 
-    slot: Annotated[str, Field(pattern=r"^[a-z_]{1,20}$")]
+    slot: Slot
     inputs: list[str]
     sha256: str
     classes: list[str] = []
     calibrated: bool = False
-    figures: dict[str, Any] = {}
-    """Out of fold."""
-    percentiles: list[float] = []
+    figures: Annotated[Figures | None, BeforeValidator(lambda stored: stored or None)] = (
+        left_out_if_empty(None)
+    )
+    """Out of fold. None for a head that was converted, not trained."""
+    percentiles: list[Rounded] = []
     """Of the training population's out-of-fold scores, 0 to 100."""
-    curve: dict[str, list[float]] = {}
+    curve: dict[str, list[Rounded]] = {}
     """Mean training and validation loss by epoch."""
 
     @property
     def may_be_chance(self) -> bool:
-        interval = self.figures.get("roc_auc_ci")
-        return bool(interval and interval[0] <= 0.5)
+        return isinstance(self.figures, ScoreFigures) and self.figures.may_be_chance
+
+    @property
+    def uses_factors(self) -> bool:
+        return FACTORS in self.inputs
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.slot}.onnx"
 
 
 class Scope(Frozen):
@@ -49,14 +74,27 @@ class Scope(Frozen):
     egg_sources: list[str] = []
 
 
+class RecordedSettings(Frozen):
+    """How a bundle was trained. The fields are those that scoring needs; all others are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    offsets: dict[Moment, Offset] = {}
+    """Where it took its frames from time-lapses, if not at the paper's offsets."""
+    factors_used: list[str] | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Those that varied in its data. The others do not move its score."""
+
+
 class Card(Frozen):
+    """A bundle's description: what it learned, from what, how well, and what it must be fed."""
+
     format_version: int = FORMAT_VERSION
     name: Annotated[str, Field(pattern=NAME)]
     created: str
     recipe: str
     species: Species
     moment: Moment | None
-    main: str
+    main: Slot
     """The slot that the headline figures are of."""
     target: str
     predicts: str
@@ -70,25 +108,90 @@ class Card(Frozen):
     preprocessing: str
     backbones: dict[str, str]
     """Each backbone's hash."""
-    settings: dict[str, Any] = {}
+    definitions: Definitions = left_out_if_empty({})
+    """What the names of its preprocessing and encoders stood for when it was made."""
+    settings: RecordedSettings = Field(default_factory=RecordedSettings)
     seed: int
     heads: Annotated[list[Head], Field(min_length=1)]
-    comparisons: dict[str, dict[str, Any]] = {}
-    """Figures of rivals fitted on the same folds, such as the background alone."""
+    comparisons: dict[Comparator, ScoreFigures] = {}
     hqb_threshold: float | None = None
+    """The score from which a blastocyst counts as of high quality."""
     hqb_source: str = ""
     reordering_moments: list[Moment] = []
     """The early scores that order high-quality blastocysts. Empty unless they helped."""
     family: str = ""
     """Shared by bundles that were made to be used together."""
-    scope: Scope = Scope()
+    scope: Scope = Field(default_factory=Scope)
 
-    def head(self, slot: str | None = None) -> Head:
+    def head(self, slot: Slot | None = None) -> Head:
+        """The head in a slot, by default the main one."""
         return next(head for head in self.heads if head.slot == (slot or self.main))
 
+    def inputs_of(self, head: Head) -> list[Input]:
+        return [
+            FACTORS if name == FACTORS else ModelInput.named(name, self.preprocessing)
+            for name in head.inputs
+        ]
+
     def goes_with(self, other: "Card") -> bool:
+        """Whether the two are one bundle, or of one family."""
         return (self.family or self.name) == (other.family or other.name)
 
     @property
-    def slots(self) -> list[str]:
+    def slots(self) -> list[Slot]:
         return [head.slot for head in self.heads]
+
+    @property
+    def offsets(self) -> dict[Moment, Offset]:
+        """Where in a time-lapse it looks for each moment."""
+        return PAPER_OFFSETS | self.settings.offsets
+
+    @property
+    def factors_used(self) -> list[str]:
+        used = self.settings.factors_used
+        return list(FACTOR_NAMES) if used is None else used
+
+    @property
+    def predicts_birth(self) -> bool:
+        return self.target == LIVE_BIRTH
+
+    def check_usable(self) -> None:
+        """Refuse a model that expects other inputs than this release would give it."""
+        needs = f"The model {self.name} needs a backbone or preprocessing that is not here"
+        try:
+            inputs = [fed for head in self.heads for fed in self.inputs_of(head)]
+            encoders = {fed.encoder for fed in inputs if isinstance(fed, ModelInput)}
+            provided = definitions_now(self.preprocessing, encoders | self.backbones.keys())
+            recorded = {name: self._recorded_definition(name) for name in provided}
+        except (KeyError, ValueError) as error:
+            raise UserError(f"{needs}.") from error
+        for name, definition in recorded.items():
+            for field, expected in definition.items():
+                found = provided[name].get(field)
+                if found != expected:
+                    raise UserError(f"{needs}: {name} with {field} {expected}, not {found}.")
+
+    def _recorded_definition(self, name: str) -> dict[str, object]:
+        definition: dict[str, object] = dict((self.definitions or first_definitions())[name])
+        if name in self.backbones:
+            definition["sha256"] = self.backbones[name]
+        return definition
+
+
+def is_morphology(target: str) -> bool:
+    """Whether a target column rates an embryo's appearance, and not what became of it."""
+    return any(word in target.lower() for word in MORPHOLOGY_TARGETS)
+
+
+def read_card(text: bytes) -> Card:
+    """The card in a card.json, which may have come from anywhere."""
+    try:
+        fields = json.loads(text)
+        if fields["format_version"] > FORMAT_VERSION:
+            raise UserError("This model comes from a newer Embryo Core. Upgrade to use it.")
+        card = Card.model_validate(fields)
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise UserError("The model's card.json is damaged or is not a card.") from error
+    if card.main not in card.slots:
+        raise UserError("The model's card.json names a main head that it does not have.")
+    return card

@@ -1,14 +1,18 @@
 """Whether an embedding is of an embryo at all, and whether of a blastocyst."""
 
 from dataclasses import dataclass
-from functools import cache
+from pathlib import Path
 
 import numpy as np
+from cachetools.func import lru_cache
 
 from embryo_core.common import paths
 from embryo_core.common.arrays import Array
+from embryo_core.imaging.preprocessing import Preprocessing
 
-CHECKED_BACKBONES = ("dinov2", "mobilenetv2")
+CHECKED_ENCODERS = ("dinov2", "mobilenetv2")
+"""Those that have weights, the surest first."""
+CHEAPEST_CHECKED_ENCODER = "mobilenetv2"
 
 
 @dataclass(frozen=True)
@@ -16,19 +20,32 @@ class PictureCheck:
     """Linear functions of the unit embedding, each with its offset last."""
 
     embryo: Array
+    """[features + 1]."""
     early: Array
+    """[features + 1]."""
     typical: Array
-    """One row for each kind of embryo picture. Resembling none of them is refused too,
-    which catches things unlike any that `embryo` was shown."""
+    """[kinds of embryo picture, features + 1]. Resembling no kind is refused too, which catches
+    things unlike any that `embryo` was shown."""
 
-    def judge(self, embedding: Array) -> tuple[bool, bool]:
-        """Return whether it is an embryo, and whether it looks earlier than a blastocyst."""
-        unit = np.append(embedding / np.linalg.norm(embedding), 1)
-        is_embryo = self.embryo @ unit > 0 and (self.typical @ unit).max() > 0
-        return bool(is_embryo), bool(self.early @ unit > 0)
+    def is_embryo(self, embedding: Array) -> bool:
+        unit = _with_offset(embedding)
+        return bool(self.embryo @ unit > 0 and (self.typical @ unit).max() > 0)
+
+    def looks_early(self, embedding: Array) -> bool:
+        """Whether it looks earlier than a blastocyst."""
+        return bool(self.early @ _with_offset(embedding) > 0)
 
 
-@cache
-def picture_check(backbone: str) -> PictureCheck:
-    with np.load(paths.shipped("models_store") / "picture_check" / f"{backbone}.npz") as weights:
+def _with_offset(embedding: Array) -> Array:
+    return np.append(embedding / np.linalg.norm(embedding), 1)
+
+
+def weights_path(encoder: str, preprocessing: Preprocessing) -> Path:
+    folder = paths.shipped("models_store") / "picture_check" / preprocessing.picture_check
+    return folder / f"{encoder}.npz"
+
+
+@lru_cache(maxsize=16)
+def picture_check(encoder: str, preprocessing: Preprocessing) -> PictureCheck:
+    with np.load(weights_path(encoder, preprocessing)) as weights:
         return PictureCheck(**weights)

@@ -6,11 +6,12 @@ from onnx import compose, numpy_helper, parser
 
 from embryo_core.common.errors import UserError
 from embryo_core.imaging import crop
+from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.models import backbones
-from embryo_core.models.backbones import BACKBONES
-from embryo_core.models.bundle import Bundle
-from embryo_core.models.card import Head
+from embryo_core.models.bundle import Model
+from embryo_core.models.encoders import ENCODERS, BackboneEncoder, backbone_of
 
+VIEWS = 2
 # `imaging.crop.normalised` and `views`, on that module's own weights.
 FRONT = """
 <ir_version: 8, opset_import: ["": 17]>
@@ -44,56 +45,71 @@ mean (float[n, m] many) => (float[{rows}, {columns}] {name}) {{
 """
 
 
-def fits_one_file(head: Head) -> bool:
-    return (
-        len(head.inputs) == 1
-        and head.inputs[0].rpartition(".")[2] in BACKBONES
-        and not head.classes
-    )
+def fits_one_file(model: Model) -> bool:
+    """Whether the head scores one picture through one backbone, in the views that FRONT makes."""
+    if len(model.inputs) != 1 or not model.picture_inputs or model.head.classes:
+        return False
+    encoder = ENCODERS[model.picture_inputs[0].encoder]
+    return isinstance(encoder, BackboneEncoder) and encoder.scoring_views == VIEWS
 
 
-def standalone(bundle: Bundle, slot: str | None = None) -> bytes:
-    """Input `crop`: [side, side] of grey levels, 1.3 embryo diameters wide. Output: `score`."""
-    head = bundle.card.head(slot)
-    if not fits_one_file(head):
+def standalone(model: Model) -> bytes:
+    """Preprocessing, backbone and head in one graph, from input `crop` to output `score`."""
+    model.card.check_usable()
+    backbone = backbone_of(model.picture_inputs[0].encoder) if fits_one_file(model) else None
+    if backbone is None:
         raise UserError(
             "Only a score from one picture through one backbone fits in a single file. Export the"
             " bundle."
         )
-    backbone = BACKBONES[head.inputs[0].rpartition(".")[2]]
     backbones.session(backbone)
-    side, by = backbone.side, crop.weights(backbone.side)
-    pixels = np.arange(side * side).reshape(side, side)
-    constants = {
-        "as_row": np.array([1, -1]),
-        "as_views": np.array([2, side, side]),
-        "orders": np.stack([crop.views(np.rot90(pixels, turns), 2) for turns in range(4)]),
-        **{
-            name: getattr(by, name).T
-            for name in ("towards", "fit_lighting", "inside", "ring", "keep")
-        },
-        "lighting": by.lighting,
-        **{
-            name: np.array(value, np.float32)
-            for name, value in (("tiny", 1e-3), ("low", -crop.CLIP), ("high", crop.CLIP))
-        },
-    }
-    model = parser.parse_model(FRONT.format(side=side))
-    model.graph.initializer.extend(
-        numpy_helper.from_array(value, name) for name, value in constants.items()
-    )
-    parts = [
+    rule = PREPROCESSINGS[model.card.preprocessing].crop
+    joined = _chain(
+        _front(backbone.side, rule),
         onnx.load(backbone.path),
         parser.parse_model(MEAN.format(rows=1, columns="m", name="embedding", axis=0)),
-        onnx.load_from_string(bundle.onnx(head)),
+        onnx.load_from_string(model.bundle.onnx(model.head)),
         parser.parse_model(MEAN.format(rows="n", columns=1, name="score", axis=1)),
-    ]
-    for number, part in enumerate(parts, 1):
-        part = compose.add_prefix(part, f"{number}/", rename_outputs=number < len(parts))
-        part.ir_version = model.ir_version
-        model = compose.merge_models(
-            model, part, [(model.graph.output[0].name, part.graph.input[0].name)]
-        )
-    del model.opset_import[1:]
-    model.doc_string = f"{bundle.card.score_name} of {bundle.name}. {standalone.__doc__}"
-    return model.SerializeToString()
+    )
+    joined.doc_string = (
+        f"{model.card.score_name} of {model.card.name}. Input `crop`: [side, side] of grey levels,"
+        f" {rule.margin:g} embryo diameters wide. Output: `score`."
+    )
+    return joined.SerializeToString()
+
+
+def _front(side: int, rule: crop.CropRule) -> onnx.ModelProto:
+    """From a [side, side] crop to its normalised views."""
+    weights = crop.weights(side, rule)
+    positions = np.arange(side * side).reshape(side, side)
+    constants = {
+        "as_row": np.array([1, -1]),
+        "as_views": np.array([VIEWS, side, side]),
+        "orders": np.stack([crop.views(np.rot90(positions, turns), VIEWS) for turns in range(4)]),
+        "towards": weights.towards.T,
+        "fit_lighting": weights.fit_lighting.T,
+        "inside": weights.inside,
+        "ring": weights.ring,
+        "keep": weights.keep,
+        "lighting": weights.lighting,
+        "tiny": np.array(crop.LEAST_CONTRAST, np.float32),
+        "low": np.array(-rule.clip, np.float32),
+        "high": np.array(rule.clip, np.float32),
+    }
+    front = parser.parse_model(FRONT.format(side=side))
+    for name, value in constants.items():
+        front.graph.initializer.append(numpy_helper.from_array(value, name))
+    return front
+
+
+def _chain(first: onnx.ModelProto, *others: onnx.ModelProto) -> onnx.ModelProto:
+    """Feed each graph's output to the next. The first's input and the last's output keep their
+    names."""
+    joined = first
+    for number, part in enumerate(others, 1):
+        part = compose.add_prefix(part, f"{number}/", rename_outputs=number < len(others))
+        part.ir_version = joined.ir_version
+        link = joined.graph.output[0].name, part.graph.input[0].name
+        joined = compose.merge_models(joined, part, [link])
+    del joined.opset_import[1:]
+    return joined

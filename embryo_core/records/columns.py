@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from embryo_core.records.words import Fate, Genetics, Moment, Species
+
 Value = str | int | float
 Facts = dict[str, Value]
+"""What is known of an embryo, by column name."""
 Kind = Literal["id", "text", "number", "count", "choice", "grade", "date"]
 
 PMOL_PER_NG = 7.14
+OWN_EGGS = "own"
 TIMINGS = (
     "tPB2",
     "tPNa",
@@ -19,7 +23,6 @@ TIMINGS = (
     "tEB",
 )
 IDS = ("patient_id", "cycle_id", "embryo_id")
-PGT_RESULTS = ("euploid", "untested", "no_result", "mosaic", "aneuploid", "affected")
 GENETICS = ("pgt", "pgt_m")
 # A result that could not be read must not pass for an untested embryo, so it is kept under this.
 UNREAD_GENETICS = "PGT not understood"
@@ -27,6 +30,8 @@ UNREAD_GENETICS = "PGT not understood"
 
 @dataclass(frozen=True)
 class Column:
+    """A sheet's column. A number lies from `low` to `high`, and a choice is one of `choices`."""
+
     name: str
     label: str
     kind: Kind
@@ -38,7 +43,7 @@ class Column:
 
 
 def _choice(name: str, label: str, *choices: str, of_cycle: bool = False) -> Column:
-    return Column(name, label, "choice", choices=choices, of_cycle=of_cycle)
+    return Column(name, label, "choice", choices=tuple(map(str, choices)), of_cycle=of_cycle)
 
 
 COLUMNS = {
@@ -48,13 +53,13 @@ COLUMNS = {
         Column("cycle_id", "Cycle", "id"),
         Column("embryo_id", "Embryo", "id"),
         Column("image", "Picture file", "text"),
-        _choice("moment", "Moment", "pn", "two_cell", "four_cell", "morula", "blastocyst"),
-        _choice("species", "Species", "human", "bovine"),
+        _choice("moment", "Moment", *Moment),
+        _choice("species", "Species", *Species),
         Column("age", "Age of egg provider", "number", 15, 60, of_cycle=True),
         Column("bmi", "BMI", "number", 12, 70, of_cycle=True),
         Column("amh_ng_ml", "AMH (ng/mL)", "number", 0, 60, of_cycle=True),
         Column("amh_pmol_l", "AMH (pmol/L)", "number", 0, 60 * PMOL_PER_NG, of_cycle=True),
-        _choice("egg_source", "Egg source", "own", "donor", of_cycle=True),
+        _choice("egg_source", "Egg source", OWN_EGGS, "donor", of_cycle=True),
         Column("previous_transfers", "Previous transfers", "count", 0, 50),
         Column("pronuclei", "Pronuclei", "count", 0, 6),
         Column("day3_cells", "Cells on day 3", "count", 1, 32),
@@ -65,11 +70,11 @@ COLUMNS = {
         Column("icm", "Inner cell mass", "grade"),
         Column("te", "Trophectoderm", "grade"),
         Column("diameter_um", "Diameter (µm)", "number", 60, 500),
-        _choice("pgt", "PGT result", *PGT_RESULTS),
+        _choice("pgt", "PGT result", *Genetics),
         _choice("pgt_m", "PGT-M result", "unaffected", "carrier", "affected"),
         Column("iets", "IETS grade", "count", 1, 4),
         _choice("quality", "Quality", "good", "poor"),
-        _choice("fate", "Fate", "transferred", "frozen", "discarded"),
+        _choice("fate", "Fate", *Fate),
         Column("transfer_id", "Transfer", "id"),
         Column("transfer_date", "Transfer date", "date"),
         _choice("transfer_type", "Transfer type", "fresh", "frozen"),
@@ -88,20 +93,42 @@ def label(name: str) -> str:
 
 
 def number(facts: Facts, name: str) -> float | None:
+    """The fact as a number, or None if it is missing or is text."""
     value = facts.get(name)
-    return None if value is None or isinstance(value, str) else float(value)
+    if value is None or isinstance(value, str):
+        return None
+    return float(value)
 
 
 def updated(facts: Facts, new: Facts) -> Facts:
-    """A readable PGT result settles an unreadable one from before."""
-    settles = not new.keys().isdisjoint(GENETICS)
-    return {name: v for name, v in facts.items() if not (settles and name == UNREAD_GENETICS)} | new
+    """The facts with newer ones laid over. A readable PGT result settles an unread one."""
+    kept = dict(facts)
+    if any(name in new for name in GENETICS):
+        kept.pop(UNREAD_GENETICS, None)
+    return kept | new
 
 
-def genetics(facts: Facts) -> str:
-    return "affected" if facts.get("pgt_m") == "affected" else str(facts.get("pgt", "untested"))
+def egg_source(facts: Facts) -> str:
+    """Eggs are taken to be the patient's own unless the sheet says otherwise."""
+    return str(facts.get("egg_source", OWN_EGGS))
+
+
+def genetics(facts: Facts) -> Genetics:
+    """The result that counts: being affected on PGT-M outweighs any PGT-A result."""
+    if facts.get("pgt_m") == Genetics.AFFECTED:
+        return Genetics.AFFECTED
+    return Genetics(str(facts.get("pgt", Genetics.UNTESTED)))
+
+
+def _is_of_cycle(name: str) -> bool:
+    return name in COLUMNS and COLUMNS[name].of_cycle
 
 
 def of_cycle(facts: Facts) -> Facts:
     """Those of the facts that hold for all of a cycle's embryos."""
-    return {name: v for name, v in facts.items() if name in COLUMNS and COLUMNS[name].of_cycle}
+    return {name: value for name, value in facts.items() if _is_of_cycle(name)}
+
+
+def of_embryo(facts: Facts) -> Facts:
+    """Those of the facts that stay with the embryo, whichever cycle it is found to be of."""
+    return {name: value for name, value in facts.items() if not _is_of_cycle(name)}

@@ -5,13 +5,21 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.common.text import first_few
 from embryo_core.records.columns import Facts
-from embryo_core.records.time_lapse import TimeLapse
-from embryo_core.records.words import Moment, Species
+from embryo_core.records.outline import Outline
+from embryo_core.records.time_lapse import Event, Offsets, TimeLapse
+from embryo_core.records.words import Fate, Moment, Species
+
+MOST_AMBIGUITIES_SHOWN = 10
 
 
 class Key(NamedTuple):
-    """The lab's ids for an embryo. Those that it did not give are empty."""
+    """The lab's ids for an embryo. Those that it did not give are empty.
+
+    >>> str(Key("P1", "", "3"))
+    'patient P1, embryo 3'
+    """
 
     patient_id: str = ""
     cycle_id: str = ""
@@ -23,16 +31,19 @@ class Key(NamedTuple):
 
     @property
     def cohort(self) -> "Key":
+        """The patient and cycle alone."""
         return Key(self.patient_id, self.cycle_id)
 
     @property
     def folded(self) -> "Key":
-        """Ids are the same in any letter case."""
+        """For comparing: ids are the same in any letter case."""
         return Key(*(id_.casefold() for id_ in self))
 
 
 @dataclass(eq=False)
 class Picture:
+    """A still, or a frame cut from a time-lapse."""
+
     file: File
     moment: Moment = Moment.BLASTOCYST
     stated: bool = False
@@ -41,41 +52,92 @@ class Picture:
     day: int | None = None
     frame: int | None = None
     digest: str = ""
-    circle: tuple[float, float, float] | None = None
-    """The outline that a user set, in place of the one found."""
+    """Of the original that holds it. Empty until that has been read."""
+    video_frame: int | None = None
+    """Which of the original's frames it is, if that is a video."""
+    outline: Outline | None = None
+    """Where the embryo is, if that is given and need not be found."""
     from_time_lapse: bool = False
     arrival: int = 0
     """The import that brought it. Of two otherwise equal pictures, the newer is scored."""
     id: int | None = None
 
+    @property
+    def content(self) -> tuple[str, int | None]:
+        """Equal for two pictures that have the same pixels from the same bytes."""
+        return self.digest, self.video_frame
+
 
 @dataclass(eq=False)
 class Embryo:
+    """An embryo with all that is known of it. The last three fields are set once it is stored."""
+
     key: Key
     pictures: list[Picture] = field(default_factory=list)
+    """Its stills. Frames are cut from the time-lapse when a model needs them."""
     facts: Facts = field(default_factory=dict)
     species: Species | None = None
-    """None until somebody says; it is then taken as human."""
+    """None until somebody says."""
     time_lapse: TimeLapse | None = None
     wanted: list[str] = field(default_factory=list)
     """Pictures that its rows name, and that did not come with them."""
     id: int | None = None
     cohort: int | None = None
     version: int = 0
+    """Counts its changes, so that an edit from a stale page is noticed."""
+
+    @property
+    def species_or_human(self) -> Species:
+        return self.species or Species.HUMAN
+
+    @property
+    def fate(self) -> Fate | None:
+        return Fate(str(self.facts["fate"])) if "fate" in self.facts else None
+
+    @property
+    def events(self) -> dict[str, Event]:
+        """Its time-lapse's events, each from the most trusted source that gives it."""
+        return self.time_lapse.settled_events(self.facts) if self.time_lapse else {}
+
+    @property
+    def digests(self) -> set[str]:
+        """Of all its originals."""
+        digests = {picture.digest for picture in self.pictures if picture.digest}
+        return digests | self.time_lapse.digests if self.time_lapse else digests
 
     def pictures_of(self, moment: Moment) -> list[Picture]:
-        """The pictures of a moment, best for scoring first: the latest, in the middle plane."""
-        return sorted(
-            (picture for picture in self.pictures if picture.moment == moment),
-            key=lambda p: (
-                -(p.day or 0),
-                p.from_time_lapse,
-                -(p.frame or 0),
-                abs(p.plane or 0),
-                -p.arrival,
-                p.file.name,
-            ),
-        )
+        """The stills of a moment, best for scoring first."""
+        return best_first([picture for picture in self.pictures if picture.moment == moment])
+
+    def moment_frames(self, offsets: Offsets) -> dict[Moment, int]:
+        """The frame of each moment that its time-lapse reaches."""
+        if self.time_lapse is None:
+            return {}
+        events = self.events
+        frames = {
+            moment: self.time_lapse.frame_after(events.get(offset.event), offset.hours)
+            for moment, offset in offsets.items()
+        }
+        return {moment: frame for moment, frame in frames.items() if frame is not None}
+
+    def pictured_moments(self, offsets: Offsets) -> set[Moment]:
+        """The moments of which it has a still or a frame."""
+        return {picture.moment for picture in self.pictures} | self.moment_frames(offsets).keys()
+
+
+def best_first(pictures: list[Picture]) -> list[Picture]:
+    """Order pictures of one moment for scoring: the latest, in the middle plane, comes first."""
+    return sorted(
+        pictures,
+        key=lambda picture: (
+            -(picture.day or 0),
+            picture.from_time_lapse,
+            -(picture.frame or 0),
+            abs(picture.plane or 0),
+            -picture.arrival,
+            picture.file.name,
+        ),
+    )
 
 
 @dataclass
@@ -91,7 +153,7 @@ class Batch:
     """Matches that only the user can settle."""
 
     def settled(self) -> "Batch":
+        """The batch itself, if nothing in it is ambiguous. Otherwise it raises."""
         if self.ambiguities:
-            more = len(self.ambiguities) - 10
-            raise UserError("\n".join(self.ambiguities[:10] + [f"And {more} more."] * (more > 0)))
+            raise UserError("\n".join(first_few(self.ambiguities, MOST_AMBIGUITIES_SHOWN)))
         return self

@@ -1,5 +1,6 @@
 """The ten clinical factors of Miyagi et al. 2020, as numbers on the paper's scales."""
 
+import math
 from dataclasses import dataclass
 
 from embryo_core.records.columns import Facts, number
@@ -17,10 +18,15 @@ FACTOR_NAMES = (
     "diameter_um",
     "bmi",
 )
+LETTERED_FACTORS = ("day3_grade", "icm", "te")
+# The paper counts day 5 as 1.
+DAY_ZERO = 4
 
 
 @dataclass(frozen=True)
 class AgeBand:
+    """Ages from `low` up to, but not including, `high`."""
+
     label: str
     low: float
     high: float
@@ -36,10 +42,20 @@ AGE_BANDS = (
 
 
 def factor_values(facts: Facts) -> list[float]:
-    """In the order of FACTOR_NAMES, with NaN for what is missing. Day 5 is 1, and grade A is 1."""
-    day = number(facts, "day")
-    values = {name: number(facts, name) for name in FACTOR_NAMES} | {
-        "day": None if day is None else day - 4,
-        **{name: part_value(facts, name) for name in ("day3_grade", "icm", "te")},
-    }
-    return [float("nan") if value is None else value for value in values.values()]
+    """In the order of FACTOR_NAMES, with NaN for what is missing. Grade A is 1."""
+    values = (_factor_value(facts, name) for name in FACTOR_NAMES)
+    return [math.nan if value is None else value for value in values]
+
+
+def has_factors(facts: Facts) -> bool:
+    """Whether any of the ten is known."""
+    return any(_factor_value(facts, name) is not None for name in FACTOR_NAMES)
+
+
+def _factor_value(facts: Facts, name: str) -> float | None:
+    if name in LETTERED_FACTORS:
+        return part_value(facts, name)
+    value = number(facts, name)
+    if name == "day" and value is not None:
+        return value - DAY_ZERO
+    return value

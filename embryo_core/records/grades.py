@@ -6,6 +6,9 @@ from embryo_core.records.columns import Facts, Value
 from embryo_core.records.words import GARDNER_PARTS
 
 IETS_WORDS = {1: "excellent or good", 2: "fair", 3: "poor", 4: "dead or degenerating"}
+PART_WORDS = {"expansion": "Expansion", "icm": "ICM", "te": "TE"}
+LETTERS = "ABCD"
+SIGNS = {"": 0, "-": 1 / 3, "+": -1 / 3}
 
 
 def letter_value(grade: str) -> float:
@@ -14,10 +17,7 @@ def letter_value(grade: str) -> float:
     >>> letter_value("A"), letter_value("B/C")
     (1.0, 2.5)
     """
-    return fmean(
-        "ABCD".index(part[0]) + 1 + {"": 0, "-": 1 / 3, "+": -1 / 3}[part[1:]]
-        for part in grade.split("/")
-    )
+    return fmean(LETTERS.index(part[0]) + 1 + SIGNS[part[1:]] for part in grade.split("/"))
 
 
 def part_value(facts: Facts, part: str) -> float | None:
@@ -25,7 +25,9 @@ def part_value(facts: Facts, part: str) -> float | None:
     if part not in facts:
         return None
     text = str(facts[part])
-    return fmean(map(int, text.split("-"))) if part == "expansion" else letter_value(text)
+    if part == "expansion":
+        return fmean(int(end) for end in text.split("-"))
+    return letter_value(text)
 
 
 def mean_grade(facts: Facts) -> float | None:
@@ -39,11 +41,14 @@ def mean_grade(facts: Facts) -> float | None:
 def gardner(facts: Facts) -> str:
     """The three parts as a lab writes them, or nothing unless they make a whole grade."""
     parts = [str(facts[part]) for part in GARDNER_PARTS if part in facts]
-    whole = len(parts) == 3 or (len(parts) == 1 and "expansion" in facts)
-    return "".join(parts) if whole else ""
+    is_early = len(parts) == 1 and "expansion" in facts
+    if len(parts) == len(GARDNER_PARTS) or is_early:
+        return "".join(parts)
+    return ""
 
 
 def iets_grade(code: Value) -> str:
+    """A bovine embryo's grade with its meaning, such as "IETS 2, fair"."""
     return f"IETS {code}, {IETS_WORDS[int(code)]}"
 
 
@@ -51,6 +56,9 @@ def written_grade(facts: Facts) -> str:
     """Whichever grade the embryologist gave, for showing."""
     if "iets" in facts:
         return iets_grade(facts["iets"])
-    names = {"expansion": "Expansion", "icm": "ICM", "te": "TE"}
-    parts = [f"{name} {facts[part]}" for part, name in names.items() if part in facts]
-    return gardner(facts) if len(parts) == 3 else ", ".join(parts) or str(facts.get("quality", ""))
+    parts = [f"{words} {facts[part]}" for part, words in PART_WORDS.items() if part in facts]
+    if len(parts) == len(GARDNER_PARTS):
+        return gardner(facts)
+    if parts:
+        return ", ".join(parts)
+    return str(facts.get("quality", ""))

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import compress
 
-from embryo_core.records.columns import Facts, number
+from embryo_core.records.columns import Facts, Value, number
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.left_out import LeftOut
 from embryo_core.records.words import Fate
 
 # Ten months. Failures are reported first, so newer transfers would look worse than they are.
 FOLLOW_UP = timedelta(days=304)
 TRANSFER_FACTS = ("transfer_date", "embryos_transferred", "babies_born", "twins", "live_birth")
+TRANSFER_COLUMNS = (*TRANSFER_FACTS, "transfer_id", "transfer_type")
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,13 @@ def live_births(
         transfers[transfer_of(embryo)].append(embryo)
     labels = {}
     for together in transfers.values():
-        label = _label_transfer([embryo.facts for embryo in together], today, boy_girl_twins_only)
-        labels.update(dict.fromkeys(together, label))
+        rows = [embryo.facts for embryo in together]
+        labels.update(dict.fromkeys(together, _label_transfer(rows, today, boy_girl_twins_only)))
     return [labels[embryo] for embryo in embryos]
+
+
+def has_outcome(facts: Facts) -> bool:
+    return "live_birth" in facts or "babies_born" in facts
 
 
 def _was_transferred(facts: Facts) -> bool:
@@ -44,11 +49,13 @@ def _was_transferred(facts: Facts) -> bool:
     if facts.get("fate") == Fate.FROZEN:
         # Sheets often repeat a cycle's outcome on the rows of embryos still in the freezer.
         return facts.get("transfer_type") == "frozen" and "transfer_date" in facts
-    return "fate" in facts or any(name in facts for name in (*TRANSFER_FACTS, "transfer_id"))
+    return any(name in facts for name in ("fate", "transfer_id", *TRANSFER_FACTS))
 
 
 def transfer_of(embryo: Embryo) -> object:
-    facts, key = embryo.facts, embryo.key.folded
+    """A key that is equal for embryos that were transferred together, and for no others."""
+    facts = embryo.facts
+    key = embryo.key.folded
     owner = key.patient_id or key.cycle_id
     if not _was_transferred(facts):
         return embryo
@@ -62,30 +69,47 @@ def transfer_of(embryo: Embryo) -> object:
 
 def _label_transfer(rows: list[Facts], today: date, boy_girl_twins_only: bool) -> Label:
     if not _was_transferred(rows[0]):
-        return Label(None, "never transferred")
-    said = {name: {row[name] for row in rows if name in row} for name in TRANSFER_FACTS}
-    if any(len(values) > 1 for values in said.values()):
-        return Label(None, "rows of one transfer disagree")
-    facts = {name: values.pop() for name, values in said.items() if values}
-    if (
-        "transfer_date" in facts
-        and date.fromisoformat(str(facts["transfer_date"])) > today - FOLLOW_UP
-    ):
-        return Label(None, "transferred under ten months ago")
+        return Label(None, LeftOut.NEVER_TRANSFERRED)
+    facts = _agreed_facts(rows)
+    if facts is None:
+        return Label(None, LeftOut.ROWS_DISAGREE)
+    if _is_too_recent(facts, today):
+        return Label(None, LeftOut.TOO_RECENT)
     transferred = max(number(facts, "embryos_transferred") or 1, len(rows))
-    babies, birth = number(facts, "babies_born"), facts.get("live_birth")
-    if babies is None and birth is None:
-        return Label(None, "outcome pending")
+    return _label_outcome(facts, transferred, boy_girl_twins_only)
+
+
+def _agreed_facts(rows: list[Facts]) -> Facts | None:
+    """What the rows say of their transfer, or None if two of them disagree."""
+    agreed: dict[str, Value] = {}
+    for row in rows:
+        for name in TRANSFER_FACTS:
+            if name in row and agreed.setdefault(name, row[name]) != row[name]:
+                return None
+    return agreed
+
+
+def _is_too_recent(facts: Facts, today: date) -> bool:
+    if "transfer_date" not in facts:
+        return False
+    return date.fromisoformat(str(facts["transfer_date"])) > today - FOLLOW_UP
+
+
+def _label_outcome(facts: Facts, transferred: float, boy_girl_twins_only: bool) -> Label:
+    babies = number(facts, "babies_born")
+    birth = facts.get("live_birth")
+    if not has_outcome(facts):
+        return Label(None, LeftOut.OUTCOME_PENDING)
     if babies is not None and birth is not None and (babies > 0) != (birth == "yes"):
-        return Label(None, "live birth and babies born disagree")
+        return Label(None, LeftOut.OUTCOMES_DISAGREE)
     if babies == 0 or birth == "no":
         return Label(False, multiple_transfer=transferred > 1)
     if transferred == 1:
         return Label(True)
     if babies is None or babies < transferred:
-        return Label(None, "transferred with another, and not all are known to be born")
+        return Label(None, LeftOut.NOT_ALL_BORN)
     if boy_girl_twins_only and facts.get("twins") != "boy_girl":
-        return Label(None, "twins that may be identical")
+        return Label(None, LeftOut.MAYBE_IDENTICAL_TWINS)
     return Label(True, multiple_transfer=True)
 
 
@@ -94,16 +118,29 @@ def cycle_row_for(row: Facts, embryos: Sequence[Facts]) -> list[Facts]:
 
     Its outcome belongs only to those known to have been in that transfer.
     """
-    of_transfer = {*TRANSFER_FACTS, "fate", "transfer_id", "transfer_type"}
-    marks = [name for name in ("transfer_id", "transfer_date") if name in row]
-    went = [
-        (len(embryos) == 1 and "fate" not in facts) or _was_transferred(facts) for facts in embryos
-    ]
-    went = [
-        gone and all(facts.get(name, row[name]) == row[name] for name in marks)
-        for gone, facts in zip(went, embryos, strict=True)
-    ]
-    transfers = {(f.get("transfer_id"), f.get("transfer_date")) for f in compress(embryos, went)}
-    general = {name: value for name, value in row.items() if name not in of_transfer}
-    together = {"embryos_transferred": sum(went)} if sum(went) > 1 and general != row else {}
-    return [together | row if gone and len(transfers) == 1 else general for gone in went]
+    general = {
+        name: value for name, value in row.items() if name not in (*TRANSFER_COLUMNS, "fate")
+    }
+    in_transfer = [_was_in_transfer(row, facts, is_alone=len(embryos) == 1) for facts in embryos]
+    transfers = {
+        (facts.get("transfer_id"), facts.get("transfer_date"))
+        for facts, was_in in zip(embryos, in_transfer, strict=True)
+        if was_in
+    }
+    if len(transfers) != 1:
+        return [general for _ in embryos]
+    with_outcome = dict(row)
+    if sum(in_transfer) > 1 and general != row:
+        with_outcome = {"embryos_transferred": sum(in_transfer)} | row
+    return [with_outcome if was_in else general for was_in in in_transfer]
+
+
+def _was_in_transfer(row: Facts, facts: Facts, is_alone: bool) -> bool:
+    """A cycle's only embryo is taken to be the one transferred, unless its fate says otherwise."""
+    if not (_was_transferred(facts) or (is_alone and "fate" not in facts)):
+        return False
+    return all(
+        facts[name] == row[name]
+        for name in ("transfer_id", "transfer_date")
+        if name in row and name in facts
+    )

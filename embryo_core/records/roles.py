@@ -32,6 +32,8 @@ RIGHTS = {
 
 @dataclass(frozen=True)
 class User:
+    """Who is asking. Every service that needs a right is given one, and none has a default."""
+
     name: str
     role: Role
 

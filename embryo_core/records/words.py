@@ -20,50 +20,94 @@ class Moment(StrEnum):
     MORULA = "morula"
     BLASTOCYST = "blastocyst"
 
+    @property
+    def label(self) -> str:
+        """The moment's name for people."""
+        return _MOMENT_LABELS[self]
 
-EARLY_MOMENTS = tuple(Moment)[:-1]
-STACKED, FUSION, CLINICAL, STAGE = "stacked", "fusion", "clinical", "stage"
-GARDNER_PARTS = ("expansion", "icm", "te")
 
-# A slot is what a model's head is for: a moment, or one of the others named here.
-SLOT_LABELS: dict[str, str] = {
+_MOMENT_LABELS = {
     Moment.PN: "Pronuclei",
     Moment.TWO_CELL: "Two cells",
     Moment.FOUR_CELL: "Four cells + 14 h",
     Moment.MORULA: "Morula",
     Moment.BLASTOCYST: "Blastocyst",
-    STACKED: "All moments",
-    FUSION: "Picture and factors",
-    CLINICAL: "Factors only",
-    STAGE: "Stage",
-    "expansion": "Expansion",
-    "icm": "Inner cell mass",
-    "te": "Trophectoderm",
-    "iets": "IETS grade",
 }
+EARLY_MOMENTS = (Moment.PN, Moment.TWO_CELL, Moment.FOUR_CELL, Moment.MORULA)
 
 
-class Status(StrEnum):
-    OK = "ok"
-    FLAGGED = "flagged"
-    REFUSED = "refused"
+class Stage(StrEnum):
+    """What a stage classifier may call a frame, in order. The five moments are among them."""
+
+    NO_PN = "no_pn"
+    PN = "pn"
+    TWO_CELL = "two_cell"
+    FOUR_CELL = "four_cell"
+    EIGHT_CELL = "eight_cell"
+    SIXTEEN_CELL = "sixteen_cell"
+    MORULA = "morula"
+    EARLY_BLASTOCYST = "early_blastocyst"
+    BLASTOCYST = "blastocyst"
+
+
+class Slot(StrEnum):
+    """What a model's head is for. A species has at most one active head in each slot."""
+
+    PN = "pn"
+    TWO_CELL = "two_cell"
+    FOUR_CELL = "four_cell"
+    MORULA = "morula"
+    BLASTOCYST = "blastocyst"
+    STACKED = "stacked"
+    """A score from all moments together."""
+    FUSION = "fusion"
+    """A score from the picture and the clinical factors."""
+    CLINICAL = "clinical"
+    """A score from the clinical factors alone."""
+    STAGE = "stage"
+    EXPANSION = "expansion"
+    ICM = "icm"
+    TE = "te"
+    IETS = "iets"
+
+    @classmethod
+    def of(cls, moment: Moment) -> "Slot":
+        """The slot of the head that scores a picture of this moment."""
+        return cls(moment)
+
+    @property
+    def moment(self) -> Moment | None:
+        """The moment whose picture the head scores, if it is of that kind."""
+        return Moment(self.value) if self in MOMENT_SLOTS else None
+
+
+MOMENT_SLOTS = tuple(Slot.of(moment) for moment in Moment)
+EARLY_SLOTS = tuple(Slot.of(moment) for moment in EARLY_MOMENTS)
+SCORE_SLOTS = (*MOMENT_SLOTS, Slot.STACKED, Slot.FUSION, Slot.CLINICAL)
+GARDNER_PARTS = ("expansion", "icm", "te")
+
+
+class Comparator(StrEnum):
+    """A score that is fitted on a model's folds only to judge the model by. It is never shipped."""
+
+    BACKGROUND = "background"
+    PICTURE_ALONE = "picture_alone"
+    FACTORS_ALONE = "factors_alone"
+
+
+class Genetics(StrEnum):
+    """What PGT says of an embryo."""
+
+    EUPLOID = "euploid"
+    UNTESTED = "untested"
+    NO_RESULT = "no_result"
+    MOSAIC = "mosaic"
+    ANEUPLOID = "aneuploid"
+    AFFECTED = "affected"
+    """By the condition that PGT-M tested for."""
 
 
 class Fate(StrEnum):
     TRANSFERRED = "transferred"
     FROZEN = "frozen"
     DISCARDED = "discarded"
-
-
-# What a stage classifier may call a frame, in order. The five moments are among them.
-STAGES = (
-    "no_pn",
-    "pn",
-    "two_cell",
-    "four_cell",
-    "eight_cell",
-    "sixteen_cell",
-    "morula",
-    "early_blastocyst",
-    "blastocyst",
-)

@@ -15,6 +15,7 @@ def _as_text(value: Any) -> Any:
 
 
 def write_csv(rows: Iterable[Row], stream: TextIO, columns: Sequence[str] = ()) -> None:
+    """A row at a time. With no `columns`, they are those of the first row."""
     writer = csv.writer(stream, lineterminator="\n")
     if columns:
         writer.writerow(map(_as_text, columns))
@@ -33,6 +34,7 @@ def csv_bytes(rows: Iterable[Row], columns: Sequence[str] = ()) -> bytes:
 
 
 def xlsx_bytes(rows: Sequence[Row], columns: Sequence[str] = ()) -> bytes:
+    """A workbook of one sheet, in which all text is marked as text."""
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
@@ -48,8 +50,9 @@ def xlsx_bytes(rows: Sequence[Row], columns: Sequence[str] = ()) -> bytes:
         text.data_type = "s"
         return text
 
-    for values in (columns, *([row.get(column) for column in columns] for row in rows)):
-        sheet.append([cell(value) for value in values])
+    sheet.append([cell(column) for column in columns])
+    for row in rows:
+        sheet.append([cell(row.get(column)) for column in columns])
     saved = io.BytesIO()
     workbook.save(saved)
     return saved.getvalue()

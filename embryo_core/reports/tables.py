@@ -1,88 +1,97 @@
 """Results as rows, the same for the command, the API, downloads and the record of a decision."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from embryo_core.records.decision import ShownRow
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.grades import iets_grade, written_grade
-from embryo_core.records.time_lapse import EVENTS, Event, TimeLapse
-from embryo_core.records.words import CLINICAL, FUSION, GARDNER_PARTS, STACKED, Moment
-from embryo_core.scoring.chance import chances
+from embryo_core.records.grades import written_grade
+from embryo_core.records.time_lapse import EVENTS, Event
+from embryo_core.records.words import SCORE_SLOTS
+from embryo_core.reports import chance_wording, reasons, wording
 from embryo_core.scoring.results import Result
 
-SCORE_SLOTS = (*Moment, STACKED, FUSION, CLINICAL)
 DIGITS = 5
 
 
-def suggested_grade(result: Result) -> str:
-    """A grading model's likeliest grade, if one is active."""
-    if "iets" in result.scores:
-        return iets_grade(result.scores["iets"].likeliest[0])
-    parts = [result.scores[part].likeliest[0] for part in GARDNER_PARTS if part in result.scores]
-    # Below expansion 3 there is no inner cell mass or trophectoderm to grade.
-    return "".join(parts[:1] if parts[:1] in (["1"], ["2"]) else parts)
-
-
-def notes(result: Result) -> str:
-    models = {
-        score.model.card.name for score in result.scores.values() if score.model.head.may_be_chance
-    }
-    return " ".join(f"{name} may be no better than chance." for name in sorted(models))
-
-
-def row_of(result: Result) -> dict[str, Any]:
-    key, score, look = result.embryo.key, result.score, result.main
-    low, high = score.spread if score else (None, None)
-    best, worst = result.rank_range or (None, None)
-    chance = next(iter(chances(result)), None) if score else None
+def ranking_row(result: Result) -> ShownRow:
+    """An embryo's line of a ranking. docs/commands.md says what each column is."""
+    key, score, placement = result.embryo.key, result.score, result.placement
+    every_score = {slot: result.scores.get(slot) for slot in SCORE_SLOTS}
     row = {
         "cycle_id": key.cycle_id,
         "embryo_id": key.embryo_id,
-        "file": look.picture.file.name if look else getattr(result.embryo.time_lapse, "name", ""),
+        "file": _file_name(result),
         "status": str(result.status),
         "rank": result.rank,
-        "score": score and score.value,
-        **{
-            f"score_{s}": result.scores[s].value if s in result.scores else None
-            for s in SCORE_SLOTS
-        },
-        "reason": result.reason,
+        "score": score.value if score else None,
+        **{f"score_{slot}": found.value if found else None for slot, found in every_score.items()},
+        "reason": reasons.reason(result),
         "patient_id": key.patient_id,
-        "score_low": low,
-        "score_high": high,
-        "rank_best": best,
-        "rank_worst": worst,
-        "too_close_to": "; ".join(result.too_close_to),
-        "why": result.why,
+        "score_low": score.spread.low if score else None,
+        "score_high": score.spread.high if score else None,
+        "rank_best": placement.best if placement else None,
+        "rank_worst": placement.worst if placement else None,
+        "too_close_to": "; ".join(wording.close_rivals(result)),
+        "why": wording.why_placed(result),
         "ranked_by": str(result.ranked_by) if score else "",
         "score_name": score.model.card.score_name if score else "",
         "model": score.model.card.name if score else "",
-        "day": (look and look.picture.day) or result.embryo.facts.get("day"),
+        "day": result.day,
         "grade": written_grade(result.embryo.facts),
-        "suggested_grade": suggested_grade(result),
-        "chance_of_live_birth": chance.score.value if chance and not chance.withheld else None,
-        "chance_model": chance.score.model.card.name if chance else "",
-        "chance_withheld": chance.withheld if chance else "",
-        "missing_factors": "; ".join(chance.missing) if chance else "",
-        "notes": notes(result),
+        "suggested_grade": wording.suggested_grade(result),
+        **_chance_cells(result),
+        "notes": wording.models_at_chance(result),
     }
-    return {name: round(v, DIGITS) if isinstance(v, float) else v for name, v in row.items()}
+    return {
+        column: round(cell, DIGITS) if isinstance(cell, float) else cell
+        for column, cell in row.items()
+    }
 
 
-def event_rows(embryo: Embryo) -> list[dict[str, Any]]:
+def event_rows(embryo: Embryo) -> Iterator[dict[str, Any]]:
     """One row for each of the six events, empty where it was not seen."""
-    recording = embryo.time_lapse or TimeLapse("")
-    events = recording.settled_events(embryo.facts)
-    return [
-        {
+    recording, events = embryo.time_lapse, embryo.events
+    for name in EVENTS:
+        event = events.get(name, Event(None))
+        was_seen = event.frame is not None
+        yield {
             "embryo_id": embryo.key.embryo_id,
             "event": name,
             "frame": event.frame,
-            "hours": recording.hours_at(event.frame),
-            "confidence": event.confidence if event.frame is not None else None,
-            "source": str(event.source) if event.frame is not None else "",
+            "hours": recording.hours_at(event.frame) if recording else None,
+            "confidence": event.confidence if was_seen else None,
+            "source": str(event.source) if was_seen else "",
             "needs_confirming": "yes" if event.is_doubtful else "",
             "cycle_id": embryo.key.cycle_id,
         }
-        for name in EVENTS
-        for event in [events.get(name, Event(None))]
-    ]
+
+
+def clock_rows(embryo: Embryo) -> Iterator[dict[str, Any]]:
+    """One row for each frame of its time-lapse, with the hours and where they come from."""
+    recording = embryo.time_lapse
+    if recording is None:
+        return
+    for frame in recording.frames:
+        yield {
+            "embryo_id": embryo.key.embryo_id,
+            "frame": frame.number,
+            "hours": frame.hours,
+            "clock": recording.clock,
+        }
+
+
+def _file_name(result: Result) -> str:
+    if result.main:
+        return result.main.picture.file.name
+    return result.embryo.time_lapse.name if result.embryo.time_lapse else ""
+
+
+def _chance_cells(result: Result) -> dict[str, Any]:
+    chance = chance_wording.best_chance(result)
+    return {
+        "chance_of_live_birth": chance.score.value if chance and not chance.withheld else None,
+        "chance_model": chance.score.model.card.name if chance else "",
+        "chance_withheld": chance_wording.why_withheld(result, chance) if chance else "",
+        "missing_factors": "; ".join(chance_wording.missing_factors(chance)) if chance else "",
+    }

@@ -3,132 +3,174 @@
 import re
 from collections.abc import Sequence
 
-from embryo_core.models.card import FACTORS
+from embryo_core.common.text import capitalised, sentences
+from embryo_core.models.card import Card, is_morphology
 from embryo_core.records.columns import genetics
-from embryo_core.records.grades import mean_grade, written_grade
-from embryo_core.records.words import CLINICAL, SLOT_LABELS, Moment, Species
-from embryo_core.scoring.chance import chances
-from embryo_core.scoring.ranking import PGT_WORDS
-from embryo_core.scoring.results import Result, Score
+from embryo_core.records.embryo import Key
+from embryo_core.records.grades import iets_grade, written_grade
+from embryo_core.records.words import EARLY_SLOTS, Genetics, Moment, Slot, Species
+from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS
+from embryo_core.scoring.policy import Policy
+from embryo_core.scoring.results import Basis, Result, Score
+from embryo_core.scoring.second_opinion import graded_above
 
-# A third of a step, as between B and B-, is no disagreement.
-GRADE_GAP = 0.3
-
-
-def _called(embryo_id: str, word: str = "Embryo") -> str:
-    """An id that starts with a word of its own needs none of ours."""
-    return embryo_id if re.match(r"[^\W\d]{3}", embryo_id) else f"{word} {embryo_id}"
+MOST_RIVALS_NAMED = 4
+STARTS_WITH_A_WORD = re.compile(r"[^\W\d]{3}")
+# Below expansion 3 there is no inner cell mass or trophectoderm to grade.
+EARLY_EXPANSIONS = ("1", "2")
 
 
 def name_of(result: Result, with_cycle: bool = False) -> str:
+    """Such as "Embryo 3"."""
     key = result.embryo.key
-    return _called(key.embryo_id) + f", cycle {key.cycle_id}" * bool(with_cycle and key.cycle_id)
-
-
-def too_close(result: Result) -> str:
-    rivals = " and ".join(_called(name, "embryo") for name in result.too_close_to)
-    return rivals and f"Too close to call with {rivals}"
+    if with_cycle and key.cycle_id:
+        return f"{_called(key.embryo_id)}, cycle {key.cycle_id}"
+    return _called(key.embryo_id)
 
 
 def names_of(results: Sequence[Result]) -> dict[Result, str]:
-    several = len({result.embryo.cohort for result in results}) > 1
-    return {result: name_of(result, several) for result in results}
+    """Each embryo's name, with its cycle if they are of several."""
+    several_cycles = len({result.embryo.cohort for result in results}) > 1
+    return {result: name_of(result, several_cycles) for result in results}
 
 
 def verdict(results: Sequence[Result]) -> str:
-    ranked, names = [result for result in results if result.rank], names_of(results)
+    """The one sentence that heads a ranking."""
+    ranked = [result for result in results if result.placement]
+    names = names_of(results)
     if not ranked:
         return "No embryo can be ranked."
+    first = ranked[0]
     if len(ranked) == 1:
-        return f"{names[ranked[0]]} is the only one in the choice."
-    if not ranked[0].too_close_to:
-        top = max(ranked, key=lambda result: result.scores[result.ranked_by].value)
-        by_genetics = genetics(top.embryo.facts) != genetics(ranked[0].embryo.facts)
-        return f"{names[ranked[0]]} ranks first{', by its PGT result' * by_genetics}."
-    rivals = [names[r] for r in ranked if r.rank_range and r.rank_range[0] == 1]
-    listed = (
-        ", ".join(rivals[:-1]) + f" and {rivals[-1]}"
-        if len(rivals) <= 4
-        else f"{len(rivals)} embryos"
-    )
-    return f"Too close to call between {listed}."
+        return f"{names[first]} is the only one in the choice."
+    if first.too_close_to:
+        rivals = [result for result in ranked if result.placement and result.placement.best == 1]
+        return f"Too close to call between {_listed([names[rival] for rival in rivals])}."
+    top_scorer = max(ranked, key=lambda result: result.scores[result.ranked_by].value)
+    if genetics(top_scorer.embryo.facts) != genetics(first.embryo.facts):
+        return f"{names[first]} ranks first, by its PGT result."
+    return f"{names[first]} ranks first."
 
 
-def about_score(score: Score) -> str:
-    card, head = score.model.card, score.model.head
-    where = f' at the moment "{SLOT_LABELS[head.slot]}"' if head.slot in tuple(Moment)[:-1] else ""
-    text = f"{card.score_name}{where}, from 0 to 1, by the model {card.name}."
-    text += " It rates appearance and is not a chance of birth." * (
-        card.score_name == "Morphology score"
-    )
-    return text + " This model may be no better than chance." * head.may_be_chance
+def why_placed(result: Result) -> str:
+    """What set the embryo's rank. Empty if it has none."""
+    placement = result.placement
+    if placement is None or result.score is None:
+        return ""
+    score = f"{SLOT_LABELS[result.ranked_by].lower()} score of {result.score.value:.2f}"
+    match placement.basis:
+        case Basis.ONLY_ONE:
+            return f"The only embryo in the choice, with a {score}."
+        case Basis.EARLY_SCORES:
+            why = (
+                "a high-quality blastocyst, placed by early scores above"
+                f" {placement.early_percentile:.0%} of past embryos"
+            )
+        case Basis.BELOW_THRESHOLD:
+            why = f"below the high-quality threshold, so placed by its {score}"
+        case Basis.SCORE:
+            why = f"placed by its {score}"
+    if placement.among_tiers:
+        tier = GENETICS_WORDS[genetics(result.embryo.facts)]
+        return f"Ranked in its genetic tier ({tier}): {why}."
+    return f"{capitalised(why)}."
 
 
-def details(result: Result) -> list[str]:
-    """Day, grade and genetics. A blastocyst's day is always said."""
-    facts, look = result.embryo.facts, result.main
-    day = (look and look.picture.day) or facts.get("day")
-    is_blastocyst = look and look.picture.moment == Moment.BLASTOCYST and not look.refusal
-    pgt = genetics(facts)
-    parts = [f"Day {day}" if day else "Day not given" * bool(is_blastocyst), written_grade(facts)]
-    parts += [
-        PGT_WORDS.get(pgt, pgt) * (pgt != "untested" and result.species == Species.HUMAN),
-        str(facts.get("fate", "")),
-    ]
-    return [part[0].upper() + part[1:] for part in parts if part]
+def close_rivals(result: Result) -> list[str]:
+    """The ids of the embryos that it cannot be told from."""
+    return [_rival_id(rival, result.embryo.key) for rival in result.too_close_to]
+
+
+def too_close(result: Result) -> str:
+    rivals = [_called(rival, "embryo") for rival in close_rivals(result)]
+    return f"Too close to call with {' and '.join(rivals)}" if rivals else ""
 
 
 def rank_range(result: Result) -> str:
-    best, worst = result.rank_range or (0, 0)
-    return f"could be {best} to {worst}" if best != worst else ""
+    """Such as "could be 2 to 4". Empty if its rank is not in doubt."""
+    placement = result.placement
+    if placement is None or placement.best == placement.worst:
+        return ""
+    return f"could be {placement.best} to {placement.worst}"
+
+
+def about_score(score: Score) -> str:
+    """What a number is, and what it is not."""
+    card, slot = score.model.card, score.model.slot
+    name = card.score_name
+    if slot in EARLY_SLOTS:
+        name += f' at the moment "{SLOT_LABELS[slot]}"'
+    lines = [f"{name}, from 0 to 1, by the model {card.name}."]
+    if is_morphology(card.target):
+        lines.append("It rates appearance and is not a chance of birth.")
+    if score.model.head.may_be_chance:
+        lines.append("This model may be no better than chance.")
+    return sentences(*lines)
+
+
+def models_at_chance(result: Result) -> str:
+    """A warning for each model that scored the embryo and may know nothing."""
+    models = [score.model for score in result.scores.values()]
+    names = sorted({model.card.name for model in models if model.head.may_be_chance})
+    return sentences(*(f"{name} may be no better than chance." for name in names))
+
+
+def threshold_source(card: Card, policy: Policy) -> str:
+    """Where the model's threshold for high-quality blastocysts comes from."""
+    if card.name in policy.thresholds:
+        return f"set by the lab, in place of the model's own {card.hqb_threshold or 0:.2f}"
+    return card.hqb_source
+
+
+def details(result: Result) -> list[str]:
+    """Day, grade, genetics and fate, where known. A blastocyst's day is always said."""
+    embryo, main = result.embryo, result.main
+    parts = []
+    if result.day:
+        parts.append(f"Day {result.day}")
+    elif main and main.is_usable and main.picture.moment is Moment.BLASTOCYST:
+        parts.append("Day not given")
+    if grade := written_grade(embryo.facts):
+        parts.append(grade)
+    pgt_result = genetics(embryo.facts)
+    if pgt_result is not Genetics.UNTESTED and result.species is Species.HUMAN:
+        parts.append(GENETICS_WORDS[pgt_result])
+    if embryo.fate:
+        parts.append(embryo.fate)
+    return [capitalised(part) for part in parts]
+
+
+def suggested_grade(result: Result) -> str:
+    """A grading model's likeliest grade, if one is active."""
+    if Slot.IETS in result.scores:
+        return iets_grade(result.scores[Slot.IETS].likeliest.name)
+    slots = [slot for slot in (Slot.EXPANSION, Slot.ICM, Slot.TE) if slot in result.scores]
+    parts = [result.scores[slot].likeliest.name for slot in slots]
+    if parts and parts[0] in EARLY_EXPANSIONS:
+        return parts[0]
+    return "".join(parts)
 
 
 def disagreement(result: Result, results: Sequence[Result]) -> str:
     """Where the embryologist graded this embryo above one that scores clearly higher."""
-    own = mean_grade(result.embryo.facts)
-    for other in results if own is not None and result.rank and result.score else ():
-        theirs = mean_grade(other.embryo.facts)
-        is_above = (
-            other.rank
-            and other.score
-            and result.score
-            and other.score.spread[0] > result.score.spread[1]
-        )
-        if is_above and theirs is not None and own is not None and own - theirs > GRADE_GAP:
-            return f"The embryologist graded it above {name_of(other)}, which scores higher."
-    return ""
-
-
-def chance_line(result: Result, for_patient: bool = False) -> str:
-    """The best-informed chance of live birth, or why there is none. Empty if no model gives one."""
-    offered = chances(result) if result.score else []
-    if for_patient:
-        offered = [
-            c
-            for c in offered
-            if not (
-                c.withheld or c.score.model.bundle.is_starter or c.score.model.head.may_be_chance
-            )
-        ]
-    if not offered:
+    other = graded_above(result, results)
+    if other is None:
         return ""
-    chance, card = offered[0], offered[0].score.model.card
-    if chance.withheld:
-        return f"Chance of live birth withheld: {chance.withheld}."
-    low, high = chance.score.spread
-    if for_patient:
-        return (
-            f"Of 100 similar transfers at this clinic, about {chance.score.value * 100:.0f} led to"
-            " a birth."
-        )
-    if chance.score.model.head.may_be_chance:
-        name = "Clinical estimate" if chance.score.model.head.slot == CLINICAL else "Estimate"
-        return (
-            f"{name} of live birth: {chance.score.value:.0%}, by {card.name}. It may be no better"
-            " than chance."
-        )
-    blind = ", from pictures alone" * (FACTORS not in chance.score.model.head.inputs)
-    return (
-        f"Chance of live birth {chance.score.value:.0%} ({low:.0%} to {high:.0%}), by"
-        f" {card.name}{blind}."
-    )
+    return f"The embryologist graded it above {name_of(other)}, which scores higher."
+
+
+def _called(embryo_id: str, word: str = "Embryo") -> str:
+    """An id that starts with a word of its own needs none of ours."""
+    return embryo_id if STARTS_WITH_A_WORD.match(embryo_id) else f"{word} {embryo_id}"
+
+
+def _rival_id(rival: Key, beside: Key) -> str:
+    if rival.cohort == beside.cohort:
+        return rival.embryo_id
+    return f"{rival.embryo_id} of {rival.cycle_id or 'another upload'}"
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > MOST_RIVALS_NAMED:
+        return f"{len(names)} embryos"
+    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,110 +1,166 @@
 """Decode, inspect and embed pictures, on every core, and never twice where there is a cache."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import digest_of
 from embryo_core.common.parallel import in_parallel
 from embryo_core.common.progress import READING, Progress, unwatched
-from embryo_core.imaging.checks import NOT_AN_EMBRYO, Inspection, inspect
+from embryo_core.imaging.checks import Inspection, PictureFault, inspect
 from embryo_core.imaging.locate import Circle
+from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING, Preprocessing
 from embryo_core.intake.media.pictures import decode
-from embryo_core.models import backbones
 from embryo_core.models.encoders import ENCODERS, LocatedEmbryo
-from embryo_core.models.picture_check import CHECKED_BACKBONES, picture_check
+from embryo_core.models.picture_check import (
+    CHEAPEST_CHECKED_ENCODER,
+    CHECKED_ENCODERS,
+    picture_check,
+)
 from embryo_core.records.embryo import Picture
+
+
+class PictureRequest(NamedTuple):
+    """A picture, and the encoders to run on it. With none, it is only inspected."""
+
+    picture: Picture
+    encoders: Collection[str] = ()
+    preprocessing: Preprocessing = DEFAULT_PREPROCESSING
 
 
 @dataclass(eq=False)
 class PictureAnalysis:
-    """What is known of one picture."""
+    """What is known of one picture under one preprocessing."""
 
     picture: Picture
+    preprocessing: Preprocessing
     inspection: Inspection | None = None
+    """None until the file has been read."""
     features: dict[str, Array] = field(default_factory=dict)
     """For each encoder, [views, features]."""
-    refusal: str = ""
+    fault: PictureFault | None = None
+    """Why it gets no score."""
+    read_error: str = ""
+    """For an unreadable file, what its reader said."""
     looks_early: bool = False
+
+    @property
+    def is_usable(self) -> bool:
+        return self.fault is None
 
     @property
     def circle(self) -> Circle | None:
         """Where the embryo is, unless the picture was refused."""
-        return self.inspection.circle if self.inspection and not self.refusal else None
+        return self.inspection.circle if self.inspection and self.is_usable else None
 
     def for_scoring(self, encoder: str) -> Array:
+        """[features]: the mean over the encoder's scoring views, as a head is fed it."""
         return self.features[encoder][: ENCODERS[encoder].scoring_views].mean(0, dtype="float32")
 
 
-class Cache(Protocol):
-    def load(self, look: PictureAnalysis, encoders: Iterable[str]) -> None: ...
-    def save(self, looks: Sequence[PictureAnalysis]) -> None: ...
+class AnalysisCache(Protocol):
+    def load_analysis(self, analysis: PictureAnalysis, encoders: Iterable[str]) -> None:
+        """Fill in its inspection and features, as far as they are kept."""
+
+    def save_analyses(self, analyses: Sequence[PictureAnalysis]) -> None: ...
 
 
-def with_check(encoders: Iterable[str]) -> list[str]:
-    """Whatever is to be scored also needs a backbone that can tell an embryo from other things."""
-    names = sorted(set(encoders))
-    return names + ["mobilenetv2"] * bool(names and set(names).isdisjoint(CHECKED_BACKBONES))
+class _Work(NamedTuple):
+    analysis: PictureAnalysis
+    missing_views: dict[str, int]
+    """For each encoder that is still to run, how many views it is to give."""
+
+    @property
+    def is_left(self) -> bool:
+        inspection = self.analysis.inspection
+        return inspection is None or bool(self.missing_views and inspection.fault is None)
 
 
-def look_at(
-    wanted: Sequence[tuple[Picture, Iterable[str]]],
-    cache: Cache | None = None,
+def analyse(
+    requests: Sequence[PictureRequest],
+    cache: AnalysisCache | None = None,
     progress: Progress = unwatched,
     training: bool = False,
 ) -> list[PictureAnalysis]:
-    """Inspect each picture, and run the encoders named beside it."""
-    looks, unfinished = [], []
-    for picture, names in wanted:
-        look, encoders = PictureAnalysis(picture), with_check(names)
-        looks.append(look)
-        if cache:
-            cache.load(look, encoders)
-        views = {
-            n: ENCODERS[n].training_views if training else ENCODERS[n].scoring_views
-            for n in encoders
-        }
-        missing = {n: count for n, count in views.items() if len(look.features.get(n, ())) < count}
-        if look.inspection is None or (missing and not look.inspection.refusal):
-            unfinished.append((look, missing))
-    for name in {name for _, missing in unfinished for name in missing}:
-        if backbone := ENCODERS[name].backbone:
-            backbones.session(backbone, progress)
-    for done, _ in enumerate(in_parallel(lambda job: _finish(*job), unfinished), 1):
-        progress(READING, done, len(unfinished))
-    if cache and unfinished:
-        cache.save([look for look, _ in unfinished if look.inspection])
-    for look in looks:
-        _judge(look)
-    return looks
+    """One analysis for each request. With `training`, encoders give their training views."""
+    every_work = [_from_cache(request, cache, training) for request in requests]
+    left = [work for work in every_work if work.is_left]
+    for encoder in {encoder for work in left for encoder in work.missing_views}:
+        ENCODERS[encoder].prepare(progress)
+    for done, _ in enumerate(in_parallel(_do, left), 1):
+        progress(READING, done, len(left))
+    if cache and left:
+        cache.save_analyses([work.analysis for work in left if work.analysis.inspection])
+    for work in every_work:
+        _judge(work.analysis)
+    return [work.analysis for work in every_work]
 
 
-def _finish(look: PictureAnalysis, missing: dict[str, int]) -> None:
-    picture = look.picture
+def is_cached(request: PictureRequest, cache: AnalysisCache) -> bool:
+    """Whether scoring the picture would need no decoding or embedding."""
+    return not _from_cache(request, cache, training=False).is_left
+
+
+def _from_cache(request: PictureRequest, cache: AnalysisCache | None, training: bool) -> _Work:
+    analysis = PictureAnalysis(request.picture, request.preprocessing)
+    encoders = _with_check(request.encoders)
+    if cache:
+        cache.load_analysis(analysis, encoders)
+    missing_views = {}
+    for name in encoders:
+        views = ENCODERS[name].training_views if training else ENCODERS[name].scoring_views
+        if len(analysis.features.get(name, ())) < views:
+            missing_views[name] = views
+    return _Work(analysis, missing_views)
+
+
+def _with_check(encoders: Collection[str]) -> list[str]:
+    """Whatever is to be scored also needs an encoder that can tell an embryo from other things."""
+    names = sorted(encoders)
+    if names and not any(name in CHECKED_ENCODERS for name in names):
+        names.append(CHEAPEST_CHECKED_ENCODER)
+    return names
+
+
+def _do(work: _Work) -> None:
+    analysis = work.analysis
     try:
-        data = picture.file.read()
-        picture.digest = picture.digest or digest_of(data)
+        data = analysis.picture.file.read()
     except UnusablePictureError as error:
-        # Not the picture's fault, perhaps, so not remembered as its inspection.
-        look.refusal = str(error)
+        # The file may only be locked for now, so this is not kept as its inspection.
+        analysis.fault, analysis.read_error = PictureFault.UNREADABLE, str(error)
         return
+    analysis.picture.digest = analysis.picture.digest or digest_of(data)
     try:
-        grey = decode(data)
-        look.inspection = look.inspection or inspect(
-            grey, picture.circle and Circle(*picture.circle)
-        )
-        if look.inspection.circle:
-            subject = LocatedEmbryo(data, grey, look.inspection.circle)
-            look.features |= {n: ENCODERS[n].encode(subject, views) for n, views in missing.items()}
+        _inspect_and_encode(work, data)
     except UnusablePictureError as error:
-        look.inspection = Inspection(refusal=str(error))
+        analysis.inspection = Inspection(fault=PictureFault.UNREADABLE, read_error=str(error))
 
 
-def _judge(look: PictureAnalysis) -> None:
-    look.refusal = look.refusal or (look.inspection.refusal if look.inspection else "")
-    backbone = next((name for name in CHECKED_BACKBONES if name in look.features), None)
-    if backbone and not look.refusal:
-        is_embryo, look.looks_early = picture_check(backbone).judge(look.for_scoring(backbone))
-        look.refusal = "" if is_embryo else NOT_AN_EMBRYO
+def _inspect_and_encode(work: _Work, data: bytes) -> None:
+    analysis, preprocessing = work.analysis, work.analysis.preprocessing
+    grey = decode(data, preprocessing.working_side)
+    if analysis.inspection is None:
+        outline = analysis.picture.outline
+        analysis.inspection = inspect(grey, preprocessing, Circle(*outline) if outline else None)
+    if analysis.inspection.circle:
+        embryo = LocatedEmbryo(data, grey, analysis.inspection.circle, preprocessing)
+        for encoder, views in work.missing_views.items():
+            analysis.features[encoder] = ENCODERS[encoder].encode(embryo, views)
+
+
+def _judge(analysis: PictureAnalysis) -> None:
+    """Take over the inspection's fault or, if it found none, ask the picture check."""
+    if analysis.fault is None and analysis.inspection:
+        analysis.fault = analysis.inspection.fault
+        analysis.read_error = analysis.inspection.read_error
+    encoder = next((name for name in CHECKED_ENCODERS if name in analysis.features), None)
+    if encoder is None or analysis.fault:
+        return
+    check = picture_check(encoder, analysis.preprocessing)
+    embedding = analysis.for_scoring(encoder)
+    analysis.looks_early = check.looks_early(embedding)
+    if not check.is_embryo(embedding):
+        analysis.fault = PictureFault.NOT_AN_EMBRYO

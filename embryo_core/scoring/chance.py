@@ -1,56 +1,82 @@
 """When a score may be called a chance of live birth."""
 
+import math
 from dataclasses import dataclass
+from enum import Enum, auto
 
-import numpy as np
-
-from embryo_core.models.card import FACTORS
-from embryo_core.records.columns import label, number
+from embryo_core.records.columns import OWN_EGGS, egg_source, number
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
-from embryo_core.records.words import CLINICAL, FUSION, STACKED, Moment
+from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Genetics, Moment, Slot
 from embryo_core.scoring.results import Result, Score
+
+# What a model is taken to have seen if its data did not say.
+USUAL_DAY = 5
+
+
+class Withheld(Enum):
+    """How a case lies outside what the model has seen."""
+
+    GENETICS = auto()
+    DAY = auto()
+    AGE = auto()
+    EGG_SOURCE = auto()
+    AGE_MISSING = auto()
 
 
 @dataclass(frozen=True)
 class Chance:
+    """A score from a model that was trained on births and calibrated."""
+
     score: Score
-    withheld: str
+    withheld: Withheld | None
     """Why no number may be shown, if none may."""
-    missing: list[str]
-    """Factors that the model uses and this embryo lacks."""
+    missing_factors: list[str]
+    """Those that the model uses and this embryo lacks."""
 
 
 def chances(result: Result) -> list[Chance]:
-    """From each model that was trained on births and calibrated, best informed first."""
-    slots = (FUSION, *([STACKED] if len(result.shown) > 1 else []), *reversed(Moment), CLINICAL)
+    """From each such model, best informed first."""
+    slots = [Slot.FUSION, Slot.STACKED, *reversed(MOMENT_SLOTS), Slot.CLINICAL]
+    if len(result.shown) < 2:
+        # With one picture, stacking knows no more than that moment's own model.
+        slots.remove(Slot.STACKED)
     scores = [result.scores[slot] for slot in slots if slot in result.scores]
     return [
-        Chance(score, _why_withheld(result, score), _missing(result, score))
+        Chance(score, _withheld(result, score), _missing_factors(result, score))
         for score in scores
-        if score.model.card.target == "live_birth" and score.model.head.calibrated
+        if score.model.card.predicts_birth and score.model.head.calibrated
     ]
 
 
-def _missing(result: Result, score: Score) -> list[str]:
-    if FACTORS not in score.model.head.inputs:
+def blastocyst_day(result: Result) -> float | None:
+    """The day of its blastocyst picture, else the one that its sheet gives."""
+    blastocyst = result.shown.get(Moment.BLASTOCYST)
+    if blastocyst and blastocyst.picture.day:
+        return blastocyst.picture.day
+    return number(result.embryo.facts, "day")
+
+
+def _missing_factors(result: Result, score: Score) -> list[str]:
+    if not score.model.head.uses_factors:
         return []
-    used = score.model.card.settings.get("factors_used", FACTOR_NAMES)
+    used = score.model.card.factors_used
     values = zip(FACTOR_NAMES, factor_values(result.embryo.facts), strict=True)
-    return [label(name) for name, value in values if name in used and np.isnan(value)]
+    return [name for name, value in values if name in used and math.isnan(value)]
 
 
-def _why_withheld(result: Result, score: Score) -> str:
-    scope, facts = score.model.card.scope, result.embryo.facts
-    look = result.shown.get(Moment.BLASTOCYST)
-    day, age = (look and look.picture.day) or number(facts, "day"), number(facts, "age")
-    if result.set_apart.startswith("Set apart") or facts.get("pgt") == "mosaic":
-        return "the model does not allow for its genetics"
-    if score.model.head.slot not in tuple(Moment)[:-1] and day and day not in (scope.days or [5]):
-        return f"the model has not seen enough day-{day:g} embryos"
+def _withheld(result: Result, score: Score) -> Withheld | None:
+    scope, slot = score.model.card.scope, score.model.slot
+    day = blastocyst_day(result)
+    age = number(result.embryo.facts, "age")
+    is_set_apart = result.exclusion and result.exclusion.is_set_apart
+    if is_set_apart or result.embryo.facts.get("pgt") == Genetics.MOSAIC:
+        return Withheld.GENETICS
+    if slot not in EARLY_SLOTS and day and day not in (scope.days or [USUAL_DAY]):
+        return Withheld.DAY
     if age and scope.ages and not scope.ages[0] <= age <= scope.ages[1]:
-        return f"the model knows ages {scope.ages[0]:g} to {scope.ages[1]:g} only"
-    if facts.get("egg_source", "own") not in (scope.egg_sources or ["own"]):
-        return f"the model has not seen enough {facts.get('egg_source', 'own')} eggs"
-    if score.model.head.slot == CLINICAL and age is None:
-        return "the age is missing"
-    return ""
+        return Withheld.AGE
+    if egg_source(result.embryo.facts) not in (scope.egg_sources or [OWN_EGGS]):
+        return Withheld.EGG_SOURCE
+    if slot is Slot.CLINICAL and age is None:
+        return Withheld.AGE_MISSING
+    return None

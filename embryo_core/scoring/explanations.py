@@ -1,65 +1,77 @@
 """What moved a score: parts of the picture, and clinical factors."""
 
-from functools import cache
-
 import cv2
 import numpy as np
+from cachetools.func import lru_cache
 
 from embryo_core.common.arrays import Array
 from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging import crop
 from embryo_core.intake.media.pictures import decode
-from embryo_core.models.card import FACTORS
-from embryo_core.models.encoders import ENCODERS, LocatedEmbryo, embed_crops
+from embryo_core.models.encoders import LocatedEmbryo, backbone_of
+from embryo_core.models.inputs import FACTORS
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Result, Score
 from embryo_core.scoring.scorer import inputs_of
 
 GRID = 6
+# A patch hides its cell's middle fully, and fades out towards the next cell's.
+PATCH_STEEPNESS = 2.2
+SURE_SCORE = 1 - 1e-5
 
 
-@cache
-def _patches(side: int) -> Array:
-    y, x = (np.mgrid[:side, :side] + 0.5) / side * GRID - 0.5
-    away = np.array(
-        [np.hypot(x - column, y - row) for row in range(GRID) for column in range(GRID)]
-    )
-    return np.clip(2.2 - 2.2 * away, 0, 1).astype(np.float32)
+def heat_map(score: Score, analysis: PictureAnalysis) -> Array | None:
+    """How far the logit falls when each part of the crop is smoothed away.
 
-
-def heat_map(score: Score, look: PictureAnalysis) -> Array | None:
-    """How far the logit falls when each part of the crop is smoothed away, as [GRID, GRID] the
-    way up that the picture is. None for a model that does not see the crop through one backbone."""
-    name, *others = score.model.head.inputs
-    backbone = ENCODERS[name.rpartition(".")[2]].backbone if name != FACTORS else None
-    if others or not (backbone and look.circle):
+    It is [GRID, GRID], the way up that the picture is. A model that does not see the crop through
+    one backbone has none.
+    """
+    model, preprocessing = score.model, analysis.preprocessing
+    if len(model.inputs) > 1 or not model.picture_inputs:
         return None
-    data = look.picture.file.read()
-    square = LocatedEmbryo(data, decode(data), look.circle).square(backbone.side)
-    whole = crop.normalised(square)
-    smooth = cv2.GaussianBlur(whole, (0, 0), backbone.side / 12)
-    hidden = [whole, *(whole + patch * (smooth - whole) for patch in _patches(backbone.side))]
-    features = np.concatenate(
-        list(in_parallel(lambda one: embed_crops(backbone, one[None].copy()), hidden))
-    )
-    scores = np.clip(score.model.run({name: features}).mean(1), 1e-5, 1 - 1e-5)
+    (fed,) = model.picture_inputs
+    backbone = backbone_of(fed.encoder)
+    if backbone is None or analysis.circle is None:
+        return None
+
+    data = analysis.picture.file.read()
+    grey = decode(data, preprocessing.working_side)
+    square = LocatedEmbryo(data, grey, analysis.circle, preprocessing).square(backbone.side)
+    whole = crop.normalised(square, preprocessing.crop)
+    smooth = cv2.GaussianBlur(whole, (0, 0), backbone.side / (2 * GRID))
+    crops = [whole, *(whole + patch * (smooth - whole) for patch in _patches(backbone.side))]
+    embeddings = list(in_parallel(lambda one: backbone.embed(one[None].copy()), crops))
+
+    scores = model.run({fed: np.concatenate(embeddings)}).mean(1)
+    scores = np.clip(scores, 1 - SURE_SCORE, SURE_SCORE)
     logits = np.log(scores / (1 - scores))
-    return np.rot90((logits[0] - logits[1:]).reshape(GRID, GRID), -crop.upright_turns(square))
+    falls = (logits[0] - logits[1:]).reshape(GRID, GRID)
+    return np.rot90(falls, -crop.upright_turns(square, preprocessing.crop))
 
 
 def contributions(result: Result, score: Score) -> dict[str, float]:
     """For each factor that the embryo has, the score less what it would be at the average value."""
-    inputs = inputs_of(result, score.model.head.inputs)
+    inputs = inputs_of(result, score.model)
     if FACTORS not in inputs:
         return {}
     known = np.flatnonzero(np.isfinite(inputs[FACTORS]))
-    feed = {name: np.tile(values, (len(known), 1)) for name, values in inputs.items()}
+    # One row for each known factor, with that one missing: a head then takes its average.
+    feed = {fed: np.tile(features, (len(known), 1)) for fed, features in inputs.items()}
     feed[FACTORS][np.arange(len(known)), known] = np.nan
-    without = score.model.run(feed).mean(1)
-    used = score.model.card.settings.get("factors_used", FACTOR_NAMES)
+    scores_without = score.model.run(feed).mean(1)
     return {
-        FACTOR_NAMES[i]: score.value - float(v)
-        for i, v in zip(known, without, strict=True)
-        if FACTOR_NAMES[i] in used
+        FACTOR_NAMES[index]: score.value - float(without)
+        for index, without in zip(known, scores_without, strict=True)
+        if FACTOR_NAMES[index] in score.model.card.factors_used
     }
+
+
+@lru_cache(maxsize=4)
+def _patches(side: int) -> Array:
+    """[GRID × GRID, side, side]: how much of each pixel each patch hides."""
+    y, x = (np.mgrid[:side, :side] + 0.5) / side * GRID - 0.5
+    distances = np.array(
+        [np.hypot(x - column, y - row) for row in range(GRID) for column in range(GRID)]
+    )
+    return np.clip(PATCH_STEEPNESS * (1 - distances), 0, 1).astype(np.float32)

@@ -1,81 +1,188 @@
-"""What scoring says about one embryo."""
+"""What scoring and ranking say about one embryo, as values. `reports` puts them into words."""
 
 from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.models.bundle import Model
-from embryo_core.records.embryo import Embryo
-from embryo_core.records.words import Moment, Species, Status
+from embryo_core.records.columns import Value
+from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.words import Moment, Slot, Species
 from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.examination import Examination
+from embryo_core.scoring.flags import Flag
 
-# Spreads and ranges of ranks cover this much of an ensemble's members.
+# Spreads and ranges of ranks lie between these shares of an ensemble's members.
 COVERAGE = (0.05, 0.95)
+
+
+class Status(StrEnum):
+    OK = "ok"
+    FLAGGED = "flagged"
+    REFUSED = "refused"
+
+
+class Exclusion(StrEnum):
+    """Why an embryo is out of the choice, whatever its score."""
+
+    TRANSFERRED = "transferred"
+    DISCARDED = "discarded"
+    UNREAD_GENETICS = "unread_genetics"
+    EXTRA_PRONUCLEI = "extra_pronuclei"
+    # One for each PGT result, since the lab decides which of them are set apart.
+    EUPLOID = "euploid"
+    UNTESTED = "untested"
+    NO_RESULT = "no_result"
+    MOSAIC = "mosaic"
+    ANEUPLOID = "aneuploid"
+    AFFECTED = "affected"
+
+    @property
+    def is_set_apart(self) -> bool:
+        """Whether it is still there, and barred by a test or a check."""
+        return self not in (Exclusion.TRANSFERRED, Exclusion.DISCARDED)
+
+
+class Refusal(Enum):
+    """Why an embryo has no score of the kind that its cohort is ranked by."""
+
+    NO_PICTURE = auto()
+    PICTURE_NOT_FOUND = auto()
+    """Its row names a picture that did not come."""
+    UNUSABLE_PICTURE = auto()
+    UNREADABLE_TIME_LAPSE = auto()
+    NO_STAGE_MODEL = auto()
+    NO_MOMENT_FOUND = auto()
+    NO_MODEL = auto()
+    """No model is active for the latest moment that it has a picture of."""
+    OTHER_MOMENT = auto()
+    """It has a score, but not for the moment on which the others are ranked."""
+    LACKS_INPUTS = auto()
+    """The cohort is ranked by fusion or by factors, and it lacks what those take."""
+
+
+class Basis(Enum):
+    """What set an embryo's rank within its genetic tier."""
+
+    ONLY_ONE = auto()
+    SCORE = auto()
+    EARLY_SCORES = auto()
+    """It is a high-quality blastocyst, and those are ordered by their early scores."""
+    BELOW_THRESHOLD = auto()
+    """By its score, after the high-quality blastocysts."""
+
+
+class Spread(NamedTuple):
+    low: float
+    high: float
+
+
+class LikeliestClass(NamedTuple):
+    name: str
+    probability: float
 
 
 @dataclass(eq=False)
 class Score:
-    """One head's output: a score from each member, or a probability for each class."""
+    """One head's output for one embryo."""
 
     model: Model
     outputs: Array
+    """[members] of scores or, if the head has classes, [classes] of probabilities."""
 
     @cached_property
     def value(self) -> float:
         return float(self.outputs.mean(dtype=np.float64))
 
     @cached_property
-    def spread(self) -> tuple[float, float]:
+    def spread(self) -> Spread:
+        """Where most members' scores lie. It always holds the value."""
         ordered = np.sort(self.outputs)
         low, high = (float(ordered[round(share * (len(ordered) - 1))]) for share in COVERAGE)
-        return min(low, self.value), max(high, self.value)
+        return Spread(min(low, self.value), max(high, self.value))
 
     @property
-    def likeliest(self) -> tuple[str, float]:
-        return self.model.head.classes[int(self.outputs.argmax())], float(self.outputs.max())
+    def likeliest(self) -> LikeliestClass:
+        index = int(self.outputs.argmax())
+        return LikeliestClass(self.model.head.classes[index], float(self.outputs[index]))
+
+
+@dataclass
+class Placement:
+    """An embryo's place in the order, and how sure that is."""
+
+    rank: int
+    best: int
+    worst: int
+    basis: Basis
+    among_tiers: bool
+    """Whether the embryos that it was ranked with lie in more than one genetic tier."""
+    early_percentile: float | None = None
+    """From 0 to 1, if the basis is the early scores."""
+    too_close_to: list[Key] = field(default_factory=list)
+    """Its neighbours in the order that cannot be told from it."""
 
 
 @dataclass(eq=False)
 class Result:
-    embryo: Embryo
-    looks: list[PictureAnalysis] = field(default_factory=list)
-    shown: dict[Moment, PictureAnalysis] = field(default_factory=dict)
-    """The picture that stands for each moment."""
-    scores: dict[str, Score] = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)
+    """An embryo with its scores and, once it has been ranked, its place or why it has none."""
 
-    ranked_by: str = ""
-    refusal: str = ""
-    set_apart: str = ""
-    """Why the embryo is out of the choice, whatever its score."""
-    rank: int | None = None
-    rank_range: tuple[int, int] | None = None
-    too_close_to: list[str] = field(default_factory=list)
-    high_quality: bool = False
-    why: str = ""
+    examination: Examination
+    analyses: list[PictureAnalysis] = field(default_factory=list)
+    """Of all its pictures."""
+    shown: dict[Moment, PictureAnalysis] = field(default_factory=dict)
+    """The picture that stands for each moment, in order of development."""
+    scores: dict[Slot, Score] = field(default_factory=dict)
+    flags: list[Flag] = field(default_factory=list)
+
+    ranked_by: Slot = Slot.BLASTOCYST
+    refusal: Refusal | None = None
+    exclusion: Exclusion | None = None
+    placement: Placement | None = None
+
+    @property
+    def embryo(self) -> Embryo:
+        return self.examination.embryo
 
     @property
     def species(self) -> Species:
-        return self.embryo.species or Species.HUMAN
+        return self.embryo.species_or_human
 
     @property
     def score(self) -> Score | None:
+        """The one that its cohort is ranked by."""
         return self.scores.get(self.ranked_by)
+
+    @property
+    def rank(self) -> int | None:
+        return self.placement.rank if self.placement else None
+
+    @property
+    def too_close_to(self) -> list[Key]:
+        return self.placement.too_close_to if self.placement else []
 
     @property
     def main(self) -> PictureAnalysis | None:
         """The picture that was ranked, else the latest."""
-        looks = {str(moment): self.shown[moment] for moment in Moment if moment in self.shown}
-        return looks.get(self.ranked_by) or next(reversed(looks.values()), None)
+        moment = self.ranked_by.moment
+        if moment and moment in self.shown:
+            return self.shown[moment]
+        return next(reversed(self.shown.values()), None)
+
+    @property
+    def day(self) -> Value | None:
+        """The day of its main picture, else the one that its sheet gives."""
+        main = self.main
+        if main and main.picture.day:
+            return main.picture.day
+        return self.embryo.facts.get("day")
 
     @property
     def status(self) -> Status:
         if self.refusal:
             return Status.REFUSED
-        return Status.FLAGGED if self.flags or self.set_apart else Status.OK
-
-    @property
-    def reason(self) -> str:
-        return " ".join(filter(None, [self.refusal, self.set_apart, *self.flags]))
+        return Status.FLAGGED if self.flags or self.exclusion else Status.OK

@@ -3,7 +3,6 @@
 import ipaddress
 import os
 import socket
-from contextlib import closing
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -12,11 +11,10 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from embryo_core.server.login import COOKIE, LOGIN
-from embryo_core.services import accounts
+from embryo_core.services import accounts, logins
 from embryo_core.storage.workspace import Workspace
 
 NAMES_VARIABLE = "EMBRYO_HOSTS"
-EVERYWHERE = ("0.0.0.0", "::")
 OPEN_PATHS = (LOGIN, "/_stcore/health")
 HEADERS = {
     # The browser may load nothing from elsewhere, whatever finds its way onto a page.
@@ -27,38 +25,42 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# The websocket protocol's code for closing, from RFC 6455.
 POLICY_VIOLATION = 1008
 
 
+class Guard:
+    """ASGI middleware that lets through only our own pages' requests, and only with a login."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+            return
+        connection = HTTPConnection(scope)
+        refusal = _refusal(connection)
+        if refusal is None:
+            checked = _checking_each_message(connection, receive, send)
+            await self.app(scope, checked, _with_headers(scope, send))
+        elif scope["type"] == "websocket":
+            await _close_websocket(send)
+        else:
+            await refusal(scope, receive, _with_headers(scope, send))
+
+
 def is_loopback(host: str) -> bool:
+    """Whether the name or address can only mean this computer."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
 
 
-def _is_ours(connection: HTTPConnection, has_accounts: bool) -> bool:
-    """A foreign Host is another site pointing its name here; a foreign Origin, its page asking."""
-    host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin")
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        if origin is not None and urlsplit(origin.lower()).netloc != host:
-            return False
-    except ValueError:
-        return False
-    if not has_accounts:
-        return (
-            is_loopback(name)
-            and connection.client is not None
-            and is_loopback(connection.client.host)
-        )
-    given = os.environ.get(NAMES_VARIABLE, "").lower().split(",")
-    own = socket.gethostname().lower(), (connection.scope.get("server") or [None])[0]
-    return bool(name) and (is_loopback(name) or name in (*given, *own))
-
-
 def _refusal(connection: HTTPConnection) -> Response | None:
-    with closing((workspace := Workspace()).db):
+    """What to answer in place of the app, or None if the request may pass."""
+    with Workspace.at_home() as workspace:
         has_accounts = accounts.exist(workspace)
         if not _is_ours(connection, has_accounts):
             return PlainTextResponse(
@@ -66,39 +68,64 @@ def _refusal(connection: HTTPConnection) -> Response | None:
             )
         if not has_accounts or connection.scope["path"] in OPEN_PATHS:
             return None
-        if accounts.user_of(workspace, connection.cookies.get(COOKIE, "")):
+        if logins.user_of(workspace, connection.cookies.get(COOKIE, "")):
             return None
     if "text/html" in connection.headers.get("accept", ""):
         return RedirectResponse(LOGIN, 303)
     return PlainTextResponse("Log in first.", 401)
 
 
-class Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+def _is_ours(connection: HTTPConnection, has_accounts: bool) -> bool:
+    """A foreign Host is another site pointing its name here; a foreign Origin, its page asking."""
+    host = connection.headers.get("host", "").lower()
+    origin = connection.headers.get("origin")
+    try:
+        name = urlsplit(f"//{host}").hostname
+        is_same_origin = origin is None or urlsplit(origin.lower()).netloc == host
+    except ValueError:
+        return False
+    if not name or not is_same_origin:
+        return False
+    if has_accounts:
+        return is_loopback(name) or name in _served_names(connection)
+    client = connection.client
+    return is_loopback(name) and client is not None and is_loopback(client.host)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self.app(scope, receive, send)
-        connection = HTTPConnection(scope)
-        refusal = _refusal(connection)
 
-        async def send_guarded(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(HEADERS)
-                if not scope["path"].startswith("/static/"):
-                    headers["Cache-Control"] = "no-store"
-            await send(message)
+def _served_names(connection: HTTPConnection) -> list[str]:
+    """Those given to `embryo serve`, this computer's, and the address that was reached."""
+    names = os.environ.get(NAMES_VARIABLE, "").lower().split(",")
+    names.append(socket.gethostname().lower())
+    if connection.scope.get("server"):
+        address, _port = connection.scope["server"]
+        names.append(address)
+    return names
 
-        async def receive_guarded() -> Message:
-            """A login may end while its websocket is open."""
-            message = await receive()
-            if message["type"] == "websocket.receive" and _refusal(connection):
-                await send({"type": "websocket.close", "code": POLICY_VIOLATION})
-                return {"type": "websocket.disconnect", "code": POLICY_VIOLATION}
-            return message
 
-        if refusal and scope["type"] == "websocket":
-            return await send({"type": "websocket.close", "code": POLICY_VIOLATION})
-        return await (refusal or self.app)(scope, receive_guarded, send_guarded)
+def _with_headers(scope: Scope, send: Send) -> Send:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.update(HEADERS)
+            if not scope["path"].startswith("/static/"):
+                headers["Cache-Control"] = "no-store"
+        await send(message)
+
+    return send_with_headers
+
+
+def _checking_each_message(connection: HTTPConnection, receive: Receive, send: Send) -> Receive:
+    """A login may end while its websocket is open."""
+
+    async def receive_checked() -> Message:
+        message = await receive()
+        if message["type"] == "websocket.receive" and _refusal(connection):
+            await _close_websocket(send)
+            return {"type": "websocket.disconnect", "code": POLICY_VIOLATION}
+        return message
+
+    return receive_checked
+
+
+async def _close_websocket(send: Send) -> None:
+    await send({"type": "websocket.close", "code": POLICY_VIOLATION})

@@ -1,8 +1,9 @@
-"""The login form, which is plain HTML so that nothing of the app is served before it."""
+"""Who is visiting. The form is plain HTML, so that nothing of the app is served before it."""
 
 from html import escape
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from starlette.concurrency import run_in_threadpool
@@ -12,59 +13,71 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER, User
 from embryo_core.records.words import NOTICE
-from embryo_core.services import accounts
+from embryo_core.services import accounts, demo_workspace, logins
 from embryo_core.storage.workspace import Workspace
 
-COOKIE, LOGIN, LOGOUT = "embryo_login", "/login", "/logout"
-LONGEST_FORM = 10_000
+COOKIE = "embryo_login"
+LOGIN = "/login"
+LOGOUT = "/logout"
+FORM = Path(__file__).with_name("login.html")
+LONGEST_FORM_BYTES = 10_000
 
 
-def asset(name: str) -> str:
-    return (Path(__file__).parents[1] / "dashboard/assets" / name).read_text(encoding="utf-8")
+class Visit(NamedTuple):
+    """The first two arguments of a service, as in `cohorts.search(*visit, text)`."""
+
+    workspace: Workspace
+    user: User
 
 
-def open_as(token: str, active: bool = False) -> Workspace:
-    """The workspace as the user whose login this is."""
-    workspace = Workspace()
-    user: User | None = (
-        accounts.user_of(workspace, token, active) if accounts.exist(workspace) else OWNER
-    )
+def open_visit(token: str, in_demo: bool, active: bool = False) -> Visit:
+    """The visit of whoever has this login. `active` counts as use, and puts off its expiry."""
+    workspace = Workspace.at_home()
+    user = logins.user_of(workspace, token, active) if accounts.exist(workspace) else OWNER
     if user is None:
         raise UserError("Your login has ended. Reload the page to log in again.")
-    workspace.user = user
-    return workspace
+    if in_demo:
+        workspace = demo_workspace.open_demo(workspace)
+    return Visit(workspace, user)
 
 
-def _form(message: str = "", status: int = 200) -> Response:
-    return HTMLResponse(
-        Template(asset("login.html")).substitute(message=escape(message), notice=NOTICE), status
-    )
+def show_form(request: Request) -> Response:
+    with Workspace.at_home() as workspace:
+        return _form() if accounts.exist(workspace) else RedirectResponse("/", 303)
 
 
 async def log_in(request: Request) -> Response:
-    if request.method != "POST":
-        return _form() if accounts.exist(Workspace()) else RedirectResponse("/", 303)
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > LONGEST_FORM:
+        body += chunk
+        if len(body) > LONGEST_FORM_BYTES:
             return _form("That is too long for a name and a password.", 413)
-    form = parse_qs(body.decode(errors="replace"))
-    name, password = (form.get(field, [""])[0] for field in ("name", "password"))
     try:
-        token = await run_in_threadpool(
-            lambda: accounts.log_in(Workspace(), name.strip(), password)
-        )
+        token = await run_in_threadpool(_token_for, body)
     except UserError as error:
         return _form(str(error), 401)
     response = RedirectResponse("/", 303)
-    response.set_cookie(
-        COOKIE, token, httponly=True, samesite="strict", secure=request.url.scheme == "https"
-    )
+    is_encrypted = request.url.scheme == "https"
+    response.set_cookie(COOKIE, token, httponly=True, samesite="strict", secure=is_encrypted)
     return response
 
 
 def log_out(request: Request) -> Response:
-    accounts.log_out(Workspace(), request.cookies.get(COOKIE, ""))
+    with Workspace.at_home() as workspace:
+        logins.log_out(workspace, request.cookies.get(COOKIE, ""))
     response = RedirectResponse(LOGIN, 303)
     response.delete_cookie(COOKIE)
     return response
+
+
+def _token_for(filled_form: bytes) -> str:
+    fields = parse_qs(filled_form.decode(errors="replace"))
+    name = fields.get("name", [""])[0]
+    password = fields.get("password", [""])[0]
+    with Workspace.at_home() as workspace:
+        return logins.log_in(workspace, name.strip(), password)
+
+
+def _form(message: str = "", status: int = 200) -> Response:
+    template = Template(FORM.read_text(encoding="utf-8"))
+    return HTMLResponse(template.substitute(message=escape(message), notice=NOTICE), status)

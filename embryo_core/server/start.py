@@ -1,12 +1,11 @@
 """Start the dashboard, and what its app is put together from."""
 
-import importlib
 import os
 import socket
 import sys
 import threading
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
 from starlette.middleware import Middleware
@@ -19,13 +18,9 @@ from embryo_core.services import accounts
 from embryo_core.storage.workspace import Workspace
 
 DEMO_VARIABLE = "EMBRYO_DEMO"
-SLOW_IMPORTS = (
-    "dashboard.model_view",
-    "dashboard.cohort_view",
-    "dashboard.upload_view",
-    "dashboard.evaluation_view",
-    "dashboard.training_view",
-)
+EVERY_ADDRESS = ("0.0.0.0", "::")
+# The first page has the processor to itself for this long.
+SECONDS_BEFORE_WARM_UP = 2
 
 
 def middleware() -> list[Middleware]:
@@ -34,23 +29,25 @@ def middleware() -> list[Middleware]:
 
 def routes() -> list[Route]:
     return [
-        Route(login.LOGIN, login.log_in, methods=["GET", "POST"]),
+        Route(login.LOGIN, login.show_form, methods=["GET"]),
+        Route(login.LOGIN, login.log_in, methods=["POST"]),
         Route(login.LOGOUT, login.log_out),
-        Route("/film/{embryo:int}", films.film),
+        Route(films.ROUTE, films.film),
     ]
 
 
-@asynccontextmanager
-async def lifespan(_app: object) -> AsyncIterator[None]:
-    """Open the workspace, so that a fault shows at once, and load libraries before a page waits
-    for them."""
-    Workspace().db.close()
-    warm_up = threading.Timer(
-        2, lambda: [importlib.import_module(f"embryo_core.{name}") for name in SLOW_IMPORTS]
-    )
-    warm_up.daemon = True
-    warm_up.start()
-    yield
+def lifespan(warm_up: Callable[[], None]) -> Callable[[object], AbstractAsyncContextManager[None]]:
+    """On starting, open the workspace, so that a fault shows at once, and warm up on a thread."""
+
+    @asynccontextmanager
+    async def while_serving(_app: object) -> AsyncIterator[None]:
+        Workspace.at_home().close()
+        timer = threading.Timer(SECONDS_BEFORE_WARM_UP, warm_up)
+        timer.daemon = True
+        timer.start()
+        yield
+
+    return while_serving
 
 
 def serve(
@@ -62,44 +59,53 @@ def serve(
     key: Path | None,
     browser: bool,
 ) -> None:
+    """Run the dashboard until it is stopped. `names` are those that browsers use for it."""
     from streamlit.web import cli
 
-    if not (accounts.exist(Workspace()) or guard.is_loopback(host)):
-        raise UserError(
-            f"To serve on {host}, first add an account: embryo users add NAME --role admin"
-        )
+    _check_host(host)
     if bool(cert) != bool(key):
         raise UserError("TLS needs both --cert and --key.")
-    try:
-        socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
-    except OSError as error:
-        raise UserError(
-            f"Port {port} on {host} cannot be used: {error.strerror}. Try another --port."
-        ) from error
-    if not (cert or guard.is_loopback(host)):
-        print(
-            "Without --cert and --key, passwords and pictures cross the network unencrypted.",
-            file=sys.stderr,
-        )
+    _check_port(host, port)
+    if not cert and not guard.is_loopback(host):
+        warning = "Without --cert and --key, passwords and pictures cross the network unencrypted."
+        print(warning, file=sys.stderr)
+
     os.environ[guard.NAMES_VARIABLE] = ",".join([host, *names])
-    os.environ[DEMO_VARIABLE] = "1" * demo
+    os.environ[DEMO_VARIABLE] = "1" if demo else ""
     options = {
         "server.address": host,
         "server.port": port,
         "server.headless": not browser,
         "server.showEmailPrompt": False,
-        # Without an address of its own to print, Streamlit asks an outside service for one.
-        "browser.serverAddress": (
-            names[0] if names else socket.gethostname() if host in guard.EVERYWHERE else host
-        ),
-        **({"server.sslCertFile": cert, "server.sslKeyFile": key} if cert else {}),
+        "browser.serverAddress": _printed_name(host, names),
     }
-    sys.argv = [
-        "streamlit",
-        "run",
-        str(paths.shipped("app.py")),
-        *(f"--{k}={v}" for k, v in options.items()),
-    ]
+    if cert:
+        options |= {"server.sslCertFile": cert, "server.sslKeyFile": key}
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    sys.argv = ["streamlit", "run", str(paths.shipped("app.py")), *flags]
     cli.main()
+
+
+def _check_host(host: str) -> None:
+    with Workspace.at_home() as workspace:
+        if not accounts.exist(workspace) and not guard.is_loopback(host):
+            raise UserError(
+                f"To serve on {host}, first add an account: embryo users add NAME --role admin"
+            )
+
+
+def _check_port(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise UserError(
+            f"Port {port} on {host} cannot be used: {error.strerror}. Try another --port."
+        ) from error
+
+
+def _printed_name(host: str, names: Sequence[str]) -> str:
+    """Without an address of its own to print, Streamlit asks an outside service for one."""
+    if names:
+        return names[0]
+    return socket.gethostname() if host in EVERY_ADDRESS else host

@@ -1,77 +1,118 @@
-"""The simulated clinic: a workspace of its own, filled and trained by the real code."""
+"""Fill the simulated clinic, through the same services as a real one."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from embryo_core.records.embryo import Batch
+from embryo_core.common.errors import UserError
+from embryo_core.records.decision import ShownRow
+from embryo_core.records.embryo import Batch, Embryo
+from embryo_core.records.roles import Role, User
 from embryo_core.records.words import Fate
-from embryo_core.services import cohorts, decisions, imports, jobs, registry, research
+from embryo_core.scoring.results import Result
+from embryo_core.services import (
+    cohorts,
+    decisions,
+    demo_workspace,
+    importing,
+    ranking,
+    registry,
+    studies,
+    training,
+)
 from embryo_core.simulation import clinic
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
+from embryo_core.training.studies.results import StudyKind
 
-FOLDER = "demo"
-PAST, ANNOTATED, CURRENT = "Past transfers", "Annotated time-lapses", "This week"
+PAST = "Past transfers"
+ANNOTATED = "Annotated time-lapses"
+CURRENT = "This week"
 TRANSFERS = 650
+ANNOTATED_RECORDINGS = 12
+
 FAST = Settings(backbone="mobilenetv2")
-MODELS = (
-    (PAST, replace(FAST, name="demo-viability")),
-    (PAST, replace(FAST, name="demo-fusion", recipe="fusion", picture_branch="backbone")),
-    (PAST, replace(FAST, name="demo-clinical", recipe="clinical")),
-    (PAST, replace(FAST, name="demo-gardner", recipe="gardner")),
-    (ANNOTATED, replace(FAST, name="demo-stages", recipe="stages", folds=3)),
-)
+VIABILITY = FAST.changed(name="demo-viability")
+CLINICAL = FAST.changed(name="demo-clinical", recipe="clinical")
+FUSION = FAST.changed(name="demo-fusion", recipe="fusion", picture_branch="backbone")
+GARDNER = FAST.changed(name="demo-gardner", recipe="gardner")
+STAGES = FAST.changed(name="demo-stages", recipe="stages", folds=3)
 
 
-def open_demo(real: Workspace) -> Workspace:
-    demo = Workspace(real.path / FOLDER, real.user)
-    if not demo.is_demo:
-        demo.prefer("simulated", True)
-    return demo
+def build(
+    demo: Workspace,
+    user: User,
+    progress: TrainingProgress,
+    row_of: Callable[[Result], ShownRow],
+    transfers: int = TRANSFERS,
+) -> None:
+    """Each step is safe to repeat, so a build that was stopped goes on from where it was.
+
+    `row_of` gives an embryo's line of the ranking, for the decision that the demo holds.
+    """
+    if not demo_workspace.is_demo(demo):
+        raise UserError("Simulated embryos stay in the demo.")
+    # Any role may have the demo built, and there is nothing real in it to guard.
+    builder = _Builder(demo, User(user.name, Role.ADMIN), progress)
+    builder.store(clinic.past_transfers(transfers), PAST)
+    builder.store(clinic.annotated_time_lapses(ANNOTATED_RECORDINGS), ANNOTATED)
+    for settings in (VIABILITY, FUSION, CLINICAL, GARDNER):
+        builder.train_and_activate(PAST, settings)
+    builder.train_and_activate(ANNOTATED, STAGES)
+    builder.run_studies()
+
+    decided = builder.store_and_rank(clinic.open_cohort("SIM-C", 4, seed=3))
+    shown = {result: row_of(result) for result in decided}
+    note = "Single fresh transfer."
+    decisions.decide(demo, builder.user, shown, decided[:1], Fate.TRANSFERRED, note)
+    pgt = ("euploid", "euploid", "mosaic", "aneuploid", "euploid")
+    builder.store_and_rank(clinic.open_cohort("SIM-D", 4, seed=4, every=0.5))
+    builder.store_and_rank(clinic.open_cohort("SIM-B", 6, seed=2, pgt=pgt))
+    builder.store_and_rank(clinic.open_cohort("SIM-A", 5, seed=1))
+    demo_workspace.mark_built(demo)
 
 
-def is_built(demo: Workspace) -> bool:
-    return bool(demo.preference("built"))
+@dataclass(frozen=True)
+class _Builder:
+    demo: Workspace
+    user: User
+    progress: TrainingProgress
 
-
-def start_building(demo: Workspace) -> int:
-    return jobs.start(demo, "demo", "Building the simulated clinic")
-
-
-def build(demo: Workspace, watch: TrainingProgress, transfers: int = TRANSFERS) -> None:
-    """Each step is safe to repeat, so a build that was stopped goes on from where it was."""
-    imports.store(demo, Batch(clinic.past_transfers(transfers)), PAST, watch.progress)
-    imports.store(demo, Batch(clinic.annotated_time_lapses(12)), ANNOTATED, watch.progress)
-    for dataset, settings in MODELS:
-        if settings.name not in [bundle.name for bundle in registry.own_models(demo)]:
-            research.train(demo, dataset, settings, watch.about(settings.recipe))
-        registry.activate(demo, settings.name)
-    for kind, settings in (
-        ("screening", FAST),
-        ("grid", MODELS[2][1]),
-        ("sizes", replace(MODELS[0][1], folds=3)),
-    ):
-        research.study(demo, kind, PAST, settings, watch)
-    research.study(
-        demo,
-        "recipes",
-        PAST,
-        replace(FAST, folds=2, repeats=3, picture_branch="backbone"),
-        watch,
-        recipes=["viability", "clinical", "fusion"],
-    )
-
-    tested = ("euploid", "euploid", "mosaic", "aneuploid", "euploid")
-    for embryos in (
-        clinic.open_cohort("SIM-C", 4, seed=3),
-        clinic.open_cohort("SIM-D", 4, seed=4, every=0.5),
-        clinic.open_cohort("SIM-B", 6, seed=2, pgt=tested),
-        clinic.open_cohort("SIM-A", 5, seed=1),
-    ):
-        (number,) = imports.store(demo, Batch(embryos), CURRENT, watch.progress).cohorts
-        results = cohorts.ranked(
-            demo, cohorts.embryos_of(demo, cohorts.find(demo, number)), watch.progress
+    def store(self, embryos: list[Embryo], dataset: str) -> importing.Imported:
+        models = registry.active_models(self.demo)
+        # The events are found later, and only once, by the demo's own stage model.
+        return importing.import_batch(
+            self.demo,
+            self.user,
+            models,
+            Batch(embryos),
+            dataset,
+            self.progress.progress,
+            find_events=False,
         )
-        if embryos[0].key.patient_id == "SIM-C":
-            decisions.decide(demo, results, results[:1], Fate.TRANSFERRED, "Single fresh transfer.")
-    demo.prefer("built", True)
+
+    def store_and_rank(self, cohort: list[Embryo]) -> list[Result]:
+        (number,) = self.store(cohort, CURRENT).cohorts
+        stored = cohorts.embryos_of(
+            self.demo, self.user, cohorts.find(self.demo, self.user, number)
+        )
+        models = registry.active_models(self.demo)
+        return ranking.rank(self.demo, self.user, models, stored, self.progress.progress)
+
+    def train_and_activate(self, dataset: str, settings: Settings) -> None:
+        if settings.name not in [bundle.name for bundle in registry.lab_models(self.demo)]:
+            progress = self.progress.about(settings.recipe)
+            training.train(self.demo, self.user, dataset, settings, progress)
+        registry.activate(self.demo, self.user, settings.name)
+
+    def run_studies(self) -> None:
+        plans = {
+            StudyKind.SCREENING: FAST,
+            StudyKind.GRID: CLINICAL,
+            StudyKind.SIZES: VIABILITY.changed(folds=3),
+            StudyKind.RECIPES: FAST.changed(folds=2, repeats=3, picture_branch="backbone"),
+        }
+        for kind, settings in plans.items():
+            recipes = ["viability", "clinical", "fusion"] if kind is StudyKind.RECIPES else []
+            study = studies.StudyPlan(study=kind, dataset=PAST, settings=settings, recipes=recipes)
+            studies.run(self.demo, self.user, study, self.progress)

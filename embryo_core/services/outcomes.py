@@ -4,39 +4,36 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.outcomes import transfer_of
-from embryo_core.records.roles import Right
-from embryo_core.storage import rows
+from embryo_core.records.roles import Right, User
+from embryo_core.services.access import Action, log, require
+from embryo_core.storage import embryos
 from embryo_core.storage.workspace import Workspace
 
-PENDING = (
-    "json_extract(facts, '$.fate') = 'transferred' AND json_extract(facts, '$.live_birth') IS NULL"
-    " AND json_extract(facts, '$.babies_born') IS NULL"
-)
+MOST_IN_A_TRANSFER = int(COLUMNS["embryos_transferred"].high)
 
 
-def pending(workspace: Workspace, text: str = "", limit: int = 25) -> list[list[Embryo]]:
-    """The embryos of each transfer, oldest first."""
-    workspace.require(Right.SEE_PATIENTS)
-    query = (
-        f"SELECT e.id FROM {rows.EMBRYOS} WHERE {PENDING} AND (instr(p.patient_key, ?1) OR"
-        " instr(c.cycle_key, ?1)) ORDER BY json_extract(facts, '$.transfer_date'), c.patient"
-        " LIMIT ?2"
-    )
+def pending(
+    workspace: Workspace, user: User, text: str = "", limit: int = 25
+) -> list[list[Embryo]]:
+    """The embryos of each transfer, oldest first. `text` is part of a patient's or cycle's id."""
+    require(user, Right.SEE_PATIENTS)
     transfers = defaultdict(list)
-    for embryo in rows.load_ids(
-        workspace, workspace.column(query, text.strip().casefold(), 6 * limit), time_lapses=False
-    ):
+    for embryo in embryos.awaiting_outcome(workspace, text.strip(), MOST_IN_A_TRANSFER * limit):
         transfers[transfer_of(embryo)].append(embryo)
-    return sorted(transfers.values(), key=lambda own: str(own[0].facts.get("transfer_date", "")))[
-        :limit
-    ]
+    return sorted(transfers.values(), key=_date_of)[:limit]
 
 
-def record(workspace: Workspace, transfer: Sequence[Embryo], babies: int) -> None:
-    workspace.require(Right.EDIT)
+def record(workspace: Workspace, user: User, transfer: Sequence[Embryo], babies: int) -> None:
+    """Note how many babies were born of a transfer."""
+    require(user, Right.EDIT)
     with workspace.writing():
         for embryo in transfer:
-            rows.write(workspace, replace(embryo, facts=embryo.facts | {"babies_born": babies}))
-            workspace.log("edited", f"embryo {embryo.id}: babies_born")
+            embryos.write(workspace, replace(embryo, facts=embryo.facts | {"babies_born": babies}))
+            log(workspace, user, Action.EDITED, f"embryo {embryo.id}: babies_born")
+
+
+def _date_of(transfer: list[Embryo]) -> str:
+    return str(transfer[0].facts.get("transfer_date", ""))

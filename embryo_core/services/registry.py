@@ -1,108 +1,52 @@
-"""The workspace's models, and which of them are active."""
-
-import shutil
-from collections.abc import Mapping
-from typing import Any
+"""The lab's models and the starters, and which of them are active."""
 
 from embryo_core.common.errors import UserError
-from embryo_core.models.bundle import ActiveModels, Bundle, panel_of, starters, write_bundle
-from embryo_core.models.card import Card
-from embryo_core.records.roles import Right
-from embryo_core.records.words import CLINICAL, FUSION, STAGE, Moment
-from embryo_core.scoring.ranking import TIERS, Policy
-from embryo_core.scoring.scorer import check_usable
-from embryo_core.storage.workspace import Workspace, now
-
-MODELS = "models"
+from embryo_core.models.active import ActiveModels
+from embryo_core.models.bundle import Bundle, Contents, starters
+from embryo_core.records.roles import Right, User
+from embryo_core.services.access import Action, log, require
+from embryo_core.services.demo_workspace import is_demo
+from embryo_core.storage import bundles
+from embryo_core.storage.workspace import Workspace
 
 
-def own_models(workspace: Workspace | None) -> list[Bundle]:
-    """Newest first."""
+def lab_models(workspace: Workspace | None) -> list[Bundle]:
+    """Those that were trained or imported here, newest first."""
     if workspace is None:
         return []
-    names = workspace.column("SELECT name FROM models ORDER BY id DESC")
-    return [stored(workspace, name) for name in names]
-
-
-def stored(workspace: Workspace, name: str) -> Bundle:
-    return Bundle.open(workspace.path / MODELS / name)
+    return [bundles.by_name(workspace, name) for name in bundles.names(workspace)]
 
 
 def all_models(workspace: Workspace | None) -> list[Bundle]:
-    return own_models(workspace) + starters()
+    return lab_models(workspace) + starters()
 
 
 def find(workspace: Workspace | None, name: str) -> Bundle:
-    bundles = {bundle.name.casefold(): bundle for bundle in all_models(workspace)}
-    if name.casefold() not in bundles:
-        raise UserError(
-            f'There is no model "{name}". The models are:'
-            f" {', '.join(b.name for b in bundles.values())}."
-        )
-    return bundles[name.casefold()]
+    """By its name, in any letter case."""
+    known = all_models(workspace)
+    for bundle in known:
+        if bundle.name.casefold() == name.casefold():
+            return bundle
+    names = ", ".join(bundle.name for bundle in known)
+    raise UserError(f'There is no model "{name}". The models are: {names}.')
 
 
 def dataset_of(workspace: Workspace, name: str) -> str | None:
     """What the model was trained on, if that was here."""
-    return next(iter(workspace.column("SELECT dataset FROM models WHERE name = ?", name)), None)
+    return bundles.dataset_of(workspace, name)
 
 
 def activations(workspace: Workspace | None) -> list[str]:
-    """Oldest first, without those rolled back."""
-    query = "SELECT model FROM activations WHERE NOT undone ORDER BY id"
-    return workspace.column(query) if workspace else []
+    """The models' names, oldest first, without those rolled back."""
+    return bundles.activations(workspace) if workspace else []
 
 
-def panel(workspace: Workspace | None) -> ActiveModels:
-    bundles = {bundle.name: bundle for bundle in all_models(workspace)}
-    return panel_of([*starters(), *(bundles[name] for name in activations(workspace))])
-
-
-def policy(workspace: Workspace | None) -> Policy:
-    if workspace is None:
-        return Policy()
-    return Policy(workspace.preference("tiers", TIERS), workspace.preference("thresholds", {}))
-
-
-def chosen_panel(workspace: Workspace | None, name: str | None) -> tuple[ActiveModels, Policy]:
-    """The active models, or the named one in place of all that give a score."""
-    active, rules = panel(workspace), policy(workspace)
-    if name is None:
-        return active, rules
-    bundle = find(workspace, name)
-    if not bundle.card.head().classes:
-        active = {place: model for place, model in active.items() if place[1] == STAGE}
-    slot = bundle.card.main if bundle.card.main in (FUSION, CLINICAL) else ""
-    return active | panel_of([bundle]), Policy(rules.tiers, rules.thresholds, slot)
-
-
-def overview(workspace: Workspace | None) -> list[dict[str, Any]]:
-    """One row a model."""
-    active = panel(workspace)
-    return [
-        {
-            "name": card.name,
-            "species": str(card.species),
-            "recipe": card.recipe,
-            "predicts": card.predicts,
-            "active_for": " ".join(
-                slot for (_, slot), model in active.items() if model.card.name == card.name
-            ),
-            **{
-                name: card.head().figures.get(name)
-                for name in ("n", "roc_auc", "accuracy", "brier")
-            },
-            **dict(
-                zip(
-                    ("auc_low", "auc_high"),
-                    card.head().figures.get("roc_auc_ci", (None, None)),
-                    strict=True,
-                )
-            ),
-            "created": card.created,
-        }
-        for card in (bundle.card for bundle in all_models(workspace))
-    ]
+def active_models(workspace: Workspace | None, instead: str | None = None) -> ActiveModels:
+    """The starters under each activation in turn or, with `instead`, under the model named."""
+    by_name = {bundle.name: bundle for bundle in all_models(workspace)}
+    activated = [by_name[name] for name in activations(workspace)]
+    active = ActiveModels.of([*starters(), *activated])
+    return active.instead(find(workspace, instead)) if instead is not None else active
 
 
 def check_name_is_free(workspace: Workspace, name: str) -> None:
@@ -112,96 +56,37 @@ def check_name_is_free(workspace: Workspace, name: str) -> None:
         )
 
 
-def add(
-    workspace: Workspace, card: Card, heads: Mapping[str, bytes], dataset: str | None = None
-) -> Bundle:
-    """Store a bundle, inactive. It counts once its row is committed; until then it is litter."""
-    workspace.require(Right.RESEARCH)
-    if card.simulated and not workspace.is_demo:
+def add(workspace: Workspace, user: User, contents: Contents, dataset: str | None = None) -> Bundle:
+    """Store a bundle, inactive. `dataset` is what it was trained on, if that was here."""
+    require(user, Right.RESEARCH)
+    card = contents.card
+    if card.simulated and not is_demo(workspace):
         raise UserError("This model learned from simulated embryos, so it stays in the demo.")
-    with workspace.writing() as db:
+    with workspace.writing():
         check_name_is_free(workspace, card.name)
-        clear_unfinished(workspace)
-        db.execute("INSERT INTO models (name, dataset) VALUES (?, ?)", (card.name, dataset))
-        bundle = write_bundle(workspace.folder(MODELS), card, heads)
-        for path in bundle.folder.iterdir():
-            path.chmod(0o600)
-        workspace.log("imported" if dataset is None else "trained", f"model {card.name}")
+        bundle = bundles.add(workspace, contents, dataset)
+        action = Action.IMPORTED if dataset is None else Action.TRAINED
+        log(workspace, user, action, f"model {card.name}")
     return bundle
 
 
-def clear_unfinished(workspace: Workspace) -> None:
-    """Remove what a killed save left. The write lock keeps a live one from being taken for that."""
-    with workspace.writing():
-        names = workspace.column("SELECT name FROM models")
-        for folder in workspace.folder(MODELS).iterdir():
-            if folder.name not in names and folder.is_dir():
-                shutil.rmtree(folder)
-
-
-def activate(workspace: Workspace, name: str) -> Bundle:
-    workspace.require(Right.RESEARCH)
+def activate(workspace: Workspace, user: User, name: str) -> Bundle:
+    """Score with the model from now on, in each slot that it has a head for."""
+    require(user, Right.RESEARCH)
     bundle = find(workspace, name)
-    check_usable(bundle.card)
-    with workspace.writing() as db:
-        db.execute("INSERT INTO activations (model, at) VALUES (?, ?)", (bundle.name, now()))
-        workspace.log("activated", f"model {bundle.name}")
+    bundle.card.check_usable()
+    with workspace.writing():
+        bundles.add_activation(workspace, bundle.name)
+        log(workspace, user, Action.ACTIVATED, f"model {bundle.name}")
     return bundle
 
 
-def roll_back(workspace: Workspace) -> str:
+def roll_back(workspace: Workspace, user: User) -> str:
     """Undo the latest activation, and return that model's name."""
-    workspace.require(Right.RESEARCH)
+    require(user, Right.RESEARCH)
     with workspace.writing():
-        undone = workspace.column(
-            "UPDATE activations SET undone = 1 "
-            "WHERE id = (SELECT MAX(id) FROM activations WHERE NOT undone) RETURNING model"
-        )
-        if not undone:
+        name = bundles.undo_activation(workspace)
+        if name is None:
             raise UserError("Only the starter models are active, so there is nothing to roll back.")
-        workspace.log("rolled back", f"model {undone[0]}")
-    return str(undone[0])
-
-
-def threshold_of(workspace: Workspace, card: Card) -> tuple[float | None, str]:
-    """The HQB threshold in force, and where it came from."""
-    own = policy(workspace).thresholds.get(card.name)
-    if own is None or Moment.BLASTOCYST not in card.slots:
-        return card.hqb_threshold, card.hqb_source
-    return own, f"set by the lab, in place of the model's own {card.hqb_threshold or 0:.2f}"
-
-
-def summary(workspace: Workspace, bundle: Bundle) -> dict[str, Any]:
-    """The main head's out-of-fold figures, with the other heads' and the rivals' beneath."""
-    card = bundle.card
-    return {
-        "model": card.name,
-        "dataset": None,
-        "population": card.population,
-        **card.head().figures,
-        "hqb_threshold": threshold_of(workspace, card)[0],
-        "early_scores_reorder": bool(card.reordering_moments),
-        "slots": {head.slot: head.figures for head in card.heads},
-        "comparisons": card.comparisons,
-    }
-
-
-def set_threshold(workspace: Workspace, name: str, threshold: float | None) -> None:
-    workspace.require(Right.RESEARCH)
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UserError("The threshold is a score from 0 to 1.")
-    with workspace.writing():
-        thresholds = workspace.preference("thresholds", {}) | {name: threshold}
-        workspace.prefer("thresholds", {k: v for k, v in thresholds.items() if v is not None})
-        workspace.log("edited", f"HQB threshold of model {name}: {threshold}")
-
-
-def set_tiers(workspace: Workspace, tiers: Mapping[str, int]) -> None:
-    workspace.require(Right.ADMINISTER)
-    if tiers.keys() != TIERS.keys() or not all(0 <= tier <= len(TIERS) for tier in tiers.values()):
-        raise UserError(
-            f"Each PGT result needs a tier from 1 to {len(TIERS)}, or 0 to set it apart."
-        )
-    with workspace.writing():
-        workspace.prefer("tiers", dict(tiers))
-        workspace.log("edited", f"genetic tiers: {dict(tiers)}")
+        log(workspace, user, Action.ROLLED_BACK, f"model {name}")
+    return name

@@ -1,113 +1,129 @@
-"""Keep stored time-lapses' events and moments up to date, and take people's corrections."""
+"""Find the events in time-lapses, and take people's corrections to them."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
-from embryo_core.models.bundle import ActiveModels
-from embryo_core.records.embryo import Embryo
-from embryo_core.records.roles import Right
-from embryo_core.records.time_lapse import EVENTS, Event, Source
+from embryo_core.intake.batches import read_recordings
+from embryo_core.intake.media.clocks import Clock, set_clock
+from embryo_core.models.active import ActiveModels
+from embryo_core.records.embryo import Batch, Embryo
+from embryo_core.records.roles import Right, User
+from embryo_core.records.time_lapse import EVENTS, Event, Source, TimeLapse
+from embryo_core.scoring.scorer import needs_of
 from embryo_core.services import registry
-from embryo_core.storage import originals, rows
+from embryo_core.services.access import Action, log, require
+from embryo_core.storage import embryos as stored_embryos
+from embryo_core.storage import recordings
+from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.workspace import Workspace
-from embryo_core.time_lapse.moments import cut_moments, find_events, offsets_of
+from embryo_core.time_lapse.detection import FINDING_EVENTS, add_cached_events, add_events
+from embryo_core.time_lapse.moments import moment_pictures
 
 
-def update_cohorts(
-    workspace: Workspace, cohorts: Sequence[int], progress: Progress = unwatched
+def events_in_files(
+    models: ActiveModels,
+    paths: Sequence[str | Path],
+    clock: Clock | None = None,
+    progress: Progress = unwatched,
+) -> Batch:
+    """Every video and folder of pictures as an embryo with its events. Nothing is stored."""
+    batch = read_recordings(paths)
+    set_clock(batch.embryos, clock)
+    add_events(batch.embryos, models, progress=progress)
+    for embryo in batch.embryos:
+        if embryo.time_lapse and not embryo.time_lapse.clock:
+            batch.problems.append(
+                f"{embryo.key} has no clock, so its events have no hours. Give --times, or --start"
+                " and --interval."
+            )
+    return batch
+
+
+def analyse_cohorts(
+    workspace: Workspace, models: ActiveModels, cohorts: Sequence[int], progress: Progress
 ) -> None:
-    """One embryo at a time, so that a run that is stopped picks up where it was."""
-    query = (
-        "SELECT embryo FROM time_lapses JOIN embryos e ON e.id = embryo WHERE cycle IN (SELECT"
-        " value FROM json_each(?))"
-    )
-    ids = workspace.column(query, json.dumps(list(cohorts)))
-    for done, id_ in enumerate(ids):
-        progress("Finding events", done, len(ids))
-        bring_up_to_date(workspace, rows.load_ids(workspace, [id_]))
+    """Put the events and frames of the cohorts' time-lapses in the cache, an embryo at a time."""
+    embryo_ids = recordings.embryos_with_one(workspace, cohorts)
+    cache = StoredCache(workspace)
+    for done, embryo_id in enumerate(embryo_ids):
+        progress(FINDING_EVENTS, done, len(embryo_ids))
+        for embryo in stored_embryos.by_ids(workspace, [embryo_id]):
+            add_events([embryo], models, cache)
+            frames = moment_pictures(embryo, needs_of(models)[embryo.species_or_human], cache)
+            cache.note_frames(embryo, frames.values())
 
 
-def bring_up_to_date(
-    workspace: Workspace, embryos: Sequence[Embryo], progress: Progress = unwatched
+def add_detected_events(
+    workspace: Workspace, embryos: Sequence[Embryo], progress: Progress
 ) -> None:
-    """Analyse what is new, and cut again each moment whose event has moved."""
-    recorded = [embryo for embryo in embryos if embryo.time_lapse]
-    panel = registry.panel(workspace) if recorded else {}
-    for done, embryo in enumerate(recorded):
-        was_analysed = embryo.time_lapse and embryo.time_lapse.analysed
-        if not was_analysed:
-            progress("Finding events", done, len(recorded))
-        find_events(embryo, panel, progress)
-        _recut(
-            workspace,
-            embryo,
-            panel,
-            changed=embryo.time_lapse and embryo.time_lapse.analysed != was_analysed,
-        )
+    """Give stored embryos the events that the active stage models find."""
+    add_events(embryos, registry.active_models(workspace), StoredCache(workspace), progress)
 
 
-def _recut(workspace: Workspace, embryo: Embryo, panel: ActiveModels, changed: object) -> None:
-    before = list(embryo.pictures)
-    cut_moments(embryo, offsets_of(panel, embryo.species))
-    if not embryo.time_lapse or (not changed and set(before) == set(embryo.pictures)):
-        return
-    with workspace.lock("originals"), workspace.writing() as db:
-        # Whoever changed it meanwhile has the newer word, and the next look starts from theirs.
-        if workspace.column("SELECT version FROM embryos WHERE id = ?", embryo.id) != [
-            embryo.version
-        ]:
-            return
-        rows.write_time_lapse(workspace, embryo, embryo.time_lapse)
-        db.execute("DELETE FROM pictures WHERE embryo = ? AND from_time_lapse", (embryo.id,))
-        for picture in embryo.pictures:
-            if picture.from_time_lapse:
-                picture.digest = picture.digest or originals.keep(workspace, picture.file)
-                rows.write_picture(workspace, embryo, picture)
+def add_known_events(workspace: Workspace, embryos: Sequence[Embryo]) -> int:
+    """Like `add_detected_events`, from the cache alone. Returns how many recordings are left."""
+    models = registry.active_models(workspace)
+    return len(add_cached_events(embryos, models, StoredCache(workspace)))
 
 
-def _correct(workspace: Workspace, embryo: Embryo, what: str) -> None:
-    with workspace.writing():
-        rows.write(workspace, embryo)
-        if embryo.time_lapse:
-            rows.write_time_lapse(workspace, embryo, embryo.time_lapse)
-        workspace.log("edited", f"embryo {embryo.id}: {what}")
+def recording_of(workspace: Workspace, user: User, embryo_id: int) -> TimeLapse | None:
+    """A stored embryo's time-lapse, for its frames."""
+    require(user, Right.SEE_PATIENTS)
+    return recordings.of_embryos(workspace, [embryo_id]).get(embryo_id)
 
 
-def confirm(workspace: Workspace, embryo: Embryo, frames: Mapping[str, int | None]) -> None:
+def confirm(
+    workspace: Workspace, user: User, embryo: Embryo, frames: Mapping[str, int | None]
+) -> None:
     """Set events as a person saw them. None means that it did not happen in the recording."""
-    workspace.require(Right.IMPORT)
-    if not (recording := embryo.time_lapse):
-        raise UserError("This embryo has no time-lapse.")
-    if set(frames.values()) - {None, *(frame.number for frame in recording.frames)}:
-        raise UserError("The time-lapse has no such frame.")
-    changed = replace(
-        recording,
-        events=recording.events | {n: Event(f, source=Source.CONFIRMED) for n, f in frames.items()},
-    )
-    settled = changed.settled_events(embryo.facts)
-    given = [
-        e.frame
-        for n in EVENTS
-        if (e := settled.get(n)) and e.frame is not None and e.source == Source.CONFIRMED
-    ]
-    if given != sorted(given):
-        raise UserError(
-            f"Events come in the order {', '.join(EVENTS)}. Move the other confirmed one first."
-        )
-    _correct(workspace, replace(embryo, time_lapse=changed), ", ".join(frames))
+    require(user, Right.IMPORT)
+    with workspace.writing():
+        recording = _as_stored(workspace, embryo)
+        numbers = {frame.number for frame in recording.frames}
+        for name, number in frames.items():
+            if number is not None and number not in numbers:
+                raise UserError("The time-lapse has no such frame.")
+            recording.events[name] = Event(number, source=Source.CONFIRMED)
+        _check_order(recording)
+        _save(workspace, user, embryo, recording, ", ".join(frames))
 
 
 def set_interval(
-    workspace: Workspace, embryos: Sequence[Embryo], start: float, minutes: float
+    workspace: Workspace, user: User, embryos: Sequence[Embryo], start: float, minutes: float
 ) -> None:
     """Give a clock. Events are then detected again, now that lengths of time can help."""
-    workspace.require(Right.IMPORT)
+    require(user, Right.IMPORT)
     with workspace.writing():
         for embryo in embryos:
-            if embryo.time_lapse:
-                embryo.time_lapse.set_interval(start, minutes)
-                embryo.time_lapse.analysed = False
-                _correct(workspace, embryo, "clock")
+            recording = _as_stored(workspace, embryo)
+            recording.set_interval(start, minutes)
+            recording.analysed = False
+            _save(workspace, user, embryo, recording, "clock")
+
+
+def _as_stored(workspace: Workspace, embryo: Embryo) -> TimeLapse:
+    """The caller's copy has detected events too, and those must not become record."""
+    for recording in recordings.of_embryos(workspace, [embryo.id or 0]).values():
+        return recording
+    raise UserError("This embryo has no time-lapse.")
+
+
+def _check_order(recording: TimeLapse) -> None:
+    events = [recording.events[name] for name in EVENTS if name in recording.events]
+    confirmed = [event.frame for event in events if event.source is Source.CONFIRMED]
+    frames = [frame for frame in confirmed if frame is not None]
+    if frames != sorted(frames):
+        raise UserError(
+            f"Events come in the order {', '.join(EVENTS)}. Move the other confirmed one first."
+        )
+
+
+def _save(
+    workspace: Workspace, user: User, embryo: Embryo, recording: TimeLapse, what: str
+) -> None:
+    stored_embryos.write(workspace, replace(embryo))
+    recordings.write(workspace, embryo, recording)
+    log(workspace, user, Action.EDITED, f"embryo {embryo.id}: {what}")

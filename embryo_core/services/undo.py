@@ -1,77 +1,59 @@
 """Undo a mistaken import."""
 
-import json
 from dataclasses import replace
-from typing import Any
 
 from embryo_core.common.errors import UserError
-from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.roles import Right
-from embryo_core.records.words import Species
-from embryo_core.storage import originals, rows
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.roles import Right, User
+from embryo_core.services.access import Action, log, require
+from embryo_core.storage import cohorts, embryos, imports, originals
+from embryo_core.storage.imports import EmbryoBefore, PastImport
+from embryo_core.storage.sweeping import sweep
 from embryo_core.storage.workspace import Workspace
 
 
-def recent_imports(workspace: Workspace, limit: int = 10) -> list[dict[str, Any]]:
-    workspace.require(Right.IMPORT)
-    query = (
-        "SELECT i.*, (SELECT COUNT(*) FROM import_changes WHERE import = i.id) AS embryos "
-        "FROM imports i WHERE NOT undone ORDER BY id DESC LIMIT ?"
-    )
-    return [dict(row) for row in workspace.db.execute(query, (limit,))]
+def recent_imports(workspace: Workspace, user: User, limit: int = 10) -> list[PastImport]:
+    """Those that can still be undone, newest first."""
+    require(user, Right.IMPORT)
+    return imports.recent(workspace, limit)
 
 
-def undo(workspace: Workspace, number: int) -> None:
+def undo(workspace: Workspace, user: User, number: int) -> None:
     """Put back what the import changed, unless somebody has built on it since."""
-    workspace.require(Right.IMPORT)
-    with workspace.lock("originals"):
-        with workspace.writing() as db:
-            if not db.execute(
-                "UPDATE imports SET undone = 1 WHERE id = ? AND NOT undone", (number,)
-            ).rowcount:
+    require(user, Right.IMPORT)
+    with originals.lock(workspace):
+        with workspace.writing():
+            if not imports.mark_undone(workspace, number):
                 raise UserError(f"There is no import {number} to undo.")
-            changes = {
-                row["embryo"]: row
-                for row in db.execute("SELECT * FROM import_changes WHERE import = ?", (number,))
-            }
-            for embryo in rows.load_ids(workspace, changes, time_lapses=False):
-                _restore(workspace, embryo, changes[embryo.id])
-            db.execute(
-                "DELETE FROM pictures WHERE from_time_lapse AND embryo IN (SELECT embryo FROM"
-                " time_lapses WHERE import = ?)",
-                (number,),
+            _undo_changes(workspace, number)
+            imports.take_back_files(workspace, number)
+            cohorts.delete_empty(workspace)
+            log(workspace, user, Action.UNDID, f"import {number}")
+        sweep(workspace)
+
+
+def _undo_changes(workspace: Workspace, number: int) -> None:
+    changes = imports.changes_of(workspace, number)
+    for embryo in embryos.by_ids(workspace, changes, time_lapses=False):
+        change = changes[embryo.id]
+        if embryo.version != change.version:
+            raise UserError(
+                f"{embryo.key} has been changed or decided on since, so nothing was undone."
             )
-            for table in ("pictures", "time_lapses", "dataset_embryos", "import_changes"):
-                db.execute(f"DELETE FROM {table} WHERE import = ?", (number,))
-            for _, *replaced in db.execute(
-                "DELETE FROM replaced_time_lapses WHERE replaced_by = ? RETURNING *", (number,)
-            ).fetchall():
-                db.execute("REPLACE INTO time_lapses VALUES (?, ?, ?, ?, ?, ?, ?, ?)", replaced)
-            rows.drop_empty_cohorts(workspace)
-            workspace.log("undid", f"import {number}")
-        originals.sweep(workspace)
+        if change.before is None:
+            embryos.delete(workspace, embryo)
+        else:
+            _put_back(workspace, embryo, change.before)
 
 
-def _restore(workspace: Workspace, embryo: Embryo, change: Any) -> None:
-    if embryo.version != change["version"]:
-        raise UserError(
-            f"{embryo.key} has been changed or decided on since, so nothing was undone."
-        )
-    if change["before"] is None:
-        workspace.db.execute("DELETE FROM embryos WHERE id = ?", (embryo.id,))
-        return
-    ids, cohort, species, facts, version, pictures = json.loads(change["before"])
-    workspace.db.executemany(
-        "UPDATE pictures SET (moment, day, stated) = (?, ?, ?) WHERE id = ?", pictures
+def _put_back(workspace: Workspace, embryo: Embryo, before: EmbryoBefore) -> None:
+    imports.restore_pictures(workspace, before.pictures)
+    cohort = before.cohort
+    if not (cohort and cohorts.exists(workspace, cohort)):
+        cohort = cohorts.find_or_add(workspace, before.key, cohort)
+    restored = replace(
+        embryo, key=before.key, cohort=cohort, species=before.species, facts=before.facts
     )
-    if not workspace.column("SELECT 1 FROM cycles WHERE id = ?", cohort):
-        cohort = rows.cohort_for(workspace, Key(*ids), cohort)
-    rows.write(
-        workspace,
-        replace(embryo, key=Key(*ids), cohort=cohort, species=Species(species), facts=facts),
-    )
+    embryos.write(workspace, restored)
     # So that the import before this one can be undone in its turn.
-    workspace.db.execute(
-        "UPDATE import_changes SET version = ? WHERE embryo = ? AND version = ?",
-        (embryo.version + 1, embryo.id, version),
-    )
+    imports.renumber_version(workspace, restored, before.version)

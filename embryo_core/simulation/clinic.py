@@ -2,6 +2,8 @@
 
 A third of transfers end in a birth. Each visible trait is normal with unit variance, and lies
 higher in those born by as much as gives it the AUC below. Traits are otherwise independent.
+
+A seed gives the same clinic only while the random numbers are drawn in the same order.
 """
 
 import io
@@ -13,142 +15,199 @@ import numpy as np
 from embryo_core.common.files import File
 from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.records.time_lapse import MOMENT_OFFSETS, Event, Frame, Source, TimeLapse
-from embryo_core.records.words import EARLY_MOMENTS, Moment, Species
+from embryo_core.records.time_lapse import (
+    PAPER_OFFSETS,
+    ClockSource,
+    Event,
+    Frame,
+    Source,
+    TimeLapse,
+)
+from embryo_core.records.words import EARLY_MOMENTS, Fate, Moment, Species
+from embryo_core.simulation.canvas import Rng
 from embryo_core.simulation.drawing import TIMINGS, Traits, draw
 
 BIRTH_RATE = 1 / 3
-BLASTOCYST_AUC, EARLY_AUC = 0.70, 0.60
+# The share of an open cohort's embryos that are drawn like those born.
+OPEN_COHORT_BIRTH_RATE = 0.45
+DOUBLE_TRANSFER_RATE = 0.1
+# The fewest and the most days since a past transfer.
+DAYS_SINCE_TRANSFER = (260, 2200)
+
+BLASTOCYST_AUC = 0.70
+EARLY_AUC = 0.60
 # With AMH and the embryologist's noisy grades, the factors together reach about 0.65.
-AGE_AUC, AMH_AUC = 0.62, 0.54
+AGE_AUC = 0.62
+AMH_AUC = 0.54
+
+# How each of the embryologist's findings correlates with the blastocyst's true quality,
+EXPANSION_CORRELATION = 0.85
+LETTER_CORRELATION = 0.45
+DIAMETER_CORRELATION = 0.3
+# and where one grade ends and the next begins, in standard deviations.
+EXPANSION_CUTS = (-0.6, 0.8)
+LETTER_CUTS = (-1.1, 0.4)
+
+# The standard deviation of an embryo's pace, as a share of the usual.
+PACE_SPREAD = 0.03
+FIRST_HOUR = 16
 LAST_HOUR = 116.0
-Rng = np.random.Generator
-
-
-def _trait(auc: float, born: bool, rng: Rng) -> float:
-    return float(rng.normal(np.sqrt(2) * NormalDist().inv_cdf(auc) * (born - BIRTH_RATE)))
-
-
-def moment_hours(timings: dict[str, float]) -> dict[Moment, float]:
-    return {
-        m: timings.get(event, LAST_HOUR) + offset for m, (event, offset) in MOMENT_OFFSETS.items()
-    }
-
-
-def some_traits(born: bool, rng: Rng) -> Traits:
-    pace = rng.normal(1, 0.03)
-    timings = {name: round(hours * pace, 1) for name, hours in TIMINGS.items()}
-    hours = [moment_hours(timings)[moment] for moment in EARLY_MOMENTS]
-    early = [_trait(EARLY_AUC, born, rng) for _ in hours]
-    return Traits(
-        int(rng.integers(2**31)),
-        timings,
-        _trait(BLASTOCYST_AUC, born, rng),
-        lambda at: float(np.interp(at, hours, early)),
-    )
-
-
-def _drawn(name: str, traits: Traits, hours: float) -> File:
-    return File(name, lambda: io.BytesIO(draw(traits, hours)))
-
-
-def recording(name: str, traits: Traits, hours: list[float]) -> TimeLapse:
-    frames = [
-        Frame(n, at, _drawn(f"{name}/frame{n}.jpg", traits, at)) for n, at in enumerate(hours, 1)
-    ]
-    return TimeLapse(name, frames, clock="the simulation")
-
-
-def _cycle_facts(born: bool, rng: Rng) -> Facts:
-    return {
-        "age": round(float(np.clip(35 - 4.3 * _trait(AGE_AUC, born, rng), 22, 46))),
-        "amh_ng_ml": round(float(np.exp(0.9 + 0.6 * _trait(AMH_AUC, born, rng))), 1),
-        "bmi": round(float(np.clip(rng.normal(24, 3.5), 17, 39)), 1),
-        "egg_source": "own",
-        "previous_transfers": int(rng.poisson(0.9)),
-    }
-
-
-def _embryo(key: Key, traits: Traits, facts: Facts, rng: Rng) -> Embryo:
-    def seen(likeness: float) -> float:
-        return likeness * traits.blastocyst + float(rng.normal(0, np.sqrt(1 - likeness**2)))
-
-    own: Facts = {
-        "day": 5,
-        "pronuclei": 2,
-        "day3_cells": int(np.clip(round(rng.normal(8, 1.3)), 4, 14)),
-        "day3_grade": str(rng.choice(list("ABC"), p=[0.3, 0.55, 0.15])),
-        "expansion": str(3 + int(np.digitize(seen(0.85), [-0.6, 0.8]))),
-        **{part: "CBA"[np.digitize(seen(0.45), [-1.1, 0.4])] for part in ("icm", "te")},
-        "diameter_um": round(160 + 18 * seen(0.3)),
-    }
-    name = f"{key.patient_id}/{key.cycle_id}/{key.embryo_id}"
-    pictures = [
-        Picture(
-            _drawn(f"{name}_{moment}.jpg", traits, hours),
-            moment,
-            True,
-            day=5 if hours == LAST_HOUR else None,
-        )
-        for moment, hours in moment_hours(traits.timings).items()
-    ]
-    return Embryo(key, pictures, own | facts, Species.HUMAN)
+BLASTOCYST_DAY = 5
+HOURS_BETWEEN_ANNOTATED_FRAMES = 2
 
 
 def past_transfers(count: int, seed: int = 0) -> list[Embryo]:
     """One transfer a patient: a tenth are double, and the latest are too recent to learn from."""
-    rng, embryos = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    embryos = []
     for number in range(1, count + 1):
-        born = [bool(rng.random() < BIRTH_RATE) for _ in range(1 + (rng.random() < 0.1))]
-        facts = _cycle_facts(born[0], rng)
-        facts |= {
-            "fate": "transferred",
-            "transfer_date": (
-                (date.today() - timedelta(days=int(rng.integers(260, 2200)))).isoformat()
-            ),
-            "embryos_transferred": len(born),
-            "babies_born": sum(born),
-        }
-        for index, own in enumerate(born, 1):
-            embryos.append(
-                _embryo(Key(f"SIM-{number:04}", "1", str(index)), some_traits(own, rng), facts, rng)
-            )
+        embryos += _past_transfer(f"SIM-{number:04}", rng)
     return embryos
 
 
 def open_cohort(
     patient: str, size: int, seed: int, pgt: tuple[str, ...] = (), every: float = 0
 ) -> list[Embryo]:
-    """Embryos still to be chosen from.
+    """Embryos still to be chosen from. `pgt` gives the results of the first few.
 
-    With `every`, as time-lapses with a frame every so many hours.
+    With `every`, they come as time-lapses with a frame every so many hours, and not as stills.
     """
-    rng, embryos = np.random.default_rng([seed, size]), []
-    facts = _cycle_facts(True, rng)
-    for index in range(size):
-        traits = some_traits(bool(rng.random() < 0.45), rng)
-        embryo = _embryo(Key(patient, "1", str(index + 1)), traits, facts, rng)
-        embryo.facts |= {"pgt": pgt[index]} if index < len(pgt) else {}
+    rng = np.random.default_rng([seed, size])
+    cycle_facts = _cycle_facts(born=True, rng=rng)
+    embryos = []
+    for number in range(1, size + 1):
+        traits = some_traits(_happens(OPEN_COHORT_BIRTH_RATE, rng), rng)
+        embryo = _embryo(Key(patient, "1", str(number)), traits, cycle_facts, rng)
         if every:
-            hours = np.arange(16, LAST_HOUR + 0.01, every).round(2).tolist()
-            embryo.pictures, embryo.time_lapse = (
-                [],
-                recording(f"{patient}/well {index + 1}", traits, hours),
-            )
+            embryo.pictures = []
+            embryo.time_lapse = recording(f"{patient}/well {number}", traits, _frame_hours(every))
         embryos.append(embryo)
+    for embryo, result in zip(embryos, pgt, strict=False):
+        embryo.facts["pgt"] = result
     return embryos
 
 
 def annotated_time_lapses(count: int, seed: int = 0) -> list[Embryo]:
     """Recordings that come with their true phases, for training a stage classifier."""
-    rng, embryos = np.random.default_rng([seed, 1]), []
+    rng = np.random.default_rng([seed, 1])
+    frame_hours = _frame_hours(HOURS_BETWEEN_ANNOTATED_FRAMES)
+    embryos = []
     for number in range(1, count + 1):
-        traits = some_traits(bool(rng.random() < BIRTH_RATE), rng)
-        own = recording(f"SIM-T{number}/well 1", traits, np.arange(16, LAST_HOUR + 1, 2).tolist())
-        for name, hours in ({"tPNa": 16} | traits.timings).items():
-            first = next(frame.number for frame in own.frames if (frame.hours or 0) >= hours)
-            own.events[name] = Event(first, source=Source.SHEET)
-        embryos.append(
-            Embryo(Key(f"SIM-T{number}", "1", "1"), species=Species.HUMAN, time_lapse=own)
-        )
+        patient = f"SIM-T{number}"
+        traits = some_traits(_happens(BIRTH_RATE, rng), rng)
+        time_lapse = recording(f"{patient}/well 1", traits, frame_hours)
+        for name, hours in ({"tPNa": FIRST_HOUR} | traits.timings).items():
+            first = next(frame for frame in time_lapse.frames if (frame.hours or 0) >= hours)
+            time_lapse.events[name] = Event(first.number, source=Source.SHEET)
+        embryos.append(Embryo(Key(patient, "1", "1"), species=Species.HUMAN, time_lapse=time_lapse))
     return embryos
+
+
+def some_traits(born: bool, rng: Rng) -> Traits:
+    """The pace and looks of an embryo that is born, or of one that is not."""
+    pace = rng.normal(1, PACE_SPREAD)
+    timings = {name: round(hours * pace, 1) for name, hours in TIMINGS.items()}
+    early_hours = [_hours_of(moment, timings) for moment in EARLY_MOMENTS]
+    early_qualities = [_trait(EARLY_AUC, born, rng) for _ in EARLY_MOMENTS]
+    return Traits(
+        seed=int(rng.integers(2**31)),
+        timings=timings,
+        blastocyst=_trait(BLASTOCYST_AUC, born, rng),
+        early=lambda hours: float(np.interp(hours, early_hours, early_qualities)),
+    )
+
+
+def recording(name: str, traits: Traits, hours: list[float]) -> TimeLapse:
+    """A time-lapse with a frame at each of the hours. A frame is drawn only when it is read."""
+    frames = [
+        Frame(number, frame_hours, _drawn(f"{name}/frame{number}.jpg", traits, frame_hours))
+        for number, frame_hours in enumerate(hours, 1)
+    ]
+    return TimeLapse(name, frames, clock=ClockSource.SIMULATION)
+
+
+def _past_transfer(patient: str, rng: Rng) -> list[Embryo]:
+    transferred = 2 if _happens(DOUBLE_TRANSFER_RATE, rng) else 1
+    births = [_happens(BIRTH_RATE, rng) for _ in range(transferred)]
+    facts = _cycle_facts(births[0], rng)
+    days_ago = int(rng.integers(*DAYS_SINCE_TRANSFER))
+    facts |= {
+        "fate": Fate.TRANSFERRED.value,
+        "transfer_date": (date.today() - timedelta(days=days_ago)).isoformat(),
+        "embryos_transferred": transferred,
+        "babies_born": sum(births),
+    }
+    return [
+        _embryo(Key(patient, "1", str(number)), some_traits(born, rng), facts, rng)
+        for number, born in enumerate(births, 1)
+    ]
+
+
+def _embryo(key: Key, traits: Traits, shared_facts: Facts, rng: Rng) -> Embryo:
+    """An embryo with a still of each moment, and what the embryologist wrote of it."""
+    name = "/".join(key)
+    pictures = []
+    for moment in PAPER_OFFSETS:
+        file = _drawn(f"{name}_{moment}.jpg", traits, _hours_of(moment, traits.timings))
+        day = BLASTOCYST_DAY if moment is Moment.BLASTOCYST else None
+        pictures.append(Picture(file, moment, stated=True, day=day))
+    return Embryo(key, pictures, _findings(traits, rng) | shared_facts, Species.HUMAN)
+
+
+def _cycle_facts(born: bool, rng: Rng) -> Facts:
+    age = 35 - 4.3 * _trait(AGE_AUC, born, rng)
+    amh = np.exp(0.9 + 0.6 * _trait(AMH_AUC, born, rng))
+    bmi = rng.normal(24, 3.5)
+    return {
+        "age": round(float(np.clip(age, 22, 46))),
+        "amh_ng_ml": round(float(amh), 1),
+        "bmi": round(float(np.clip(bmi, 17, 39)), 1),
+        "egg_source": "own",
+        "previous_transfers": int(rng.poisson(0.9)),
+    }
+
+
+def _findings(traits: Traits, rng: Rng) -> Facts:
+    """The embryologist's. Those of day 3 have nothing to do with the outcome."""
+
+    def impression(correlation: float) -> float:
+        noise = float(rng.normal(0, np.sqrt(1 - correlation**2)))
+        return correlation * traits.blastocyst + noise
+
+    def grade(worst_to_best: str, correlation: float, cuts: tuple[float, float]) -> str:
+        return worst_to_best[np.digitize(impression(correlation), cuts)]
+
+    return {
+        "day": BLASTOCYST_DAY,
+        "pronuclei": 2,
+        "day3_cells": int(np.clip(round(rng.normal(8, 1.3)), 4, 14)),
+        "day3_grade": str(rng.choice(["A", "B", "C"], p=[0.3, 0.55, 0.15])),
+        "expansion": grade("345", EXPANSION_CORRELATION, EXPANSION_CUTS),
+        "icm": grade("CBA", LETTER_CORRELATION, LETTER_CUTS),
+        "te": grade("CBA", LETTER_CORRELATION, LETTER_CUTS),
+        "diameter_um": round(160 + 18 * impression(DIAMETER_CORRELATION)),
+    }
+
+
+def _trait(auc: float, born: bool, rng: Rng) -> float:
+    """A value whose mean over all embryos is 0, and which tells births apart with this AUC."""
+    separation = np.sqrt(2) * NormalDist().inv_cdf(auc)
+    return float(rng.normal(separation * (float(born) - BIRTH_RATE)))
+
+
+def _happens(chance: float, rng: Rng) -> bool:
+    return bool(rng.random() < chance)
+
+
+def _hours_of(moment: Moment, timings: dict[str, float]) -> float:
+    offset = PAPER_OFFSETS[moment]
+    return timings.get(offset.event, LAST_HOUR) + offset.hours
+
+
+def _frame_hours(every: float) -> list[float]:
+    """From the first hour up to and with the last."""
+    return np.arange(FIRST_HOUR, LAST_HOUR + 0.01, every).round(2).tolist()
+
+
+def _drawn(name: str, traits: Traits, hours: float) -> File:
+    return File(name, lambda: io.BytesIO(draw(traits, hours)))

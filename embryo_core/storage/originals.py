@@ -6,14 +6,21 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import IO, Any
 
 from embryo_core.common import limits
 from embryo_core.common.files import File
 from embryo_core.storage.workspace import Workspace
 
 ORIGINALS = "originals"
-SMALL_FILE = 16 * limits.MEGABYTE
+HELD_IN_MEMORY = 16 * limits.MEGABYTE
+
+
+def lock(workspace: Workspace) -> AbstractContextManager[Any]:
+    """Held while originals are added, deleted or copied, so that none is lost in between."""
+    return workspace.lock(ORIGINALS)
 
 
 def path_of(workspace: Workspace, digest: str) -> Path:
@@ -21,55 +28,56 @@ def path_of(workspace: Workspace, digest: str) -> Path:
 
 
 def original(workspace: Workspace, digest: str, name: str) -> File:
+    """The stored file, under the name that the user knows it by."""
     return File(name, lambda: path_of(workspace, digest).open("rb"))
 
 
-def keep(
-    workspace: Workspace, file: File, limit: int = limits.PICTURE_BYTES, write: bool = True
-) -> str:
-    """Store the file and return its digest. The caller holds the lock on originals."""
+def digest_only(file: File, limit: int) -> str:
+    """The digest that `keep` would give."""
+    hasher = hashlib.sha256()
+    for chunk in file.chunks(limit):
+        hasher.update(chunk)
+    return hasher.hexdigest()
+
+
+def keep(workspace: Workspace, file: File, limit: int) -> str:
+    """Store a file of at most `limit` bytes, and return its digest. The caller holds the lock."""
     hasher = hashlib.sha256()
     # In one pass, so that a file still being written cannot differ from its digest.
-    with tempfile.SpooledTemporaryFile(SMALL_FILE, dir=str(workspace.path)) as draft:
+    with tempfile.SpooledTemporaryFile(HELD_IN_MEMORY, dir=str(workspace.path)) as draft:
         for chunk in file.chunks(limit):
             hasher.update(chunk)
-            draft.write(chunk if write else b"")
+            draft.write(chunk)
         path = path_of(workspace, hasher.hexdigest())
-        if write and not path.exists():
+        if not path.exists():
             workspace.folder(ORIGINALS)
-            path.parent.mkdir(0o700, exist_ok=True)
             draft.seek(0)
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as copy:
-                shutil.copyfileobj(draft, copy)
-                copy.flush()
-                os.fsync(copy.fileno())
-            Path(copy.name).replace(path)
+            write_whole(draft, path)
     return path.name
 
 
+def write_whole(source: IO[bytes], path: Path) -> None:
+    """Write a file that only the owner can read, so that it is whole or absent."""
+    path.parent.mkdir(0o700, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as copy:
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        os.fsync(copy.fileno())
+    Path(copy.name).replace(path)
+
+
 def digests_in_use(workspace: Workspace) -> set[str]:
+    """Those of every picture, video and frame, also of recordings that an undo may bring back."""
     digests = set(workspace.column("SELECT digest FROM pictures"))
-    for video, frames in workspace.db.execute(
-        "SELECT video, frames FROM time_lapses UNION ALL SELECT video, frames FROM"
-        " replaced_time_lapses"
-    ):
-        digests |= {video, *(digest for *_, digest in json.loads(frames))}
+    recordings = workspace.db.execute(
+        "SELECT video, frames FROM time_lapses"
+        " UNION ALL SELECT video, frames FROM replaced_time_lapses"
+    )
+    for video, frames in recordings:
+        digests.add(video)
+        digests.update(digest for _number, _hours, digest in json.loads(frames))
     return digests - {""}
 
 
 def stored_files(workspace: Workspace) -> Iterator[Path]:
     return (workspace.path / ORIGINALS).glob("*/*")
-
-
-def sweep(workspace: Workspace) -> None:
-    """Delete the files and embeddings that no embryo has.
-
-    The caller holds the lock on originals.
-    """
-    used = digests_in_use(workspace)
-    with workspace.writing() as db:
-        cached = set(workspace.column("SELECT DISTINCT digest FROM embeddings"))
-        db.executemany("DELETE FROM embeddings WHERE digest = ?", [(d,) for d in cached - used])
-    for path in stored_files(workspace):
-        if path.name not in used:
-            path.unlink()

@@ -1,81 +1,79 @@
-"""The folder that holds all that a lab has stored, opened as one user."""
+"""The folder that holds all that a lab has stored."""
 
-import errno
 import json
-import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from embryo_core.common import paths
 from embryo_core.common.errors import UserError
-from embryo_core.records.roles import OWNER, Right, User
 from embryo_core.storage.database import connect
 
 DATABASE = "embryo.db"
-UNEXPECTED = "An unexpected"
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""Tests against one `as_list` parameter, since SQLite limits the number of parameters."""
+
+
+def as_list(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
 
 
 def now() -> str:
+    """The time, as the database holds it."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def local(stamp: str) -> datetime:
+    """A stored time, in this computer's zone."""
     return datetime.fromisoformat(stamp).astimezone()
 
 
-def explain(error: BaseException) -> str:
-    """Any error in words for a user. An unexpected one's own text may quote a patient's data."""
-    codes = getattr(error, "errno", None), getattr(error, "sqlite_errorname", None)
-    if isinstance(error, UserError):
-        return str(error)
-    if not {
-        errno.ENOSPC,
-        errno.EFBIG,
-        "SQLITE_FULL",
-        "SQLITE_IOERR_WRITE",
-        "SQLITE_IOERR_SHMSIZE",
-    }.isdisjoint(codes):
-        return "The disk is full, so nothing was changed. Free some space and try again."
-    if "SQLITE_BUSY" in codes:
-        return "The workspace is busy with a large import. Try again when that has finished."
-    if isinstance(error, OSError):
-        return f"A file could not be used: {error.strerror or type(error).__name__}."
-    return f"{UNEXPECTED} {type(error).__name__} stopped this."
-
-
 class Workspace:
-    def __init__(self, path: Path | None = None, user: User = OWNER) -> None:
-        self.path, self.user = path or paths.home(), user
-        if not (self.path / DATABASE).exists():
-            try:
-                self.path.mkdir(parents=True, exist_ok=True)
-                self.path.chmod(0o700)
-                (self.path / DATABASE).touch(0o600)
-            except OSError as error:
-                raise UserError(
-                    f"No workspace can be made at {self.path}: {error.strerror}."
-                ) from error
-        self.db = connect(self.path / DATABASE)
+    """One connection to a workspace, which is made if it is not there.
+
+    `db`, `column` and `value` are for `storage` alone. In a `with` block it closes itself.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not (path / DATABASE).exists():
+            _create(path)
+        self.db = connect(path / DATABASE)
 
     @classmethod
-    def if_present(cls) -> "Workspace | None":
+    def at_home(cls) -> Self:
+        """The one that `EMBRYO_HOME` names, or else the user's own."""
+        return cls(paths.home())
+
+    @classmethod
+    def if_present(cls) -> Self | None:
         """For work that must store nothing, not even an empty workspace."""
-        return cls() if (paths.home() / DATABASE).exists() else None
+        return cls.at_home() if (paths.home() / DATABASE).exists() else None
 
     @classmethod
-    def existing(cls) -> "Workspace":
-        if (workspace := cls.if_present()) is None:
+    def existing(cls) -> Self:
+        workspace = cls.if_present()
+        if workspace is None:
             raise UserError(f"There is no workspace at {paths.home()}.")
         return workspace
 
     def again(self) -> "Workspace":
         """With a connection of its own, for another thread."""
-        return Workspace(self.path, self.user)
+        return Workspace(self.path)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def folder(self, name: str) -> Path:
+        """A folder inside it that only the owner can read, made if need be."""
         path = self.path / name
         path.mkdir(0o700, exist_ok=True)
         return path
@@ -84,53 +82,40 @@ class Workspace:
         """Held across processes, and let go when its holder dies."""
         from filelock import FileLock
 
-        return FileLock(self.folder("locks") / f"{name}.lock", -1 if wait else 0, mode=0o600)
+        timeout = -1 if wait else 0
+        return FileLock(self.folder("locks") / f"{name}.lock", timeout, mode=0o600)
 
     @contextmanager
-    def writing(self, keep: bool = True) -> Iterator[sqlite3.Connection]:
-        """One transaction, or part of the one that is already open."""
+    def writing(self, keep: bool = True) -> Iterator[None]:
+        """One transaction, or part of the one that is open. Without `keep` it is rolled back."""
         if self.db.in_transaction:
-            yield self.db
+            yield
             return
         self.db.execute("BEGIN IMMEDIATE")
         try:
-            yield self.db
+            yield
             if keep:
                 self.db.commit()
         finally:
             self.db.rollback()
 
     def column(self, query: str, *values: Any) -> list[Any]:
+        """The first column of each row."""
         return [row[0] for row in self.db.execute(query, values)]
 
-    def require(self, right: Right) -> None:
-        if not self.user.may(right):
-            raise UserError(f"Your role, {self.user.role}, may not {right}.")
+    def value(self, query: str, *values: Any) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        return next(iter(self.column(query, *values)), None)
 
-    def log(self, action: str, subject: str) -> None:
-        """Add to the audit trail. `subject` names patients and embryos by row number only."""
-        self.db.execute(
-            "INSERT INTO trail (at, user, action, subject) VALUES (?, ?, ?, ?)",
-            (now(), self.user.name, action, subject),
-        )
+    def empty_log(self) -> None:
+        """Deleted rows are overwritten, but their old pages stay in SQLite's log until this."""
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def trail(self, limit: int = 2000, offset: int = 0) -> list[dict[str, Any]]:
-        self.require(Right.ADMINISTER)
-        query = "SELECT at, user, action, subject FROM trail ORDER BY id DESC LIMIT ? OFFSET ?"
-        return [dict(row) for row in self.db.execute(query, (limit, offset))]
 
-    @property
-    def trail_length(self) -> int:
-        """It grows with every change that a user makes."""
-        return int(self.column("SELECT coalesce(MAX(id), 0) FROM trail")[0])
-
-    def preference(self, name: str, default: Any = None) -> Any:
-        stored = self.column("SELECT value FROM preferences WHERE name = ?", name)
-        return json.loads(stored[0]) if stored else default
-
-    def prefer(self, name: str, value: Any) -> None:
-        self.db.execute("REPLACE INTO preferences VALUES (?, ?)", (name, json.dumps(value)))
-
-    @property
-    def is_demo(self) -> bool:
-        return bool(self.preference("simulated"))
+def _create(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        path.chmod(0o700)
+        (path / DATABASE).touch(0o600)
+    except OSError as error:
+        raise UserError(f"No workspace can be made at {path}: {error.strerror}.") from error

@@ -1,118 +1,181 @@
-"""Cut the five moments out of a time-lapse."""
+"""Cut frames out of a time-lapse, as pictures. They are never part of the record."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from embryo_core.common.errors import UnusablePictureError
-from embryo_core.common.progress import Progress, unwatched
-from embryo_core.imaging.locate import Circle, locate
-from embryo_core.intake.media.recordings import as_file, read_frames
-from embryo_core.models.bundle import ActiveModels
+from embryo_core.common.files import File
+from embryo_core.imaging.locate import Circle
+from embryo_core.imaging.preprocessing import PREPROCESSINGS, Preprocessing
+from embryo_core.intake.media.recordings import Pixels, as_file, read_frames
+from embryo_core.models.inputs import Framing
 from embryo_core.records.embryo import Embryo, Picture
-from embryo_core.records.time_lapse import LAST_FRAME, MOMENT_OFFSETS, Offsets, TimeLapse
-from embryo_core.records.words import STAGE, Moment, Species
-from embryo_core.scoring.scorer import check_usable
-from embryo_core.time_lapse.events import analyse
-from embryo_core.time_lapse.tracking import settled
+from embryo_core.records.outline import Outline
+from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.time_lapse.tracking import FEW_FRAMES, median_circle
 
+# So many frames on either side help to outline a frame, unless the recording has so few that they
+# lie far apart in time.
 NEIGHBOURS = 2
 
 
-def moment_frames(embryo: Embryo, offsets: Offsets = MOMENT_OFFSETS) -> dict[Moment, int]:
-    """The frame of each moment that the recording reaches."""
-    if not (recording := embryo.time_lapse):
+@dataclass(frozen=True)
+class CutFrame:
+    """What stands for a frame: itself or, if it is unreadable, its nearest neighbour."""
+
+    number: int
+    file: File
+    outline: Outline | None
+
+
+class FrameCache(Protocol):
+    def load_frames(
+        self, recording: TimeLapse, numbers: Collection[int], preprocessing: Preprocessing
+    ) -> dict[int, CutFrame]: ...
+
+    def save_frames(
+        self, recording: TimeLapse, frames: dict[int, CutFrame], preprocessing: Preprocessing
+    ) -> None: ...
+
+
+def moment_pictures(
+    embryo: Embryo,
+    framings: Collection[Framing],
+    cache: FrameCache | None = None,
+    before_cutting: Callable[[], None] = lambda: None,
+) -> dict[Framing, Picture]:
+    """A picture for each of the framings that the embryo's time-lapse reaches.
+
+    Each is outlined with its neighbours' help, so that one frame's mistake spoils no crop.
+    """
+    recording = embryo.time_lapse
+    if recording is None:
         return {}
-    events = recording.settled_events(embryo.facts)
-    frames = {
-        moment: recording.frame_after(events.get(event), hours)
-        for moment, (event, hours) in offsets.items()
-    }
-    return {moment: frame for moment, frame in frames.items() if frame is not None}
+    pictures = {}
+    for preprocessing, numbers in _frame_numbers(embryo, recording, framings).items():
+        wanted = set(numbers.values())
+        frames = cache.load_frames(recording, wanted, preprocessing) if cache else {}
+        if missing := wanted - frames.keys():
+            before_cutting()
+            frames |= _cut_and_keep(recording, missing, preprocessing, cache)
+        for framing, number in numbers.items():
+            if number in frames:
+                pictures[framing] = _moment_picture(recording, framing, number, frames[number])
+    return pictures
 
 
-def cut_frames(
-    recording: TimeLapse, numbers: Sequence[int], steady: bool = True
-) -> dict[int, Picture]:
-    """Pictures of the frames, or of a readable neighbour. With `steady`, each is outlined with
-    its neighbours' help, so that one frame's mistake does not spoil the crop."""
-    place = {frame.number: index for index, frame in enumerate(recording.frames)}
-    reach = NEIGHBOURS * (steady and len(place) > 60)
-    around = {
-        n: [f.number for f in recording.frames[max(place[n] - reach, 0) : place[n] + reach + 1]]
-        for n in numbers
-        if n in place
+def uncut_frames(embryo: Embryo, framings: Collection[Framing], cache: FrameCache) -> int:
+    """How many frames `moment_pictures` would have to cut."""
+    recording = embryo.time_lapse
+    if recording is None:
+        return 0
+    uncut = 0
+    for preprocessing, numbers in _frame_numbers(embryo, recording, framings).items():
+        wanted = set(numbers.values())
+        uncut += len(wanted) - len(cache.load_frames(recording, wanted, preprocessing))
+    return uncut
+
+
+def frame_pictures(recording: TimeLapse, numbers: Collection[int]) -> dict[int, Picture]:
+    """Pictures of many frames, each to be outlined on its own."""
+    return {
+        frame.number: _as_picture(recording, frame.number, CutFrame(frame.number, file, None))
+        for frame, file, _pixels in _readable_frames(recording, set(numbers))
     }
+
+
+def _readable_frames(
+    recording: TimeLapse, numbers: set[int]
+) -> Iterator[tuple[Frame, File, Pixels]]:
+    """Each with a file of its own. A video that is damaged or lost gives what it can."""
+    with suppress(UnusablePictureError):
+        for frame, pixels in read_frames(recording, numbers):
+            yield frame, as_file(recording, frame, pixels), pixels
+
+
+def _frame_numbers(
+    embryo: Embryo, recording: TimeLapse, framings: Collection[Framing]
+) -> dict[Preprocessing, dict[Framing, int]]:
+    """Grouped by preprocessing, so that a video is read once for each."""
+    events = embryo.events
+    numbers: dict[Preprocessing, dict[Framing, int]] = defaultdict(dict)
+    for framing in framings:
+        number = recording.frame_after(events.get(framing.offset.event), framing.offset.hours)
+        if number is not None:
+            numbers[PREPROCESSINGS[framing.preprocessing]][framing] = number
+    return numbers
+
+
+def _cut_and_keep(
+    recording: TimeLapse, numbers: set[int], preprocessing: Preprocessing, cache: FrameCache | None
+) -> dict[int, CutFrame]:
+    cut = _cut(recording, numbers, preprocessing)
+    if cache is None:
+        return cut
+    cache.save_frames(recording, cut, preprocessing)
+    # The cache's copies lie on disk, so that a large dataset's frames do not fill the memory.
+    return cut | cache.load_frames(recording, numbers, preprocessing)
+
+
+def _cut(
+    recording: TimeLapse, numbers: set[int], preprocessing: Preprocessing
+) -> dict[int, CutFrame]:
+    reach = NEIGHBOURS if len(recording.frames) > FEW_FRAMES else 0
+    neighbourhoods = _neighbourhoods(recording, numbers, reach)
     circles: dict[int, Circle] = {}
-    pictures: dict[int, Picture] = {}
-    for frame, pixels in read_frames(recording, {n for own in around.values() for n in own}):
-        try:
+    files: dict[int, File] = {}
+    for frame, file, pixels in _readable_frames(recording, set().union(*neighbourhoods.values())):
+        with suppress(UnusablePictureError):
             if reach:
-                circles[frame.number] = locate(pixels(480))[0]
-            pictures[frame.number] = Picture(
-                as_file(recording, frame, pixels), frame=frame.number, digest=frame.digest
-            )
-        except UnusablePictureError:
-            continue
+                grey = pixels(preprocessing.working_side)
+                circles[frame.number] = preprocessing.locate(grey)[0]
+            files[frame.number] = file
+
     cut = {}
-    for number, own in around.items():
-        if readable := sorted((n for n in own if n in pictures), key=lambda n: abs(n - number)):
-            outline = astuple(settled([circles[n] for n in readable]))[:3] if reach else None
-            cut[number] = replace(
-                pictures[readable[0]],
-                frame=number,
-                stated=True,
-                circle=outline,
-                from_time_lapse=True,
-            )
+    for number, neighbourhood in neighbourhoods.items():
+        readable = [neighbour for neighbour in neighbourhood if neighbour in files]
+        if not readable:
+            continue
+        outline = None
+        if reach:
+            circle = median_circle([circles[neighbour] for neighbour in readable])
+            outline = Outline(circle.x, circle.y, circle.radius)
+        cut[number] = CutFrame(readable[0], files[readable[0]], outline)
     return cut
 
 
-def cut_moments(embryo: Embryo, offsets: Offsets = MOMENT_OFFSETS) -> None:
-    """Bring the pictures from the embryo's time-lapse in line with its events."""
-    if not (recording := embryo.time_lapse):
-        return
-    frames = moment_frames(embryo, offsets)
-    kept = [p for p in embryo.pictures if not p.from_time_lapse or frames.get(p.moment) == p.frame]
-    missing = {
-        m: f
-        for m, f in frames.items()
-        if not any(p.from_time_lapse and p.moment == m for p in kept)
-    }
-    cut = cut_frames(recording, list(missing.values())) if missing else {}
-    for moment, frame in missing.items():
-        if frame in cut:
-            hours = recording.hours_at(frame)
-            day = round(hours / 24) if hours and offsets[moment][0] == LAST_FRAME else None
-            kept.append(replace(cut[frame], moment=moment, day=day))
-    embryo.pictures = kept
+def _neighbourhoods(recording: TimeLapse, numbers: set[int], reach: int) -> dict[int, list[int]]:
+    """For each frame, itself and those within reach, nearest first."""
+    every_number = [frame.number for frame in recording.frames]
+    neighbourhoods = {}
+    for position, number in enumerate(every_number):
+        if number in numbers:
+            around = every_number[max(position - reach, 0) : position + reach + 1]
+            by_distance = sorted((abs(neighbour - number), neighbour) for neighbour in around)
+            neighbourhoods[number] = [neighbour for _, neighbour in by_distance]
+    return neighbourhoods
 
 
-def offsets_of(panel: ActiveModels, species: Species | None) -> Offsets:
-    """Each moment where its model was trained to look: at the paper's offset or the lab's own."""
-    own: Mapping[Moment, Sequence[object]] = {
-        moment: model.card.settings["offsets"][moment]
-        for moment in Moment
-        if (model := panel.get((species or Species.HUMAN, moment)))
-        and moment in model.card.settings.get("offsets", {})
-    }
-    return MOMENT_OFFSETS | {
-        moment: (str(event), float(str(hours))) for moment, (event, hours) in own.items()
-    }
+def _moment_picture(recording: TimeLapse, framing: Framing, number: int, cut: CutFrame) -> Picture:
+    return replace(
+        _as_picture(recording, number, cut),
+        moment=framing.moment,
+        day=recording.day_of(number, framing.offset),
+        outline=recording.outlines.get(number, cut.outline),
+    )
 
 
-def find_events(embryo: Embryo, panel: ActiveModels, progress: Progress = unwatched) -> None:
-    """Analyse the embryo's time-lapse, if that is still to do and its species has a stage model."""
-    model = panel.get((embryo.species or Species.HUMAN, STAGE))
-    if model and embryo.time_lapse and not embryo.time_lapse.analysed:
-        check_usable(model.card)
-        analyse(embryo.time_lapse, model, progress)
-
-
-def read_time_lapses(
-    embryos: Sequence[Embryo], panel: ActiveModels, progress: Progress = unwatched
-) -> None:
-    recorded = [embryo for embryo in embryos if embryo.time_lapse]
-    for done, embryo in enumerate(recorded):
-        progress("Finding events", done, len(recorded))
-        find_events(embryo, panel, progress)
-        cut_moments(embryo, offsets_of(panel, embryo.species))
+def _as_picture(recording: TimeLapse, number: int, cut: CutFrame) -> Picture:
+    frame_digest = next(frame.digest for frame in recording.frames if frame.number == cut.number)
+    return Picture(
+        cut.file,
+        stated=True,
+        frame=number,
+        digest=recording.video_digest or frame_digest,
+        video_frame=cut.number if recording.video else None,
+        outline=cut.outline,
+        from_time_lapse=True,
+    )

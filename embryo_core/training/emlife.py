@@ -1,33 +1,39 @@
-"""Convert a user's own copy of the heads that Mapstone et al.
+"""Convert a user's own copy of the heads of Mapstone et al. 2024 (github.com/CMapstone/eMLife)."""
 
-published (github.com/CMapstone/eMLife).
-"""
-
-import json
-from collections.abc import Iterator
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-import timm
 import torch
 from torch import Tensor, nn
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import digest_of
-from embryo_core.imaging.crop import PREPROCESSING
-from embryo_core.models.archive import Contents
-from embryo_core.models.card import Card, Head
-from embryo_core.records.words import Moment, Species
+from embryo_core.models.bundle import Contents
+from embryo_core.models.card import LIVE_BIRTH, Card, Head
+from embryo_core.models.inputs import ModelInput, input_record
+from embryo_core.records.words import Moment, Slot, Species
+from embryo_core.training.data.cases import picture_input
 from embryo_core.training.export import to_onnx
+from embryo_core.training.keras_files import Dense, read_activation, read_dense, read_mobilenet
 
-FOLDERS = dict(zip(Moment, ("PN", "2cell", "4cell", "9cell", "blastocyst"), strict=True))
+FOLDERS = {
+    Moment.PN: "PN",
+    Moment.TWO_CELL: "2cell",
+    Moment.FOUR_CELL: "4cell",
+    Moment.MORULA: "9cell",
+    Moment.BLASTOCYST: "blastocyst",
+}
 THROUGH_STAGE_LAYER = (Moment.PN, Moment.FOUR_CELL)
 STAGE_MODEL = "transfermodel/model640.h5"
 WEIGHTS = "mobilenet_v2_weights_tf_dim_ordering_tf_kernels_1.0_224_no_top.h5"
 WEIGHTS_URL = f"https://storage.googleapis.com/tensorflow/keras-applications/mobilenet_v2/{WEIGHTS}"
-MEMBERS, THRESHOLD = 50, 0.83
+SIDE = 224
+MEMBERS = 50
+PAPERS_HQB_THRESHOLD = 0.83
+EXAMPLE_PICTURES = 3
+LONGEST_ERROR_SHOWN = 200
 ACTIVATIONS = {
     "linear": nn.Identity,
     "relu": nn.ReLU,
@@ -38,197 +44,136 @@ ACTIVATIONS = {
     "swish": nn.SiLU,
     "softplus": nn.Softplus,
 }
-BATCH_NORM = {
-    "weight": "gamma",
-    "bias": "beta",
-    "running_mean": "moving_mean",
-    "running_var": "moving_variance",
-}
 
 
-class Published(nn.Module):
-    """Flat RGB of 224×224 to each head's probability of live birth."""
+class Conversion(NamedTuple):
+    bundles: list[Contents]
+    """One for each moment."""
+    notes: list[str]
+    """What was left out, for the user."""
 
-    def __init__(self, *layers: nn.Module) -> None:
+
+class PublishedModel(nn.Module):
+    """Flat RGB [embryos, SIDE × SIDE × 3] to each member's probability of live birth."""
+
+    def __init__(self, layers: Sequence[nn.Module]) -> None:
         super().__init__()
         self.layers = nn.Sequential(*layers)
 
     def forward(self, flat: Tensor) -> Tensor:
-        return torch.sigmoid(
-            self.layers(flat.reshape(-1, 224, 224, 3).permute(0, 3, 1, 2) / 127.5 - 1)
-        )
+        pixels = flat.reshape(-1, SIDE, SIDE, 3).permute(0, 3, 1, 2)
+        # Keras' MobileNetV2 takes values from -1 to 1.
+        return torch.sigmoid(self.layers(pixels / 127.5 - 1))
 
 
-def _open(path: Path) -> Any:
+def convert(folder: Path, weights: Path | None, family: str) -> Conversion:
+    """Bundles named `<family>-<moment>`. `weights` is Keras' MobileNetV2, if it lies elsewhere."""
+    models = _find_models(folder)
+    weights = _find_weights(folder, weights)
+    stage_model = _first_file(models.parent / STAGE_MODEL, models / STAGE_MODEL)
     try:
-        import h5py
-    except ImportError as error:
+        modules = _read_models(models, weights, stage_model)
+        bundles = [_bundle(family, moment, module) for moment, module in modules.items()]
+    except (OSError, KeyError, ValueError, RuntimeError, IndexError) as error:
+        detail = str(error)[:LONGEST_ERROR_SHOWN]
         raise UserError(
-            'Converting eMLife needs h5py. In the clone, run: pip install ".[emlife]"'
+            f"The files are not laid out as eMLife's and Keras' are: {detail}"
         ) from error
-    return h5py.File(path, "r")
+    notes = []
+    if stage_model is None:
+        notes.append(f"{STAGE_MODEL} is missing, so the PN and 4cell models were not imported.")
+    return Conversion(bundles, notes)
 
 
-def _array(dataset: Any) -> Tensor:
-    if dataset.size > 5_000_000 or dataset.external or dataset.is_virtual:
-        raise ValueError("not a plain layer")
-    return torch.from_numpy(np.asarray(dataset, np.float32))
-
-
-def _backbone(path: Path) -> nn.Module:
-    """timm's MobileNetV2 is Keras' once padding and epsilon are TensorFlow's.
-
-    Layers pair up in order.
-    """
-    network = timm.create_model(
-        "mobilenetv2_100", num_classes=0, pad_type="same", bn_eps=1e-3, exportable=True
-    )
-    ours = [
-        module for module in network.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)
-    ]
-    with _open(path) as file:
-        root = file.get("model_weights", file)
-        groups = [root[name] for name in root.attrs["layer_names"]]
-        theirs = [
-            {
-                str(np.char.decode(n) if isinstance(n, bytes) else n)
-                .split("/")[-1]
-                .split(":")[0]: g[n]
-                for n in g.attrs["weight_names"]
-            }
-            for g in groups
-        ]
-        for module, weights in zip(ours, list(filter(None, theirs))[: len(ours)], strict=True):
-            if isinstance(module, nn.BatchNorm2d):
-                module.load_state_dict(
-                    {own: _array(weights[name]) for own, name in BATCH_NORM.items()}, strict=False
-                )
-            else:
-                (kernel,) = weights.values()
-                module.load_state_dict(
-                    {
-                        "weight": (
-                            _array(kernel).permute(
-                                (2, 3, 0, 1) if module.groups > 1 else (3, 2, 0, 1)
-                            )
-                        )
-                    }
-                )
-    return network
-
-
-def _dense(path: Path) -> tuple[Tensor, Tensor]:
-    with _open(path) as file:
-        layer = file["model_weights/dense/dense"]
-        return _array(layer["kernel:0"]).T, _array(layer["bias:0"])
-
-
-def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
-    layer = nn.Linear(weight.shape[1], weight.shape[0])
-    layer.load_state_dict({"weight": weight, "bias": bias})
-    return layer
-
-
-def _layers(config: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield config["config"]
-    for layer in config["config"].get("layers", ()):
-        yield from _layers(layer)
-
-
-def _stage_layer(path: Path) -> list[nn.Module]:
-    with _open(path) as file:
-        activation = {
-            own["name"]: own.get("activation")
-            for own in _layers(json.loads(file.attrs["model_config"]))
-        }["dense"]
-    if activation not in ACTIVATIONS:
-        raise UserError(
-            f"{STAGE_MODEL} uses the activation {activation}, which cannot be converted."
-        )
-    return [_linear(*_dense(path)), ACTIVATIONS[activation]()]
-
-
-def _heads(folder: Path) -> nn.Linear:
-    """The second of two softmax units is the sigmoid of their difference."""
-    heads = [_dense(folder / f"model{number}.h5") for number in range(MEMBERS)]
-    return _linear(
-        *(torch.stack([own[1] - own[0] for own in part]) for part in zip(*heads, strict=True))
+def _find_models(folder: Path) -> Path:
+    for candidate in (folder / "models", folder):
+        if (candidate / FOLDERS[Moment.BLASTOCYST]).is_dir():
+            return candidate
+    raise UserError(
+        f"{folder} is neither a bundle (no card.json) nor a copy of eMLife (no models/blastocyst)."
     )
 
 
-def convert(folder: Path, weights: Path | None, family: str, notes: list[str]) -> list[Contents]:
-    models = next(
-        (own for own in (folder / "models", folder) if (own / "blastocyst").is_dir()), None
-    )
-    if models is None:
-        raise UserError(
-            f"{folder} is neither a bundle (no card.json) nor a copy of eMLife (no"
-            " models/blastocyst)."
-        )
-    weights = weights or next(
-        (p for p in (folder / WEIGHTS, Path.home() / ".keras/models" / WEIGHTS) if p.is_file()),
-        None,
-    )
-    if weights is None or not weights.is_file():
+def _find_weights(folder: Path, given: Path | None) -> Path:
+    if given:
+        found = _first_file(given)
+    else:
+        found = _first_file(folder / WEIGHTS, Path.home() / ".keras/models" / WEIGHTS)
+    if found is None:
         raise UserError(
             f"eMLife needs Keras' own MobileNetV2 weights. Download {WEIGHTS_URL} and give it as"
             " --weights."
         )
-    stage_model = next(
-        (own / STAGE_MODEL for own in (models.parent, models) if (own / STAGE_MODEL).is_file()),
-        None,
-    )
-    moments = [moment for moment in Moment if stage_model or moment not in THROUGH_STAGE_LAYER]
-    if not stage_model:
-        notes.append(f"{STAGE_MODEL} is missing, so the PN and 4cell models were not imported.")
-    try:
-        backbone, hidden = _backbone(weights), _stage_layer(stage_model) if stage_model else []
-        return [
-            _bundle(
-                family,
-                moment,
-                Published(
-                    backbone,
-                    *hidden * (moment in THROUGH_STAGE_LAYER),
-                    _heads(models / FOLDERS[moment]),
-                ),
-            )
-            for moment in moments
-        ]
-    except (OSError, KeyError, ValueError, RuntimeError, IndexError) as error:
+    return found
+
+
+def _first_file(*paths: Path) -> Path | None:
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _read_models(
+    models: Path, weights: Path, stage_model: Path | None
+) -> dict[Moment, PublishedModel]:
+    """For each moment whose layers are all there."""
+    backbone = read_mobilenet(weights)
+    stage_layer = _stage_layer(stage_model) if stage_model else None
+    modules = {}
+    for moment, name in FOLDERS.items():
+        if moment not in THROUGH_STAGE_LAYER:
+            modules[moment] = PublishedModel([backbone, _members(models / name)])
+        elif stage_layer:
+            modules[moment] = PublishedModel([backbone, *stage_layer, _members(models / name)])
+    return modules
+
+
+def _stage_layer(path: Path) -> list[nn.Module]:
+    activation = read_activation(path)
+    if activation is None or activation not in ACTIVATIONS:
         raise UserError(
-            f"The files are not laid out as eMLife's and Keras' are: {str(error)[:200]}"
-        ) from error
+            f"{STAGE_MODEL} uses the activation {activation}, which cannot be converted."
+        )
+    return [read_dense(path).as_module(), ACTIVATIONS[activation]()]
 
 
-def _bundle(family: str, moment: Moment, module: nn.Module) -> Contents:
-    last = moment == Moment.BLASTOCYST
-    name = f"{moment}.published_{'whole' if last else 'crop'}"
-    onnx = to_onnx(
-        module,
-        {name: torch.randint(256, (3, 224 * 224 * 3), generator=torch.manual_seed(0)).float()},
-    )
-    card = Card(
-        name=f"{family}-{moment}",
+def _members(folder: Path) -> nn.Linear:
+    """One logit for each member: the second of two softmax units is the sigmoid of their gap."""
+    layers = [read_dense(folder / f"model{number}.h5") for number in range(MEMBERS)]
+    weight = torch.stack([layer.weight[1] - layer.weight[0] for layer in layers])
+    bias = torch.stack([layer.bias[1] - layer.bias[0] for layer in layers])
+    return Dense(weight, bias).as_module()
+
+
+def _bundle(family: str, moment: Moment, module: PublishedModel) -> Contents:
+    encoder = "published_whole" if moment is Moment.BLASTOCYST else "published_crop"
+    fed = picture_input(moment, encoder)
+    shape = (EXAMPLE_PICTURES, SIDE * SIDE * 3)
+    examples = torch.randint(256, shape, generator=torch.manual_seed(0)).float()
+    onnx = to_onnx(module, {str(fed): examples})
+    head = Head(slot=Slot.of(moment), inputs=[str(fed)], sha256=digest_of(onnx))
+    return Contents(_card(family, head, fed), {head.slot: onnx})
+
+
+def _card(family: str, head: Head, fed: ModelInput) -> Card:
+    is_blastocyst = fed.moment is Moment.BLASTOCYST
+    return Card(
+        name=f"{family}-{fed.moment}",
         created=date.today().isoformat(),
         recipe="emlife",
         species=Species.HUMAN,
-        moment=moment,
-        main=moment,
-        target="live_birth",
+        moment=fed.moment,
+        main=head.slot,
+        target=LIVE_BIRTH,
         predicts="Live birth, uncalibrated: the score is not a chance.",
         score_name="Uncalibrated eMLife score",
         population="fresh ICSI transfers at one clinic",
         data="700 transferred embryos of Mapstone et al. 2024, by its authors' account.",
         licence="None was published. This is the lab's own conversion; do not pass it on.",
         caveats=["It has not been tested here. Evaluate it on your own outcomes."],
-        preprocessing=PREPROCESSING,
-        backbones={},
         seed=0,
-        heads=[Head(slot=moment, inputs=[name], sha256=digest_of(onnx))],
-        hqb_threshold=THRESHOLD if last else None,
-        hqb_source="the paper's, for this model" * last,
-        reordering_moments=[Moment.PN] * last,
+        heads=[head],
+        hqb_threshold=PAPERS_HQB_THRESHOLD if is_blastocyst else None,
+        hqb_source="the paper's, for this model" if is_blastocyst else "",
+        reordering_moments=[Moment.PN] if is_blastocyst else [],
         family=family,
+        **input_record(fed.preprocessing, [fed.encoder]),
     )
-    return card, {moment: onnx}

@@ -1,143 +1,227 @@
-"""The recipes on offer and what a user chooses for one. Pages read this without loading torch."""
+"""What a user chooses for a training run. Pages read this without loading torch."""
 
+import math
 import re
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import (
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from embryo_core.common.errors import UserError
-from embryo_core.models.card import NAME
+from embryo_core.models.card import LIVE_BIRTH, NAME, Card
+from embryo_core.models.figures import Frozen
+from embryo_core.records.columns import TIMINGS
+from embryo_core.records.time_lapse import LAST_FRAME, PAPER_OFFSETS, Offset
 from embryo_core.records.words import Moment, Species
+from embryo_core.training.recipes.table import LARGE_BACKBONES, RECIPES, Recipe
 
-ALL_BACKBONES = ("dinov2_wide", "resnet50")
 TRAINING_BACKBONES = ("dinov2", "mobilenetv2")
 TRANSFER_UNITS = (100, 320, 640, 960)
-PICTURE_BRANCHES = ("auto", "backbone", "cnn")
+SMALL_CNN_ENCODER = "grey50"
+OFFSET_EVENTS = (*TIMINGS, LAST_FRAME)
+FEWEST_FOLDS = 2
+MOST_FOLDS = 20
+MOST_REPEATS = 200
+SEED_LIMIT = 2**32
+DEFAULT_HEADS = 50
+# In each fold of a recipe whose repeats are rounds of folds.
+FIXED_HEADS = 12
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Its `fit` is in the module of the same name under `recipes`, unless `module` says
-    otherwise."""
+class PictureBranch(StrEnum):
+    """How fusion sees the picture."""
 
-    summary: str
-    learns: Literal["outcome", "stage", "grades"] = "outcome"
-    encoders: tuple[str, ...] = ("backbone",)
-    """ "backbone" stands for the one that the user picks."""
-    every_moment: bool = False
-    uses_factors: bool = False
-    repeats_are_heads: bool = True
-    """If not, each repeat draws the folds anew."""
-    refit: bool = False
-    """Keep one fit on all the data, where the folds' own would be too large to keep."""
-    module: str = ""
+    AUTO = "auto"
+    """By whichever of the other two validates better."""
+    BACKBONE = "backbone"
+    CNN = "cnn"
+    """By a small network that is trained from scratch."""
 
 
-def _network(summary: str, encoder: str) -> Recipe:
-    return Recipe(summary, encoders=(encoder,), repeats_are_heads=False, refit=True, module="turki")
-
-
-RECIPES = {
-    "viability": Recipe(
-        "An ensemble on a frozen network for each moment (Mapstone et al.)", every_moment=True
-    ),
-    "best": Recipe(
-        "Two larger networks together: the most accurate, in a few minutes",
-        encoders=ALL_BACKBONES,
-        repeats_are_heads=False,
-    ),
-    "fusion": Recipe(
-        "The picture and ten clinical factors in one model (Miyagi et al.)", uses_factors=True
-    ),
-    "combination": Recipe(
-        "Picture score and factors, by age band (Miyagi's comparator)", uses_factors=True
-    ),
-    "clinical": Recipe("Clinical factors only", encoders=(), uses_factors=True),
-    "stages": Recipe("Tells the stages of development apart", learns="stage"),
-    "gardner": Recipe("Suggests expansion, ICM and TE grades, or the IETS grade", learns="grades"),
-    "dl": _network("A small network trained from scratch (Turki & Wei)", "colour20"),
-    "b1dl": _network("The small network, boosted (Turki & Wei)", "colour20"),
-    "b2dl": _network("The small network, boosted by majority vote (Turki & Wei)", "colour20"),
-    "lenet": _network("LeNet, a baseline", "colour32"),
-    "alexnet": _network("AlexNet, a slow baseline", "colour224"),
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "recipe": tuple(RECIPES),
+    "backbone": TRAINING_BACKBONES,
+    "transfer_units": (0, *TRANSFER_UNITS),
+    "picture_branch": tuple(PictureBranch),
 }
 
 
-@dataclass(frozen=True)
-class Settings:
+def check_model_name(name: str) -> None:
+    """Refuse a name that a card would not take."""
+    if not re.fullmatch(NAME, name):
+        raise UserError("A model's name is up to 64 letters, digits, dots, dashes or underscores.")
+
+
+class _UserChoices(Frozen):
+    """Values that came from a user, so that a wrong or unknown one is a `UserError`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _explain_mistakes(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate(given)
+        except ValidationError as error:
+            mistake = error.errors()[0]
+            name = mistake["loc"][0] if mistake["loc"] else cls.__name__
+            if mistake["type"] == "extra_forbidden":
+                known = ", ".join(cls.model_fields)
+                message = f'There is no setting "{name}". The settings are: {known}.'
+            else:
+                message = (
+                    f'The setting "{name}" cannot take {mistake["input"]!r}. {mistake["msg"]}.'
+                )
+            raise UserError(message) from None
+
+
+class Target(_UserChoices):
+    """What labels an embryo yes or no."""
+
+    column: str = LIVE_BIRTH
+    positive: str = ""
+    """The column's values that count as yes, between commas. If empty, yes and good do."""
+    negative: str = ""
+    boy_girl_twins_only: bool = False
+    """Count twins as two births only if they cannot be identical."""
+
+    @classmethod
+    def of_card(cls, card: Card) -> Self:
+        """What labelled the embryos that a model learned from."""
+        return cls.model_validate(_recorded(card, cls) | {"column": card.target})
+
+
+class Settings(_UserChoices):
+    """A recipe and its options. Each has the name of the command's option.
+
+    >>> Settings(recipe="fusion").changed(picture_branch="backbone").encoders
+    ['dinov2']
+    """
+
     recipe: str = "viability"
     name: str = "model"
-    target: str = "live_birth"
+    target: str = LIVE_BIRTH
     positive: str = ""
     negative: str = ""
-    moments: list[Moment] = field(default_factory=list)
+    moments: list[Moment] = []
     """Empty means all that have enough pictures, or for most recipes the latest of them."""
     species: Species | None = None
+    """None means the commonest in the dataset."""
     backbone: str = "dinov2"
     folds: int = 5
     repeats: int | None = None
+    """Heads in each fold or rounds of folds, as the recipe has it."""
     seed: int = 0
     hold_out: bool = False
+    """Test on one fixed fold, and not on each in turn."""
     augment: bool = True
     transfer_units: int = 0
+    """If not 0, early moments go through a stage classifier's hidden layer of this size."""
     boy_girl_twins_only: bool = False
-    picture_branch: str = "auto"
+    picture_branch: PictureBranch = PictureBranch.AUTO
     refit_curves: bool = False
     l2: float | None = None
     """None lets the inner validation choose."""
     all_backbones: bool = False
     """For gardner: use the two networks of `best`."""
-    offsets: dict[str, tuple[str, float]] = field(default_factory=dict)
-    """For time-lapses: a moment's reference event and hours, in place of the paper's."""
+    offsets: dict[Moment, Offset] = {}
+    """Where to take frames from time-lapses, in place of the paper's offsets."""
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Settings":
-        own = {name: value for name, value in stored.items() if name in cls.__dataclass_fields__}
-        own["moments"] = [Moment(moment) for moment in own.get("moments", [])]
-        return cls(**own)
+    def of_card(cls, card: Card) -> Self:
+        """Those that a model was trained with."""
+        return cls.model_validate(_recorded(card, cls))
 
-    def __post_init__(self) -> None:
-        allowed = {
-            "recipe": tuple(RECIPES),
-            "backbone": TRAINING_BACKBONES,
-            "transfer_units": (0, *TRANSFER_UNITS),
-            "picture_branch": PICTURE_BRANCHES,
-        }
-        for name, choices in allowed.items():
-            if getattr(self, name) not in choices:
-                listed = ", ".join(map(str, choices))
-                raise UserError(
-                    f'The {name.replace("_", " ")} is one of {listed}, not "{getattr(self, name)}".'
-                )
-        if not re.fullmatch(NAME, self.name):
-            raise UserError(
-                "A model's name is up to 64 letters, digits, dots, dashes or underscores."
-            )
-        if not (
-            2 <= self.folds <= 20 and 1 <= (1 if self.repeats is None else self.repeats) <= 200
-        ):
-            raise UserError("Use 2 to 20 folds and 1 to 200 repeats.")
-        if not 0 <= self.seed < 2**32 or (self.l2 is not None and not self.l2 > 0):
-            raise UserError("The seed is a whole number from 0 up, and L2 is above 0.")
+    def changed(self, **fields: Any) -> Self:
+        """A copy with other values, which are checked."""
+        return self.model_validate(dict(self) | fields)
 
     @property
     def plan(self) -> Recipe:
+        """The recipe's entry in the table."""
         return RECIPES[self.recipe]
 
     @property
-    def needs_time_lapses(self) -> bool:
-        return bool(self.offsets) or self.plan.learns == "stage"
+    def outcome(self) -> Target:
+        return Target(
+            column=self.target,
+            positive=self.positive,
+            negative=self.negative,
+            boy_girl_twins_only=self.boy_girl_twins_only,
+        )
+
+    @property
+    def moment_offsets(self) -> dict[Moment, Offset]:
+        """Where in a time-lapse each moment is cut. The model's card will give the same."""
+        return PAPER_OFFSETS | self.offsets
 
     @property
     def heads(self) -> int:
-        return (self.repeats or 50) if self.plan.repeats_are_heads else 12
+        """How many members each fold's ensemble has."""
+        if self.plan.repeats_are_heads:
+            return self.repeats or DEFAULT_HEADS
+        return FIXED_HEADS
 
     @property
     def rounds(self) -> int:
-        return 1 if self.plan.repeats_are_heads else self.repeats or 1
+        """How often the folds are drawn."""
+        if self.plan.repeats_are_heads:
+            return 1
+        return self.repeats or 1
 
     @property
     def encoders(self) -> list[str]:
-        names = [self.backbone if name == "backbone" else name for name in self.plan.encoders]
-        if self.all_backbones and self.recipe == "gardner":
-            return list(ALL_BACKBONES)
-        return names + ["grey50"] * (self.recipe == "fusion" and self.picture_branch != "backbone")
+        """All that the recipe's heads may be fed by."""
+        if self.plan.takes_all_backbones and self.all_backbones:
+            return list(LARGE_BACKBONES)
+        names = list(self.plan.encoders)
+        if self.plan.takes_backbone:
+            names.append(self.backbone)
+        if self.plan.takes_picture_branch and self.picture_branch is not PictureBranch.BACKBONE:
+            names.append(SMALL_CNN_ENCODER)
+        return names
+
+    @field_validator(*_CHOICES, mode="before")
+    @classmethod
+    def _check_choice(cls, value: object, field: ValidationInfo) -> object:
+        name = str(field.field_name)
+        if value not in _CHOICES[name]:
+            listed = ", ".join(map(str, _CHOICES[name]))
+            raise UserError(f'The {name.replace("_", " ")} is one of {listed}, not "{value}".')
+        return value
+
+    @field_validator("offsets")
+    @classmethod
+    def _check_offsets(cls, offsets: dict[Moment, Offset]) -> dict[Moment, Offset]:
+        for event, hours in offsets.values():
+            if event not in OFFSET_EVENTS or not math.isfinite(hours):
+                raise UserError(
+                    f"An offset is a number of hours after one of {', '.join(OFFSET_EVENTS)},"
+                    f' not {hours:g} after "{event}".'
+                )
+        return offsets
+
+    @model_validator(mode="after")
+    def _check_limits(self) -> Self:
+        check_model_name(self.name)
+        repeats_fit = self.repeats is None or 1 <= self.repeats <= MOST_REPEATS
+        if not (FEWEST_FOLDS <= self.folds <= MOST_FOLDS and repeats_fit):
+            raise UserError(
+                f"Use {FEWEST_FOLDS} to {MOST_FOLDS} folds and 1 to {MOST_REPEATS} repeats."
+            )
+        l2_fits = self.l2 is None or 0 < self.l2 < math.inf
+        if not (0 <= self.seed < SEED_LIMIT and l2_fits):
+            raise UserError("The seed is a whole number from 0 up, and L2 is above 0.")
+        return self
+
+
+def _recorded(card: Card, model: type[Frozen]) -> dict[str, Any]:
+    """Those of a card's settings that the model has a field for."""
+    return {name: value for name, value in card.settings if name in model.model_fields}

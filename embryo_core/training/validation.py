@@ -1,219 +1,175 @@
 """The one cross-validation that serves every recipe."""
 
 import importlib
+import math
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
-from embryo_core.evaluation.auc import roc_auc
-from embryo_core.evaluation.metrics import class_figures, confusion_figures, score_figures
 from embryo_core.models.encoders import BACKGROUND
-from embryo_core.records.words import STAGE
+from embryo_core.models.inputs import Input, ModelInput
+from embryo_core.records.words import Comparator
 from embryo_core.scoring.scorer import can_score
-from embryo_core.training.data.cases import OUTCOME, Cases, deal
+from embryo_core.training import recipes
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.folds import deal
+from embryo_core.training.ensemble import Ensemble
 from embryo_core.training.estimators.calibration import calibrate
-from embryo_core.training.estimators.fitting import Fit, Fitted, Run, predict
-from embryo_core.training.estimators.joint import fit_joint
-from embryo_core.training.progress import Curve, TrainingProgress
+from embryo_core.training.estimators.fitting import Fit, Fitted, Heads, Purpose, Run, predict
+from embryo_core.training.estimators.joint import DirectInput, fit_joint
+from embryo_core.training.out_of_fold import FoldResult, OutOfFold
+from embryo_core.training.progress import TRAINING, TrainingProgress
 from embryo_core.training.settings import Settings
 
+# Sets the seeds of the fits apart from those of the splits.
+FITTING_STREAM = 1
+TORCH_SEEDS = 2**31
+# A share of the training patients is taken in steps of one in this many.
+THINNING_PARTS = 20
 
-@dataclass
-class FoldResult:
-    """What one fold's head said of the cases that it never saw."""
 
+class Split(NamedTuple):
     round: int
-    rows: Array
-    outputs: Array
-    cut_off: float
-    curve: Curve
-    notes: dict[str, str]
-    seconds: float
+    is_test: Array
+    """[cases]. With none set, the split stands for a fit on all the data."""
 
 
 @dataclass
 class Validated:
-    """One slot, over all folds."""
+    """One head over all folds."""
 
-    inputs: list[str] = field(default_factory=list)
-    calibrated: bool = False
-    modules: list[nn.Module] = field(default_factory=list)
-    """Those that make up the final model."""
-    folds: list[FoldResult] = field(default_factory=list)
-
-    def pooled(self, count: int, classes: bool = False) -> Array:
-        """Each case's out-of-fold output, averaged over rounds. NaN if it was never tested."""
-        width = self.folds[0].outputs.shape[1] if classes else 1
-        total, times = np.zeros((count, width)), np.zeros((count, 1))
-        for fold in self.folds:
-            total[fold.rows] += fold.outputs if classes else fold.outputs.mean(1, keepdims=True)
-            times[fold.rows] += 1
-        with np.errstate(invalid="ignore"):
-            return total / times if classes else (total / times)[:, 0]
+    out_of_fold: OutOfFold
+    ensemble: Ensemble
+    """The final model. Empty unless models were kept."""
+    calibrated: bool
 
 
-def splits(cases: Cases, settings: Settings, rounds: int) -> Iterator[tuple[int, Array]]:
-    """Each round's number and test mask. They follow from the seed alone, not from the recipe."""
-    for number in range(rounds):
-        rng = np.random.default_rng([settings.seed, number])
-        fold = deal(cases.patients, cases.strata, settings.folds, rng)
-        for k in range(1 if settings.hold_out else settings.folds):
-            yield number, fold == k
-
-
-def _recipe(settings: Settings) -> Fit:
-    module = settings.plan.module or settings.recipe
-    return importlib.import_module(f"embryo_core.training.recipes.{module}").fit
-
-
-def fit_fold(
-    cases: Cases, settings: Settings, number: int, watch: TrainingProgress
-) -> dict[str, Fitted]:
-    rng = np.random.default_rng([settings.seed, 1, number])
-    torch.manual_seed(int(rng.integers(2**31)))
-    torch.backends.cudnn.deterministic = True
-    if OUTCOME in cases.targets and len(set(cases.labels)) < 2:
-        raise UserError("Too little to train on: a fold was left with only one outcome.")
-    run = Run(settings, rng, watch.curve)
-    heads = _recipe(settings)(cases, run)
-    for name in cases.features:
-        if name.endswith(BACKGROUND):
-            heads[BACKGROUND] = fit_joint(cases, run, own=name)
-    return heads
-
-
-def scorable(slot: str, inputs: list[str], cases: Cases) -> Array:
-    present = zip(*(cases.has(name) for name in inputs), strict=True)
-    return np.array(
-        [can_score(slot, inputs, np.compress(has, inputs).tolist()) for has in present], bool
-    )
+def splits(cases: Cases, settings: Settings, rounds: int) -> Iterator[Split]:
+    """They follow from the seed alone, so that every recipe gets the same."""
+    tested_folds = 1 if settings.hold_out else settings.folds
+    for round_number in range(rounds):
+        rng = np.random.default_rng([settings.seed, round_number])
+        folds = deal(cases.patients, cases.strata, settings.folds, rng)
+        for tested in range(tested_folds):
+            yield Split(round_number, folds == tested)
 
 
 def cross_validate(
     cases: Cases,
     settings: Settings,
-    watch: TrainingProgress,
+    progress: TrainingProgress,
+    *,
     keep_models: bool = True,
     share: float = 1,
-    rounds: int = 0,
-) -> dict[str, Validated]:
-    """Fit and test each fold. `share` thins the training patients, for learning curves."""
-    slots: dict[str, Validated] = defaultdict(Validated)
-    plan = list(splits(cases, settings, rounds or settings.rounds))
-    refit = keep_models and settings.plan.refit
-    plan += [(0, np.zeros(len(cases), bool))] * refit
-    for number, (round_, test) in enumerate(plan):
-        watch.progress("Training", number, len(plan))
+    rounds: int | None = None,
+) -> dict[Purpose, Validated]:
+    """Fit and test each fold, for the settings' rounds unless `rounds` is given.
+
+    `share` thins the training patients, for learning curves.
+    """
+    planned = list(splits(cases, settings, rounds or settings.rounds))
+    if keep_models and settings.plan.refit:
+        planned.append(Split(0, np.zeros(len(cases), bool)))
+    validated: dict[Purpose, Validated] = {}
+    for number, split in enumerate(planned):
+        progress.progress(TRAINING, number, len(planned))
         started = time.perf_counter()
-        training = _thinned(cases[~test], share, settings.seed + number)
-        heads = fit_fold(training, settings, number, watch)
+        training = _thinned(cases[~split.is_test], share, settings.seed + number)
+        heads = _fit_fold(training, settings, number, progress)
         seconds = time.perf_counter() - started
-        for slot, fitted in heads.items():
-            module, cut_off = (
-                (fitted.module, 0.0)
-                if slot in cases.classes
-                else calibrate(fitted, training.labels)
-            )
-            own = slots[slot]
-            own.inputs, own.calibrated = (
-                list(dict.fromkeys(own.inputs + fitted.inputs)),
-                fitted.inner is not None,
-            )
-            if keep_models and (not test.any() if refit else round_ == 0):
-                own.modules.append(Member(module, fitted.inputs))
-            if len(rows := np.flatnonzero(test & scorable(slot, fitted.inputs, cases))):
-                outputs = predict(module, fitted.inputs, cases[rows])
-                own.folds.append(
-                    FoldResult(round_, rows, outputs, cut_off, fitted.curve, fitted.notes, seconds)
-                )
-    watch.progress("Training", len(plan), len(plan))
-    return {slot: own for slot, own in slots.items() if own.folds}
+        for purpose, fitted in heads.items():
+            if purpose not in validated:
+                ensemble = Ensemble(has_classes=purpose in cases.classes)
+                validated[purpose] = Validated(OutOfFold(cases), ensemble, fitted.inner is not None)
+            head = _finished(purpose, fitted, training)
+            if keep_models and _is_shipped(split, settings):
+                validated[purpose].ensemble.add(head.module, fitted.inputs)
+            if result := _tested(head, cases, split, seconds):
+                validated[purpose].out_of_fold.folds.append(result)
+    progress.progress(TRAINING, len(planned), len(planned))
+    return {purpose: head for purpose, head in validated.items() if head.out_of_fold.folds}
 
 
-class Member(nn.Module):
-    """A fold's model with the names of its inputs, which may differ between folds."""
+def fit_of(recipe: str) -> Fit:
+    """The `fit` in the module that bears the recipe's name."""
+    fit: Fit = importlib.import_module(f"{recipes.__name__}.{recipe}").fit
+    return fit
 
-    def __init__(self, module: nn.Module, inputs: list[str]) -> None:
-        super().__init__()
-        self.module, self.inputs = module, inputs
 
-    def forward(self, given: dict[str, Tensor]) -> Tensor:
-        return self.module(*(given[name] for name in self.inputs))
+def scorable(purpose: Purpose, inputs: Sequence[Input], cases: Cases) -> Array:
+    """[cases]: whether scoring would give each case a score from such a head."""
+    by_case = zip(*(cases.has(fed) for fed in inputs), strict=True)
+    return np.array(
+        [can_score(purpose, inputs, list(compress(inputs, has))) for has in by_case], bool
+    )
 
 
 def _thinned(cases: Cases, share: float, seed: int) -> Cases:
     if share == 1:
         return cases
-    return cases[deal(cases.patients, cases.strata, 20, np.random.default_rng(seed)) < 20 * share]
+    parts = deal(cases.patients, cases.strata, THINNING_PARTS, np.random.default_rng(seed))
+    return cases[parts < THINNING_PARTS * share]
 
 
-def fold_figures(validated: Validated, cases: Cases) -> list[dict[str, float]]:
-    """Each test fold's figures, at the cut-off set in its training fold."""
-    return [
-        {
-            "round": fold.round,
-            **confusion_figures(
-                labels := cases.labels[fold.rows], (scores := fold.outputs.mean(1)) >= fold.cut_off
-            ),
-            "roc_auc": roc_auc(labels, scores),
-            "seconds": fold.seconds,
-        }
-        for fold in validated.folds
-    ]
+def _fit_fold(cases: Cases, settings: Settings, number: int, progress: TrainingProgress) -> Heads:
+    """The recipe's heads and, where there are pictures, one that sees only their background."""
+    if not cases.classes and len(set(cases.labels)) < 2:
+        raise UserError("Too little to train on: a fold was left with only one outcome.")
+    rng = np.random.default_rng([settings.seed, FITTING_STREAM, number])
+    torch.manual_seed(int(rng.integers(TORCH_SEEDS)))
+    torch.backends.cudnn.deterministic = True
+    run = Run(settings, rng, progress.curve)
+    heads = fit_of(settings.recipe)(cases, run)
+    for fed in cases.features:
+        if isinstance(fed, ModelInput) and fed.encoder == BACKGROUND:
+            background = DirectInput(fed, nn.Identity())
+            heads[Comparator.BACKGROUND] = fit_joint(cases, run, direct=background)
+    return heads
 
 
-def figures(slot: str, validated: Validated, cases: Cases) -> dict[str, Any]:
-    pooled = validated.pooled(len(cases), slot in cases.classes)
-    if slot in cases.classes:
-        tested = np.isfinite(pooled[:, 0]) & (cases.targets[slot] >= 0)
-        truth = cases.targets[slot][tested]
-        return class_figures(
-            truth, pooled[tested].argmax(1), len(cases.classes[slot]), slot != STAGE
-        )
-    tested = np.isfinite(pooled)
-    folds = fold_figures(validated, cases)
-    means = {
-        name: _mean([fold[name] for fold in folds])
-        for name in folds[0]
-        if name not in ("round", "seconds")
-    }
-    members = [
-        [roc_auc(cases.labels[fold.rows], member) for member in fold.outputs.T]
-        for fold in validated.folds
-    ]
-    return {
-        **means,
-        **score_figures(
-            cases.labels[tested], pooled[tested], cases.patients[tested], out_of_fold=True
-        ),
-        "roc_auc_by_fold": [fold["roc_auc"] for fold in folds],
-        "roc_auc_by_head": [
-            round(auc, 3) for own in members[:20] for auc in own if np.isfinite(auc)
-        ],
-        "cut_off": _mean([fold.cut_off for fold in validated.folds]),
-    }
+class _FinishedHead(NamedTuple):
+    purpose: Purpose
+    fitted: Fitted
+    module: nn.Module
+    """Gives scores, or the classes' probabilities."""
+    cut_off: float
+    """NaN for classes."""
 
 
-def _mean(values: list[float]) -> float:
-    known = [value for value in values if np.isfinite(value)]
-    return float(np.mean(known)) if known else float("nan")
+def _finished(purpose: Purpose, fitted: Fitted, training: Cases) -> _FinishedHead:
+    if purpose in training.classes:
+        return _FinishedHead(purpose, fitted, fitted.module, math.nan)
+    calibration = calibrate(fitted.module, fitted.inner, training.labels)
+    return _FinishedHead(purpose, fitted, calibration.scores, calibration.cut_off)
 
 
-def mean_curves(validated: Validated) -> Curve:
-    """The folds' mean learning curves, as far as every fold ran."""
-    curves = [fold.curve for fold in validated.folds]
-    return {
-        name: [
-            float(np.mean(points))
-            for points in zip(*(c[name] for c in curves if name in c), strict=False)
-        ]
-        for name in curves[0]
-    }
+def _is_shipped(split: Split, settings: Settings) -> bool:
+    """The final model is the fit on all the data, or else the first round's folds together."""
+    if settings.plan.refit:
+        return not split.is_test.any()
+    return split.round == 0
+
+
+def _tested(head: _FinishedHead, cases: Cases, split: Split, seconds: float) -> FoldResult | None:
+    """None if the head can score none of the test cases."""
+    inputs = head.fitted.inputs
+    rows = np.flatnonzero(split.is_test & scorable(head.purpose, inputs, cases))
+    if not len(rows):
+        return None
+    return FoldResult(
+        round=split.round,
+        rows=rows,
+        outputs=predict(head.module, inputs, cases[rows]),
+        cut_off=head.cut_off,
+        curve=head.fitted.curve,
+        choices=head.fitted.choices,
+        seconds=seconds,
+    )

@@ -4,78 +4,99 @@ import csv
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from embryo_core.common.files import File
 from embryo_core.intake.batches import read_batch
 from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.records.grades import part_value
 from embryo_core.records.outcomes import Label
-from embryo_core.records.words import Species
-from embryo_core.scoring.analysis import look_at
-from embryo_core.training.data.cases import Cases
+from embryo_core.records.words import Species, Stage
+from embryo_core.training.data.cases import Cases, picture_input
 from embryo_core.training.data.features import stage_cases
 from embryo_core.training.data.selection import Selection
-from embryo_core.training.data.stage_labels import labelled_pictures, thinned
+from embryo_core.training.data.stage_labels import (
+    LabelledPicture,
+    analyse_labelled,
+    labelled_pictures,
+    thinned,
+)
+from models_store.sources.stork import EARLY_BLASTOCYST, EXPANDED, expansion_of, stork, stork_a
 
-# Model-labelled: for frames with no labels, or whose published ones lag the pictures.
+STAGE_INPUT = picture_input(None, "dinov2")
+# For frames with no labels, or whose published ones lag the pictures.
 MODEL_LABELLED = Path(__file__).with_name("model_labelled_stages.csv")
-CELL_COUNTS = {
-    2: "two_cell",
-    3: "four_cell",
-    4: "four_cell",
-    **dict.fromkeys(range(5, 9), "eight_cell"),
+STAGE_OF_CELL_COUNT = {
+    2: Stage.TWO_CELL,
+    3: Stage.FOUR_CELL,
+    4: Stage.FOUR_CELL,
+    **dict.fromkeys(range(5, 9), Stage.EIGHT_CELL),
 }
+STAGE_OF_EXPANSION: dict[float, Stage] = {
+    EARLY_BLASTOCYST: Stage.EARLY_BLASTOCYST,
+    EXPANDED: Stage.BLASTOCYST,
+}
+FURTHEST_PLANE = 15
 
-Labelled = dict[str, list[tuple[str, Picture]]]
+PicturesByEmbryo = dict[str, list[LabelledPicture]]
 
 
-def _model_labelled(data: Path) -> Labelled:
-    frames: dict[tuple[str, str], dict[int, Path]] = defaultdict(dict)
+class StageData(NamedTuple):
+    selection: Selection
+    cases: Cases
+
+
+def gather(data: Path, without: str = "") -> StageData:
+    """`without` names an embryo to leave out, so that the detector can be tested on it."""
+    pictures = _nantes(data) | _model_labelled(data) | _blastocysts(data) | _cell_counts(data)
+    pictures.pop(without, None)
+    labelled = analyse_labelled(dict(enumerate(pictures.values())), STAGE_INPUT)
+    labels = {Embryo(Key(embryo_id=name)): Label(True) for name in pictures}
+    return StageData(
+        Selection(Species.HUMAN, labels),
+        stage_cases(labelled, np.arange(len(pictures)), STAGE_INPUT),
+    )
+
+
+def _nantes(data: Path) -> PicturesByEmbryo:
+    embryos = read_batch([data / "nantes"], archive_tables=True).embryos
+    return {embryo.key.embryo_id: labelled_pictures(embryo) for embryo in embryos}
+
+
+def _model_labelled(data: Path) -> PicturesByEmbryo:
+    """Each row of the table gives a stage to a run of one embryo's frames."""
+    frames: dict[tuple[str, Stage], dict[int, Path]] = defaultdict(dict)
     for row in csv.DictReader(MODEL_LABELLED.read_text().splitlines()):
         for path in data.glob(f"nantes*/**/{row['embryo']}/*"):
-            if (
-                int(row["first"])
-                <= (number := int(re.findall(r"\d+", path.stem)[-1]))
-                <= int(row["last"])
-            ):
-                frames[row["embryo"], row["stage"]][number] = path
-    labelled: Labelled = defaultdict(list)
+            number = int(re.findall(r"\d+", path.stem)[-1])
+            if int(row["first"]) <= number <= int(row["last"]):
+                frames[row["embryo"], Stage(row["stage"])][number] = path
+    pictures: PicturesByEmbryo = defaultdict(list)
     for (embryo, stage), paths in frames.items():
-        labelled[embryo] += [(stage, Picture(File.on_disk(paths[n]))) for n in thinned(list(paths))]
-    return labelled
+        pictures[embryo] += [_labelled(stage, paths[number]) for number in thinned(paths)]
+    return pictures
 
 
-def gather(data: Path, without: str = "") -> tuple[Selection, Cases]:
-    """`without` names an embryo to leave out, so that the detector can be tested on it."""
-    nantes = read_batch([data / "nantes"], archive_tables=True).embryos
-    labelled = {
-        embryo.key.embryo_id: labelled_pictures(embryo) for embryo in nantes
-    } | _model_labelled(data)
-    sheet = data / "stork_a/test-samples.xlsx"
-    for embryo in (
-        read_batch([data / "stork"]).embryos + read_batch([data / "stork_a/images"], sheet).embryos
-    ):
-        expansion = part_value(embryo.facts, "expansion") or 0
-        if expansion in (1, 3):
-            stage = "blastocyst" if expansion == 3 else "early_blastocyst"
-            labelled[embryo.key.embryo_id] = [
-                (stage, p) for p in embryo.pictures if abs(p.plane or 0) <= 15
+def _blastocysts(data: Path) -> PicturesByEmbryo:
+    pictures = {}
+    for embryo in stork(data) + stork_a(data):
+        if stage := STAGE_OF_EXPANSION.get(expansion_of(embryo)):
+            pictures[embryo.key.embryo_id] = [
+                LabelledPicture(stage, picture)
+                for picture in embryo.pictures
+                if abs(picture.plane or 0) <= FURTHEST_PLANE
             ]
-    for path in sorted(data.glob("cell_counts/*/[2-8]*")):
-        labelled[str(path.relative_to(data))] = [
-            (CELL_COUNTS[int(path.name[0])], Picture(File.on_disk(path)))
-        ]
-    labelled.pop(without, None)
-    pairs = [(index, *pair) for index, own in enumerate(labelled.values()) for pair in own]
-    looks = look_at([(picture, ["dinov2"]) for *_, picture in pairs], training=True)
-    found = [
-        (index, stage, look)
-        for (index, stage, _), look in zip(pairs, looks, strict=True)
-        if not look.refusal
-    ]
-    chosen = Selection(
-        Species.HUMAN, {Embryo(Key(embryo_id=name)): Label(True) for name in labelled}
-    )
-    return chosen, stage_cases(found, np.arange(len(labelled)), "dinov2")
+    return pictures
+
+
+def _cell_counts(data: Path) -> PicturesByEmbryo:
+    """A file's name begins with its number of cells."""
+    return {
+        str(path.relative_to(data)): [_labelled(STAGE_OF_CELL_COUNT[int(path.name[0])], path)]
+        for path in sorted(data.glob("cell_counts/*/[2-8]*"))
+    }
+
+
+def _labelled(stage: Stage, path: Path) -> LabelledPicture:
+    return LabelledPicture(stage, Picture(File.on_disk(path)))

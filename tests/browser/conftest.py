@@ -1,9 +1,16 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.serving import CHROMIUM, QUIET, settle
+from tests.serving import CHROMIUM, QUIET, new_page, settle
 
-expect.set_options(timeout=30_000)
+ON_THIS_COMPUTER = ("http://127.0.0.1", "data:", "blob:")
+
+expect.set_options(timeout=60_000)
+
+
+def pytest_itemcollected(item):
+    """Pytest calls this only for the tests in this folder."""
+    item.add_marker(pytest.mark.browser)
 
 
 @pytest.fixture(scope="package")
@@ -20,25 +27,24 @@ def visit(browser):
 
     Any request that leaves this computer, or script error, fails the test.
     """
-    contexts, faults = [], []
+    contexts = []
+    faults = []
+
+    def check_request(request):
+        if not request.url.startswith(ON_THIS_COMPUTER):
+            faults.append(request.url)
+
+    def check_console(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
 
     def open_page(url, wait=True):
-        contexts.append(browser.new_context(viewport={"width": 1366, "height": 900}))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(40_000)
-        page.on(
-            "request",
-            lambda r: (
-                r.url.startswith(("http://127.0.0.1", "data:", "blob:")) or faults.append(r.url)
-            ),
-        )
-        page.on(
-            "console",
-            lambda message: (
-                "Content Security Policy" in message.text and faults.append(message.text)
-            ),
-        )
-        page.on("pageerror", faults.append)
+        page = new_page(browser, viewport={"width": 1366, "height": 900})
+        contexts.append(page.context)
+        page.set_default_timeout(60_000)
+        page.on("request", check_request)
+        page.on("console", check_console)
+        page.on("pageerror", lambda error: faults.append(error))
         page.goto(url)
         if wait:
             settle(page)

@@ -63,6 +63,7 @@ def test_a_mistake_is_one_message_and_status_2(tmp_path, arguments, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.slow
 def test_import_train_evaluate_activate_and_score(data, tmp_path):
     embryo(
         "import",
@@ -74,23 +75,9 @@ def test_import_train_evaluate_activate_and_score(data, tmp_path):
         "--dataset",
         "b",
     )
+    grades = ["--target", "grade_modal", "--positive", "1", "--negative", "3"]
     embryo(
-        *[
-            "train",
-            "viability",
-            "--dataset",
-            "b",
-            "--target",
-            "grade_modal",
-            "--positive",
-            "1",
-            "--negative",
-            "3",
-            "--name",
-            "m",
-            "--backbone",
-            "mobilenetv2",
-        ]
+        "train", "viability", "--dataset", "b", *grades, "--name", "m", "--backbone", "mobilenetv2"
     )
     report = json.loads(embryo("evaluate", "m", "--json").stdout)
     assert report["n"] == 306 and report["roc_auc_ci"][0] > 0.8
@@ -99,15 +86,13 @@ def test_import_train_evaluate_activate_and_score(data, tmp_path):
     embryo("models", "export", "m", tmp_path / "m.zip")
     embryo("models", "import", tmp_path / "m.zip", "--name", "copy")
     embryo("models", "activate", "copy")
-    assert {row["name"]: row["active_for"] for row in rows(embryo("models", "list").stdout)}[
-        "copy"
-    ] == "blastocyst"
-    assert (
-        rows(embryo("score", data / "bovine/images/blq1.jpg", "--model", "m").stdout)[0]["model"]
-        == "m"
-    )
+    active_for = {row["name"]: row["active_for"] for row in rows(embryo("models", "list").stdout)}
+    assert active_for["copy"] == "blastocyst"
+    (scored,) = rows(embryo("score", data / "bovine/images/blq1.jpg", "--model", "m").stdout)
+    assert scored["model"] == "m"
 
 
+@pytest.mark.slow
 def test_an_export_imports_again_unchanged(data, tmp_path):
     embryo(
         "import",
@@ -132,6 +117,7 @@ def test_the_clock_is_read_from_the_stamps(data):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux's limits.")
+@pytest.mark.slow
 def test_oversized_input_is_refused_under_a_cap_on_memory_and_time(tmp_path):
     import resource
 

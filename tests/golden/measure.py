@@ -10,10 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from embryo_core.common.files import File
-from embryo_core.models.bundle import panel_of, starters
+from embryo_core.imaging.preprocessing import CROP_1, PREPROCESSINGS
+from embryo_core.models.active import ActiveModels
+from embryo_core.models.bundle import starters
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.scoring.analysis import look_at
+from embryo_core.records.words import Slot
+from embryo_core.scoring.analysis import PictureRequest, analyse
 from embryo_core.scoring.scorer import score_embryos
 
 FOLDER = Path(__file__).parent
@@ -33,13 +36,17 @@ def picture(name):
 def embeddings(encoder):
     """For each picture: the shape, and the mean of each of 48 stretches of each training view."""
     found = {}
-    for look in look_at([(picture(name), [encoder]) for name in FACTS], training=True):
-        views = look.features[encoder].astype(float)
+    requests = [PictureRequest(picture(name), [encoder], CROP_1) for name in FACTS]
+    for analysis in analyse(requests, training=True):
+        views = analysis.features[encoder].astype(float)
         stretches = np.array_split(views, min(KEPT_FEATURES, views.shape[1]), axis=1)
-        found[look.picture.file.name] = {
+        found[analysis.picture.file.name] = {
             "shape": list(views.shape),
             "means": np.concatenate([stretch.mean(1) for stretch in stretches]).round(4).tolist(),
-            "as_scored": look.for_scoring(encoder)[:KEPT_FEATURES].astype(float).round(4).tolist(),
+            "as_scored": analysis.for_scoring(encoder)[:KEPT_FEATURES]
+            .astype(float)
+            .round(4)
+            .tolist(),
         }
     return found
 
@@ -48,7 +55,7 @@ def scores(bundle):
     """For each head and picture: the score, or each class's probability."""
     found = {}
     for head in bundle.card.heads:
-        if head.slot == "stage":
+        if head.slot is Slot.STAGE:
             outputs = _stage_outputs(bundle, head)
         else:
             outputs = _scored_outputs(bundle, head)
@@ -64,15 +71,19 @@ def _scored_outputs(bundle, head):
         for name, facts in FACTS.items()
     ]
     return [
-        result.scores[head.slot].outputs for result in score_embryos(embryos, panel_of([bundle]))
+        result.scores[head.slot].outputs
+        for result in score_embryos(embryos, ActiveModels.of([bundle]))
     ]
 
 
 def _stage_outputs(bundle, head):
-    (name,) = head.inputs
-    encoder = name.split(".")[1]
-    looks = look_at([(picture(name), [encoder]) for name in FACTS])
-    return bundle.run(head, {name: np.stack([look.for_scoring(encoder) for look in looks])})
+    model = bundle.model(head.slot)
+    (fed,) = model.picture_inputs
+    preprocessing = PREPROCESSINGS[fed.preprocessing]
+    analyses = analyse(
+        [PictureRequest(picture(name), [fed.encoder], preprocessing) for name in FACTS]
+    )
+    return model.run({fed: np.stack([analysis.for_scoring(fed.encoder) for analysis in analyses])})
 
 
 def recorded(kind):

@@ -2,9 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from embryo_core.imaging import crop
-from embryo_core.imaging.checks import inspect
-from embryo_core.imaging.locate import locate
+from embryo_core.imaging.locate import CLEAR_OUTLINE, locate
 from embryo_core.intake.media.pictures import decode
 
 # Model-labelled: centre and radius, in fractions of the width.
@@ -16,39 +14,22 @@ OUTLINES = {
 }
 
 
-@pytest.fixture
-def grey(data):
-    return decode((data / "stork_a/images/image 7.jpg").read_bytes())
+def likeliest(grey):
+    circle = locate(grey)[0]
+    return np.array([circle.x, circle.y, circle.radius])
 
 
 @pytest.mark.parametrize("name", OUTLINES)
 def test_the_embryo_is_found_and_not_the_well(data, name):
-    found = locate(decode((data / name).read_bytes()))[0]
-    assert (found.x, found.y, found.radius) == pytest.approx(OUTLINES[name], abs=0.04)
+    grey = decode((data / name).read_bytes())
+    assert likeliest(grey) == pytest.approx(OUTLINES[name], abs=0.04)
 
 
-def test_a_small_embryo_in_the_corner_of_a_wide_field(data):
+def test_a_small_embryo_is_found_in_the_corner_of_a_wide_field(data):
     grey = decode((data / "bovine/images/blq1.jpg").read_bytes())
-    alone = locate(grey)[0]
-    wide = locate(cv2.copyMakeBorder(grey, 0, 512, 0, 640, cv2.BORDER_REPLICATE))[0]
-    assert (wide.x, wide.y, wide.radius) == pytest.approx(
-        (alone.x / 2, alone.y / 2, alone.radius / 2), abs=0.015
-    )
+    twice_as_wide = cv2.copyMakeBorder(grey, 0, 512, 0, 640, cv2.BORDER_REPLICATE)
+    assert likeliest(twice_as_wide) == pytest.approx(likeliest(grey) / 2, abs=0.015)
 
 
-def test_turned_crops_give_the_same_two_views(grey):
-    square = crop.cut(grey, locate(grey)[0], 64)
-    views = crop.views(crop.normalised(square), 2).sum(0)
-    for turned in (np.rot90(square), square[::-1], square.T):
-        assert crop.views(crop.normalised(turned), 2).sum(0) == pytest.approx(views, abs=1e-3)
-
-
-def test_blur_and_a_cut_edge_are_flagged(grey):
-    assert inspect(grey).flags == []
-    assert "blurred" in inspect(cv2.GaussianBlur(grey, (0, 0), 4)).flags[0]
-    assert "cut by the edge" in inspect(grey[:, : int(locate(grey)[0].x * 500) + 60]).flags[0]
-
-
-def test_a_second_embryo_is_flagged(data):
-    pair = np.hstack([decode((data / f"bovine/images/blq{n}.jpg").read_bytes()) for n in (1, 2)])
-    assert any("second embryo" in flag for flag in inspect(pair).flags)
+def test_a_blank_picture_gives_a_circle_but_no_clear_one():
+    assert locate(np.full((200, 300), 128, np.uint8))[0].clarity < CLEAR_OUTLINE

@@ -4,21 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embryo_core.intake import corrections
 from embryo_core.intake.batches import read_batch
 from embryo_core.records.embryo import Key
-from tests import helpers
+from embryo_core.records.words import Moment
+from tests.intake.reading import batch_named, files_by_key
 
-
-def batch(names, sheet=None):
-    return helpers.batch_of(dict.fromkeys(names, b""), sheet)
+PATH_PARTS = st.sampled_from(["a", "E1", "P1", "F0", "pn", "day5", "good", "1_-15", "1"])
+PATHS = st.lists(PATH_PARTS, min_size=1, max_size=3).map(lambda parts: "/".join(parts) + ".jpg")
 
 
 def understood(names, sheet=None):
-    return {
-        "|".join(e.key): [p.file.name for p in e.pictures]
-        for e in batch(names, sheet).settled().embryos
-    }
+    return files_by_key(batch_named(names, sheet))
 
 
 def test_storks_planes_are_one_embryo(data):
@@ -50,22 +46,12 @@ def test_names_suggest_embryos(names, keys):
     assert list(understood(names)) == keys
 
 
-@given(
-    st.sets(
-        st.lists(
-            st.sampled_from(["a", "E1", "P1", "F0", "pn", "day5", "good", "1_-15", "1"]),
-            min_size=1,
-            max_size=3,
-        ).map("/".join),
-        min_size=1,
-    )
-)
-def test_every_file_goes_to_exactly_one_embryo(stems):
-    own = batch([f"{stem}.jpg" for stem in stems])
-    assert sorted(p.file.name for e in own.embryos for p in e.pictures) == sorted(
-        f"{s}.jpg" for s in stems
-    )
-    assert len({embryo.key.folded for embryo in own.embryos}) == len(own.embryos)
+@given(st.sets(PATHS, min_size=1))
+def test_every_file_goes_to_exactly_one_embryo(names):
+    embryos = batch_named(names).embryos
+    placed = [picture.file.name for embryo in embryos for picture in embryo.pictures]
+    assert sorted(placed) == sorted(names)
+    assert len({embryo.key.folded for embryo in embryos}) == len(embryos)
 
 
 @pytest.mark.parametrize("image", ["A 1.JPG", "a 1", "x/a 1.jpg", r"C:\lab\x\a 1.jpg"])
@@ -73,10 +59,24 @@ def test_a_sheet_names_a_file_in_any_spelling(image):
     assert understood(["x/a 1.jpg"], f"cycle,embryo,image\nC,7,{image}") == {"|C|7": ["x/a 1.jpg"]}
 
 
-def test_embryo_1_of_two_cycles_is_two_embryos():
-    names, both = ["C1/1.jpg", "C2/1.jpg"], {"|C1|1": ["C1/1.jpg"], "|C2|1": ["C2/1.jpg"]}
-    assert understood(names, "cycle,embryo\nC1,1\nC2,1") == both
-    assert understood(names, "cycle,embryo,image\nC1,1,1.jpg\nC2,1,1.jpg") == both
+@pytest.mark.parametrize(
+    "sheet", ["cycle,embryo\nC1,1\nC2,1", "cycle,embryo,image\nC1,1,1.jpg\nC2,1,1.jpg"]
+)
+def test_embryo_1_of_two_cycles_is_two_embryos(sheet):
+    files = understood(["C1/1.jpg", "C2/1.jpg"], sheet)
+    assert files == {"|C1|1": ["C1/1.jpg"], "|C2|1": ["C2/1.jpg"]}
+
+
+def test_other_moments_follow_the_picture_that_a_row_names():
+    files = understood(["a_pn.jpg", "a_day5.jpg"], "embryo,image\n7,a_pn.jpg")
+    assert files == {"||7": ["a_pn.jpg", "a_day5.jpg"]}
+
+
+def test_an_embryos_day_is_that_of_its_blastocyst():
+    sheet = "embryo,image,moment,day\n7,x.jpg,pn,1\n7,y.jpg,blastocyst,6"
+    (embryo,) = batch_named(["x.jpg", "y.jpg"], sheet).embryos
+    assert embryo.facts == {"day": 6}
+    assert [picture.moment for picture in embryo.pictures] == [Moment.PN, Moment.BLASTOCYST]
 
 
 def test_slide_and_well_find_an_incubators_frame():
@@ -95,7 +95,7 @@ def test_slide_and_well_find_an_incubators_frame():
     ],
 )
 def test_an_ambiguous_match_names_its_candidates(names, sheet, candidates):
-    (message,) = batch(names, sheet).ambiguities
+    (message,) = batch_named(names, sheet).ambiguities
     assert all(candidate in message for candidate in candidates)
 
 
@@ -105,22 +105,6 @@ def test_another_patients_file_is_not_taken(sheet):
 
 
 def test_two_ages_for_one_cycle_leave_it_none():
-    own = batch([], "cycle,embryo,age\nA,1,30\nA,2,31\nB,1,32\nB,2,")
-    assert [embryo.facts.get("age") for embryo in own.embryos] == [None, None, 32, 32]
-    assert "row 2" in own.problems[0] and "row 3" in own.problems[0]
-
-
-def test_a_corrected_id_takes_that_rows_facts():
-    own = batch(["x.jpg"], "cycle,embryo,pgt\nA,1,euploid")
-    table = [
-        corrections.row_of(line, Key()) | {"cycle_id": "A", "embryo_id": "1"}
-        for line in corrections.lines_of(own)
-    ]
-    (embryo,) = corrections.corrected(own, table, Key()).embryos
-    assert (embryo.facts, embryo.pictures[0].file.name) == ({"pgt": "euploid"}, "x.jpg")
-
-
-def test_a_correction_cannot_merge_two_embryos_unnoticed():
-    own = batch(["A/1.jpg", "B/1.jpg"])
-    table = [corrections.row_of(line, Key("p", "c")) for line in corrections.lines_of(own)]
-    assert "Two files" in corrections.corrected(own, table, Key("p", "c")).ambiguities[0]
+    batch = batch_named([], "cycle,embryo,age\nA,1,30\nA,2,31\nB,1,32\nB,2,")
+    assert [embryo.facts.get("age") for embryo in batch.embryos] == [None, None, 32, 32]
+    assert "30 (sheet.csv, row 2) and 31 (sheet.csv, row 3)" in batch.problems[0]

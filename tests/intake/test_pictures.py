@@ -5,18 +5,28 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image
 
 from embryo_core.common.errors import UnusablePictureError
-from embryo_core.intake.media.pictures import decode
+from embryo_core.intake.media.pictures import FORMATS, JPEG_END, decode
 from tests.helpers import drawn, saved
 
 GREY = decode(drawn(1))
 IMAGE = Image.fromarray(GREY)
+TURN_RIGHT_TO_SHOW = 6
 
 
 def likeness(data):
+    """How well a file's pixels correlate with the drawing's."""
     return np.corrcoef(decode(data).ravel(), GREY.ravel())[0, 1]
+
+
+def png_that_claims(side):
+    """A small PNG with another size in its header, and the checksum to match."""
+    data = bytearray(saved(IMAGE))
+    data[16:24] = struct.pack(">II", side, side)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    return bytes(data)
 
 
 @pytest.mark.parametrize(
@@ -43,17 +53,23 @@ def test_sixteen_bits_are_not_clipped(scale, kind):
 
 def test_exif_rotation_is_applied():
     exif = Image.Exif()
-    exif[0x0112] = 6
+    exif[ExifTags.Base.Orientation] = TURN_RIGHT_TO_SHOW
     assert likeness(saved(IMAGE.rotate(90), "JPEG", exif=exif)) > 0.995
 
 
 @pytest.mark.parametrize("progressive", [False, True])
-def test_a_jpeg_needs_all_its_rows_but_no_end_marker(progressive):
+def test_a_jpeg_needs_no_end_marker(progressive):
     data = saved(IMAGE, "JPEG", progressive=progressive)
-    assert (decode(data[:-2]) == decode(data)).all()
-    for half in (data[: len(data) // 2], data[: len(data) // 2].ljust(len(data), b"\0")):
-        with pytest.raises(UnusablePictureError, match="cut short"):
-            decode(half)
+    assert (decode(data.removesuffix(JPEG_END)) == decode(data)).all()
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("padding", [b"", b"\0"])
+def test_half_a_jpeg_is_refused(progressive, padding):
+    data = saved(IMAGE, "JPEG", progressive=progressive)
+    half = len(data) // 2
+    with pytest.raises(UnusablePictureError, match="cut short"):
+        decode(data[:half] + padding * half)
 
 
 def test_every_incubator_frame_opens(data):
@@ -63,28 +79,21 @@ def test_every_incubator_frame_opens(data):
 
 @pytest.mark.parametrize("side", [9_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(side):
-    data = bytearray(saved(IMAGE))
-    data[16:24] = struct.pack(">II", side, side)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     with pytest.raises(UnusablePictureError, match="pixels"):
-        decode(bytes(data))
+        decode(png_that_claims(side))
 
 
-@given(
-    st.sampled_from(["JPEG", "PNG", "TIFF", "BMP", "WEBP"]),
-    st.integers(0, 400),
-    st.binary(max_size=8),
-)
+@given(kind=st.sampled_from(FORMATS), place=st.integers(0, 400), junk=st.binary(max_size=8))
 def test_damage_gives_pixels_or_a_reason(kind, place, junk):
     data = saved(IMAGE.resize((64, 64)), kind)
+    damaged = data[:place] + junk + data[place + len(junk) :]
     try:
-        assert decode(data[:place] + junk + data[place + len(junk) :]).dtype == np.uint8
+        assert decode(damaged).dtype == np.uint8
     except UnusablePictureError as error:
         assert str(error)
 
 
 def test_a_stack_of_focal_planes_gives_its_middle_page():
     blank = Image.new("L", IMAGE.size)
-    assert (
-        likeness(saved(blank, "TIFF", save_all=True, append_images=[IMAGE.copy(), blank])) > 0.999
-    )
+    stack = saved(blank, "TIFF", save_all=True, append_images=[IMAGE.copy(), blank])
+    assert likeness(stack) > 0.999

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import zipfile
 
 import numpy as np
@@ -14,9 +15,17 @@ from embryo_core.imaging.locate import locate
 from embryo_core.intake.media.pictures import decode
 from embryo_core.models import archive, backbones
 from embryo_core.models.sessions import open_session
-from embryo_core.services import registry, sharing
+from embryo_core.records.roles import OWNER
+from embryo_core.scoring.scorer import inputs_of
+from embryo_core.services import (
+    model_exchange,
+    registry,
+)
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import ranked, zipped
+from tests.helpers import (
+    ranked,
+    zipped,
+)
 
 
 @pytest.fixture
@@ -27,37 +36,37 @@ def entries():
 
 def imported(workspace, entries, **changes):
     card = json.loads(entries["card.json"]) | {"name": "copy"} | changes
-    return sharing.import_model(
-        workspace, File.in_memory("m.zip", zipped(entries | {"card.json": json.dumps(card)}))
+    return model_exchange.import_model(
+        workspace, OWNER, File.in_memory("m.zip", zipped(entries | {"card.json": json.dumps(card)}))
     )
 
 
 def test_a_bundle_travels_without_ids_and_scores_the_same(clinic_copy, tmp_path):
-    packed = sharing.export_model(clinic_copy, bundle := registry.activate(clinic_copy, "five"))
+    bundle = registry.activate(clinic_copy, OWNER, "five")
+    packed = model_exchange.export_model(clinic_copy, OWNER, bundle)
     files = zipfile.ZipFile(io.BytesIO(packed))
     assert not any(b"SIM-" in files.read(name) for name in files.namelist())
-    (there,), _ = sharing.import_model(
-        Workspace(tmp_path / "other"), File.in_memory("m.zip", packed)
+    (there,), _ = model_exchange.import_model(
+        Workspace(tmp_path / "other"), OWNER, File.in_memory("m.zip", packed)
     )
     result = ranked(clinic_copy, "SIM-A")[0]
-    inputs = {"blastocyst.mobilenetv2": result.main.for_scoring("mobilenetv2")[None]}
-    assert there.run(bundle.card.head(), inputs).mean() == pytest.approx(result.score.value)
+    inputs = {fed: features[None] for fed, features in inputs_of(result, there.model()).items()}
+    assert there.model().run(inputs).mean() == pytest.approx(result.score.value)
 
 
 def test_one_onnx_file_goes_from_crop_to_score(workspace, data):
     path = data / "stork_a/images/image 9.jpg"
     session = open_session(
-        sharing.export_model(workspace, registry.find(None, "human-morphology"), single_file=True)
+        model_exchange.export_model(
+            workspace, OWNER, registry.find(None, "human-morphology"), single_file=True
+        )
     )
     grey = decode(path.read_bytes())
-    square, ours = (
-        crop.cut(grey, locate(grey)[0], 154).astype("float32"),
-        embryo_core.score(path)["score"][0],
-    )
+    square = crop.cut(grey, locate(grey)[0], 154, margin=1.3).astype("float32")
+    ours = embryo_core.score(path)["score"][0]
     for turned in (square, np.rot90(square), square[::-1] / 2):
-        assert session.run(["score"], {"crop": np.ascontiguousarray(turned)})[
-            0
-        ].item() == pytest.approx(ours, abs=1e-3)
+        (score,) = session.run(["score"], {"crop": np.ascontiguousarray(turned)})
+        assert score.item() == pytest.approx(ours, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +82,7 @@ def test_one_onnx_file_goes_from_crop_to_score(workspace, data):
 def test_an_unfit_bundle_is_refused(workspace, entries, changes, cause):
     with pytest.raises(UserError, match=cause):
         imported(workspace, entries, **changes)
-    assert registry.own_models(workspace) == []
+    assert registry.lab_models(workspace) == []
 
 
 def test_a_changed_head_is_refused(workspace, entries):
@@ -97,12 +106,13 @@ def test_stray_entries_are_never_written(workspace, entries, tmp_path):
 
 
 def test_activation_rolls_back_one_step(clinic_copy):
-    registry.activate(clinic_copy, "five")
+    registry.activate(clinic_copy, OWNER, "five")
     assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "five"
-    registry.roll_back(clinic_copy)
+    registry.roll_back(clinic_copy, OWNER)
     assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "human-morphology"
 
 
+@pytest.mark.slow
 def test_offline_the_message_says_how_to_supply_a_folder_and_that_works(tmp_path, monkeypatch):
     from huggingface_hub import hf_hub_download
 
@@ -117,11 +127,12 @@ def test_offline_the_message_says_how_to_supply_a_folder_and_that_works(tmp_path
     with pytest.raises(UserError, match="set EMBRYO_BACKBONES to FOLDER"):
         backbones.session(backbone)
     monkeypatch.setenv("EMBRYO_BACKBONES", str(tmp_path))
-    (own := tmp_path / backbone.timm_name / "model.safetensors").parent.mkdir()
-    own.write_bytes(b"other weights")
+    supplied = tmp_path / backbone.timm_name / "model.safetensors"
+    supplied.parent.mkdir()
+    supplied.write_bytes(b"other weights")
     with pytest.raises(UserError, match="recorded hash"):
         backbones.session(backbone)
-    own.write_bytes(File.on_disk(type(own)(published)).read())
+    shutil.copyfile(published, supplied)
     steps = []
     backbones.session(backbone, lambda task, *_: steps.append(task))
     assert backbone.path.exists() and any("Exporting" in step for step in steps)

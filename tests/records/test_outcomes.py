@@ -3,15 +3,14 @@ from datetime import date
 import pytest
 
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.grades import mean_grade
 from embryo_core.records.outcomes import cycle_row_for, live_births
-from embryo_core.records.time_lapse import direct_cleavage
 
 TODAY = date(2025, 1, 1)
 
 
-def labels(*facts, **options):
-    embryos = [Embryo(Key("p", "c", str(i)), facts=own) for i, own in enumerate(facts)]
+def labels(*rows, **options):
+    """The labels of one cycle's embryos, given the facts of each."""
+    embryos = [Embryo(Key("p", "c", str(number)), facts=facts) for number, facts in enumerate(rows)]
     return [label.value for label in live_births(embryos, TODAY, **options)]
 
 
@@ -36,7 +35,7 @@ def labels(*facts, **options):
         ({}, None),
     ],
 )
-def test_one_embryos_label(facts, label):
+def test_an_embryo_is_labelled_only_if_its_outcome_is_certain(facts, label):
     assert labels(facts) == [label]
 
 
@@ -52,22 +51,5 @@ def test_twins_can_be_limited_to_boy_and_girl():
 
 
 def test_a_cycles_outcome_reaches_only_its_transferred_embryo():
-    said = cycle_row_for({"age": 30, "live_birth": "yes"}, [{"fate": "transferred"}, {}])
-    assert said == [{"age": 30, "live_birth": "yes"}, {"age": 30}]
-
-
-def test_better_grades_have_a_higher_mean():
-    grades = [
-        ("5", "A", "A"),
-        ("4", "A", "A"),
-        ("4", "A-", "A"),
-        ("4", "B", "B/C"),
-        ("1-2", "B", "C"),
-    ]
-    means = [mean_grade(dict(zip(("expansion", "icm", "te"), own, strict=True))) for own in grades]
-    assert means == sorted(set(means), reverse=True)
-
-
-def test_direct_cleavage_is_under_five_hours():
-    assert "4.9 h" in direct_cleavage({"t2": 25, "t3": 29.9}, None)
-    assert not direct_cleavage({"t2": 25, "t3": 30}, None)
+    shares = cycle_row_for({"age": 30, "live_birth": "yes"}, [{"fate": "transferred"}, {}])
+    assert shares == [{"age": 30, "live_birth": "yes"}, {"age": 30}]

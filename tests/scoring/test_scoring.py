@@ -27,6 +27,7 @@ def stamped(image):
     return image
 
 
+@pytest.mark.slow
 def test_order_and_score_survive_how_the_picture_was_taken(tmp_path, stills):
     plain = scores(tmp_path / "plain", stills)
     changes = {

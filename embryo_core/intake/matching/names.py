@@ -1,188 +1,194 @@
 """What a file's name and folders suggest about the embryo in it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from typing import NamedTuple
 
 from embryo_core.common.files import File
-from embryo_core.intake.media.pictures import SUFFIXES
+from embryo_core.intake.media import pictures
 from embryo_core.records.columns import Facts
-from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.records.words import Moment
+from embryo_core.records.embryo import Picture
+from embryo_core.records.words import GARDNER_PARTS, Moment
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
+def _any_case(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
 
 
+# When a picture was taken, and at what depth.
 MOMENT_WORDS = {
-    Moment.PN: _pattern("2?pn|pronuclei|pronuclear|zygote"),
-    Moment.TWO_CELL: _pattern("(two|2)[ _-]?cell"),
-    Moment.FOUR_CELL: _pattern("(four|4)[ _-]?cell"),
-    Moment.MORULA: _pattern("morula|9[ _-]?cell"),
-    Moment.BLASTOCYST: _pattern("blastocyst|blast"),
+    Moment.PN: _any_case("2?pn|pronuclei|pronuclear|zygote"),
+    Moment.TWO_CELL: _any_case("(two|2)[ _-]?cell"),
+    Moment.FOUR_CELL: _any_case("(four|4)[ _-]?cell"),
+    Moment.MORULA: _any_case("morula|9[ _-]?cell"),
+    Moment.BLASTOCYST: _any_case("blastocyst|blast"),
 }
-DAY_MOMENTS = {1: Moment.PN, 2: Moment.FOUR_CELL, 3: Moment.FOUR_CELL, 4: Moment.MORULA}
-DAY = _pattern(r"(?:day[ _-]?|d)([1-7])")
-PLANE = _pattern(
-    r"(?:embryo_dataset_)?f([+-]\d{1,3}|0|15|30|45|60|75)|(?:plane[ _]?|z)([+-]?\d{1,3})"
+EARLY_DAYS = {1: Moment.PN, 2: Moment.FOUR_CELL, 3: Moment.FOUR_CELL, 4: Moment.MORULA}
+DAY = _any_case(r"(?:day[ _-]?|d)(?P<day>[1-7])")
+PLANE = _any_case(
+    r"(?:embryo_dataset_)?f(?P<focus>[+-]\d{1,3}|0|15|30|45|60|75)"
+    r"|(?:plane[ _]?|z)(?P<plane>[+-]?\d{1,3})"
 )
-LAST_WORD = _pattern(
-    rf"(.*?)(?:^|[ _.-]+)({'|'.join(p.pattern for p in (*MOMENT_WORDS.values(), DAY, PLANE))})"
+_KNOWN_WORDS = "|".join(word.pattern for word in (*MOMENT_WORDS.values(), DAY, PLANE))
+ENDS_IN_KNOWN_WORD = _any_case(rf"(?P<rest>.*?)(?:^|[ _.-]+)(?P<word>{_KNOWN_WORDS})")
+
+# Whose it is.
+PATIENT = _any_case(r"(?:patient|pat|pt|p)[ _-]?\d+")
+CYCLE = _any_case(r"(?:cycle|cyc|c)[ _-]?\d+")
+EMBRYO = _any_case(r"(?:embryo|emb|e|well)[ _-]?(?P<number>\d+)")
+IDS_IN_NAME = _any_case(
+    rf"(?P<patient>{PATIENT.pattern})[ _-]+(?:(?P<cycle>{CYCLE.pattern})[ _-]+)?{EMBRYO.pattern}"
 )
-STORK = _pattern(
-    r"(?:(good|poor)_)?(.+)_(-?(?:0|15|30|45|60|75))_([1-6])(?:([A-C][+-]?)([A-C][+-]?))"
+
+# A name from the STORK dataset, such as good_23765483_-15_3AA.
+STORK = _any_case(
+    r"(?:(?P<quality>good|poor)_)?(?P<name>.+)_(?P<plane>-?(?:0|15|30|45|60|75))"
+    r"_(?P<expansion>[1-6])(?P<icm>[A-C][+-]?)(?P<te>[A-C][+-]?)"
 )
-BARE_PLANE = _pattern(r"(.+)_([+-]?\d{1,3})")
-INCUBATOR = _pattern(r"(.+?)[_-]WELL_?(\d+)(?:_F([+-]?\d+))?_RUN(\d+)")
-PATIENT = _pattern(r"(?:patient|pat|pt|p)[ _-]?\d+")
-CYCLE = _pattern(r"(?:cycle|cyc|c)[ _-]?\d+")
-EMBRYO = _pattern(r"(?:embryo|emb|e|well)[ _-]?(\d+)")
-IDS_IN_NAME = _pattern(rf"({PATIENT.pattern})[ _-]+(?:({CYCLE.pattern})[ _-]+)?{EMBRYO.pattern}")
-QUALITIES = ("good", "poor")
+# An incubator's frame, such as D2024.10.20_S01055_I4778_P_WELL06_RUN141.
+INCUBATOR = _any_case(
+    r"(?P<slide>.+?)[_-]WELL_?(?P<well>\d+)(?:_F(?P<plane>[+-]?\d+))?_RUN(?P<run>\d+)"
+)
+
+QUALITY_FOLDERS = ("good", "poor")
 # Folders that sort files and say nothing of whose embryos they are.
-PLAIN_FOLDERS = _pattern(
+PLAIN_FOLDERS = _any_case(
     "images?|imgs?|pictures?|pics|photos?|frames|videos?|embryos|data|train(ing)?|test(ing)?|"
     "val(id|idation)?|embryo_dataset|bad"
 )
 
 
 @dataclass
-class _Clues:
+class Clues:
+    """What one file's path says. The moment, day, plane and frame are set on the picture."""
+
     picture: Picture
     name: str
+    """The embryo's: what is left of the file's name, or else its folder's."""
     folders: list[str] = field(default_factory=list)
+    """Those that may name a patient or a cycle, outermost first."""
     facts: Facts = field(default_factory=dict)
     slide: str = ""
+    """The incubator's dish, if the file is one of its frames."""
+    embryo_is_certain: bool = False
+    """Whether a well, or a folder such as `E3`, leaves no doubt which embryo the file shows."""
+
+
+class Position(NamedTuple):
+    """What tells one embryo's pictures apart."""
+
+    moment: Moment
+    day: int | None
+    plane: int | None
+    frame: int | None
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Position":
+        return cls(picture.moment, picture.day, picture.plane, picture.frame)
+
+
+def any_share_a_position(siblings: list[Picture]) -> bool:
+    """Whether two of the pictures are of one moment, day, plane and frame."""
+    return len(siblings) > 1 and len(set(map(Position.of, siblings))) < len(siblings)
 
 
 def moment_named(word: str) -> Moment | None:
-    return next((moment for moment, words in MOMENT_WORDS.items() if words.fullmatch(word)), None)
+    """The moment that a word such as `zygote` or `4-cell` stands for."""
+    for moment, words in MOMENT_WORDS.items():
+        if words.fullmatch(word):
+            return moment
+    return None
+
+
+def set_moment(picture: Picture, moment: Moment) -> None:
+    """Give a picture the moment that somebody stated."""
+    picture.moment = moment
+    picture.stated = True
 
 
 def set_day(picture: Picture, day: int) -> None:
     """A day implies the nearest moment, unless the moment is stated too."""
     picture.day = day
     if not picture.stated:
-        picture.moment, picture.stated = DAY_MOMENTS.get(day, Moment.BLASTOCYST), True
+        set_moment(picture, EARLY_DAYS.get(day, Moment.BLASTOCYST))
 
 
-def suggest(files: Sequence[File]) -> list[Embryo]:
-    """Group files into embryos. Two files share one only where their names say how they differ."""
-    clues = [_read_name(file) for file in files]
-    _read_bare_planes(clues)
-    _name_wells(clues)
-    levels = zip(*(clue.folders for clue in clues), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    groups: dict[tuple[Key, tuple[str, ...]], list[_Clues]] = defaultdict(list)
-    for clue in clues:
-        key = _key(clue, shared)
-        groups[key.folded, (*clue.folders, str(clue.facts.get("quality")))].append(clue)
-    namesakes: dict[Key, int] = defaultdict(int)
-    for folded, _ in groups:
-        namesakes[folded] += 1
+def read_name(file: File) -> Clues:
+    """Read a file's path, with no regard to the files beside it.
 
-    embryos = []
-    for (folded, _), group in groups.items():
-        key = _key(group[0], shared)
-        places = {(p.moment, p.day, p.plane, p.frame) for p in (clue.picture for clue in group)}
-        if len(places) < len(group) and not group[0].slide:
-            embryos += [_embryo(key._replace(embryo_id=c.picture.file.name), [c]) for c in group]
-        elif namesakes[folded] > 1:
-            name = (group[0].picture.file.path.parent / key.embryo_id).as_posix()
-            embryos.append(_embryo(key._replace(embryo_id=name), group))
-        else:
-            embryos.append(_embryo(key, group))
-    return embryos
-
-
-def _embryo(key: Key, group: list[_Clues]) -> Embryo:
-    return Embryo(key, [clue.picture for clue in group], dict(group[0].facts))
-
-
-def _read_name(file: File) -> _Clues:
-    clue = _Clues(Picture(file), file.path.stem)
-    for folder in file.path.parts[:-1]:
-        if folder.lower() in QUALITIES:
-            clue.facts["quality"] = folder.lower()
-        elif not _read_word(folder, clue.picture) and not PLAIN_FOLDERS.fullmatch(folder):
-            clue.folders.append(folder)
-    if match := STORK.fullmatch(clue.name):
-        quality, clue.name, plane, expansion, icm, te = match.groups()
-        clue.picture.plane = int(plane)
-        clue.facts |= {"expansion": expansion, "icm": icm.upper(), "te": te.upper()}
-        clue.facts |= {"quality": quality.lower()} if quality else {}
-    elif match := INCUBATOR.fullmatch(clue.name):
-        clue.slide, well, plane, run = match.groups()
-        clue.name, clue.picture.frame = f"{clue.slide}_WELL{well}", int(run)
-        clue.picture.plane = int(plane) if plane else clue.picture.plane
+    >>> clues = read_name(File.in_memory("P1/images/e3_day6_F-15.jpg", b""))
+    >>> clues.folders, clues.name, clues.picture.day, clues.picture.plane
+    (['P1'], 'e3', 6, -15)
+    """
+    path = file.path
+    clues = Clues(Picture(file), path.stem)
+    for folder in path.parts[:-1]:
+        _read_folder(folder, clues)
+    if stork := STORK.fullmatch(path.stem):
+        _read_stork_name(stork, clues)
+    elif frame := INCUBATOR.fullmatch(path.stem):
+        _read_frame_name(frame, clues)
     else:
-        while match := LAST_WORD.fullmatch(clue.name):
-            clue.name = match[1]
-            _read_word(match[2], clue.picture)
-        in_own_folder = clue.folders and EMBRYO.fullmatch(clue.folders[-1])
-        if clue.folders and (
-            (not clue.name and file.suffix in SUFFIXES)
-            or (in_own_folder and not EMBRYO.search(clue.name))
-        ):
-            if clue.name:
-                clue.slide = clue.folders[-1]
-            clue.name = clue.folders.pop()
-        clue.name = clue.name or file.path.stem
-    return clue
+        _read_last_words(clues)
+        _name_after_folder(clues)
+        clues.name = clues.name or path.stem
+    return clues
+
+
+def _read_folder(folder: str, clues: Clues) -> None:
+    if folder.lower() in QUALITY_FOLDERS:
+        clues.facts["quality"] = folder.lower()
+        return
+    was_known_word = _read_word(folder, clues.picture)
+    if not was_known_word and not PLAIN_FOLDERS.fullmatch(folder):
+        clues.folders.append(folder)
+
+
+def _read_stork_name(stork: re.Match[str], clues: Clues) -> None:
+    clues.name = stork["name"]
+    clues.picture.plane = int(stork["plane"])
+    clues.facts |= {part: stork[part].upper() for part in GARDNER_PARTS}
+    if stork["quality"]:
+        clues.facts["quality"] = stork["quality"].lower()
+
+
+def _read_frame_name(frame: re.Match[str], clues: Clues) -> None:
+    clues.slide = frame["slide"]
+    clues.name = f"{frame['slide']}_WELL{frame['well']}"
+    clues.embryo_is_certain = True
+    clues.picture.frame = int(frame["run"])
+    if frame["plane"]:
+        clues.picture.plane = int(frame["plane"])
+
+
+def _read_last_words(clues: Clues) -> None:
+    """Take moments, days and planes off the end of the name."""
+    while ending := ENDS_IN_KNOWN_WORD.fullmatch(clues.name):
+        clues.name = ending["rest"]
+        _read_word(ending["word"], clues.picture)
+
+
+def _name_after_folder(clues: Clues) -> None:
+    """The folder names the embryo in `a/morula.jpg`, and in `E3/IMG_1.jpg`."""
+    if not clues.folders:
+        return
+    is_in_embryos_folder = EMBRYO.fullmatch(clues.folders[-1]) is not None
+    if not clues.name:
+        if is_in_embryos_folder or clues.picture.file.suffix in pictures.SUFFIXES:
+            clues.name = clues.folders.pop()
+    elif is_in_embryos_folder and not EMBRYO.search(clues.name):
+        clues.name = clues.folders.pop()
+        clues.embryo_is_certain = True
 
 
 def _read_word(word: str, picture: Picture) -> bool:
-    """Take a moment, day or focal plane from one word, if it is one."""
+    """Take a moment, day or focal plane from one word. Returns whether it is one."""
     if moment := moment_named(word):
-        picture.moment, picture.stated = moment, True
-    elif match := DAY.fullmatch(word):
-        set_day(picture, int(match[1]))
-    elif match := PLANE.fullmatch(word):
-        picture.plane = int(match[1] or match[2])
+        set_moment(picture, moment)
+    elif day := DAY.fullmatch(word):
+        set_day(picture, int(day["day"]))
+    elif plane := PLANE.fullmatch(word):
+        picture.plane = int(plane["focus"] or plane["plane"])
     else:
         return False
     return True
-
-
-def _read_bare_planes(clues: list[_Clues]) -> None:
-    """`a_0` and `a_15` may be two embryos. Beside `a_-15` they are focal planes."""
-    runs: dict[tuple[str, ...], list[tuple[_Clues, int]]] = defaultdict(list)
-    for clue in clues:
-        if clue.picture.plane is None and (match := BARE_PLANE.fullmatch(clue.name)):
-            runs[*clue.folders, match[1]].append((clue, int(match[2])))
-    for (*_, name), run in runs.items():
-        if len(run) > 1 and any(plane < 0 for _, plane in run):
-            for clue, plane in run:
-                clue.name, clue.picture.plane = name, plane
-
-
-def _name_wells(clues: list[_Clues]) -> None:
-    """A folder that holds one well's frames and nothing else names its embryo."""
-    inside = defaultdict(set)
-    for clue in clues:
-        inside[tuple(clue.folders)].add(clue.name)
-    for clue in clues:
-        alone = clue.folders and len(inside[tuple(clue.folders)]) == 1
-        if (
-            clue.picture.frame is not None
-            and alone
-            and not (PATIENT.fullmatch(clue.folders[-1]) or CYCLE.fullmatch(clue.folders[-1]))
-        ):
-            clue.name = clue.folders.pop()
-
-
-def _key(clue: _Clues, shared: int) -> Key:
-    """Folders that the whole batch shares count only if they look like a patient or a cycle."""
-    if match := IDS_IN_NAME.fullmatch(clue.name):
-        return Key(match[1], match[2] or "", clue.name)
-    patient = next((f for f in reversed(clue.folders) if PATIENT.fullmatch(f)), "")
-    cycle = next((f for f in reversed(clue.folders) if CYCLE.fullmatch(f)), "")
-    others = [f for f in clue.folders[shared:] if f not in (patient, cycle)]
-    if clue.picture.frame is not None:
-        return Key(patient, cycle or clue.slide, clue.name)
-    if others and not cycle:
-        cycle = others.pop()
-    return Key(patient or "/".join(others), cycle, clue.name)

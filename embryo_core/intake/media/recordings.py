@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -22,11 +22,46 @@ CONTAINERS = {"format_whitelist": "avi,mov,mp4", "protocol_whitelist": "none"}
 UNREADABLE_VIDEO = "The video is damaged, or is not AVI, MP4 or MOV."
 
 Pixels = Callable[[int | None], Array]
-"""Decodes a frame to grey, no smaller than the side given. It may be called on any thread."""
+"""Decodes a frame to grey, [height, width], no smaller than the side given. Safe on any thread."""
+
+
+def count_frames(file: File) -> int:
+    """A video's frames or a TIFF's pages, counted no further than just past the limit."""
+    if file.suffix in TIFF_SUFFIXES:
+        return _count_tiff_pages(file)
+    return _count_video_frames(file)
+
+
+def read_frames(recording: TimeLapse, numbers: Collection[int]) -> Iterator[tuple[Frame, Pixels]]:
+    """The frames with those numbers, in order. A video that breaks off just ends there."""
+    wanted = {frame.number: frame for frame in recording.frames if frame.number in numbers}
+    if recording.video is None:
+        for frame in wanted.values():
+            if frame.file:
+                yield frame, partial(_decode_file, frame.file)
+    elif wanted:
+        is_tiff = recording.video.suffix in TIFF_SUFFIXES
+        read = _read_tiff_pages if is_tiff else _read_video_frames
+        for number, image in read(recording.video, wanted):
+            yield wanted[number], partial(pictures.to_pixels, image)
+
+
+def as_file(recording: TimeLapse, frame: Frame, pixels: Pixels) -> File:
+    """The frame's own file or, for a video's, a lossless copy."""
+    if frame.file:
+        return frame.file
+    png = io.BytesIO()
+    Image.fromarray(pixels(None)).save(png, "PNG", compress_level=1)
+    return File.in_memory(recording.name, png.getvalue())
+
+
+def _decode_file(file: File, side: int | None) -> Array:
+    return pictures.decode(file.read(), side)
 
 
 @contextmanager
-def _video(file: File) -> Iterator[Any]:
+def _open_video(file: File) -> Iterator[Any]:
+    """PyAV's container. Whatever goes wrong while it is open becomes a message for the user."""
     import av
 
     try:
@@ -39,76 +74,57 @@ def _video(file: File) -> Iterator[Any]:
         raise UnusablePictureError(UNREADABLE_VIDEO) from error
 
 
-def count_frames(file: File) -> int:
-    """A video's frames or a TIFF's pages, counted no further than just past the limit."""
+def _count_video_frames(file: File) -> int:
     count = 0
-    if file.suffix in TIFF_SUFFIXES:
-        try:
-            with file.open() as stream, Image.open(stream, formats=["TIFF"]) as pages:
-                while count <= limits.FRAMES:
-                    pages.seek(count)
-                    count += 1
-        except (*pictures.DAMAGE, *UNREADABLE, Image.DecompressionBombError):
-            pass
-        return count
-    with _video(file) as container:
+    with _open_video(file) as container:
         for packet in container.demux(video=0):
-            count += bool(packet.size)
+            # An empty packet only marks the end.
+            if packet.size:
+                count += 1
             if count > limits.FRAMES:
                 break
     return count
 
 
-def read_frames(recording: TimeLapse, numbers: Collection[int]) -> Iterator[tuple[Frame, Pixels]]:
-    """The frames with those numbers, in order. A video that breaks off just ends there."""
-    wanted = {frame.number: frame for frame in recording.frames if frame.number in numbers}
-    if recording.video is None:
-        yield from (
-            (frame, partial(_from_file, frame.file)) for frame in wanted.values() if frame.file
-        )
-    elif wanted:
-        read = _tiff_pages if recording.video.suffix in TIFF_SUFFIXES else _video_frames
-        for number, image in read(recording.video, wanted):
-            yield wanted[number], partial(pictures.to_pixels, image)
-
-
-def _from_file(file: File, side: int | None) -> Array:
-    return pictures.decode(file.read(), side)
-
-
-def _video_frames(file: File, wanted: Collection[int]) -> Iterator[tuple[int, Image.Image]]:
+def _read_video_frames(file: File, wanted: Collection[int]) -> Iterator[tuple[int, Image.Image]]:
     import av
 
-    last, number = max(wanted), 0
-    with _video(file) as container:
+    last_wanted = max(wanted)
+    number = 0
+    with _open_video(file) as container:
         for packet in container.demux(video=0):
             try:
                 frames = packet.decode()
             except av.InvalidDataError:
+                # A damaged frame keeps its number, so that the later ones keep their hours.
                 number += 1
                 continue
             for frame in frames:
-                if (number := number + 1) in wanted:
+                number += 1
+                if number in wanted:
                     yield number, Image.fromarray(frame.to_ndarray(format="gray"))
-            if number >= last:
+            if number >= last_wanted:
                 return
 
 
-def _tiff_pages(file: File, wanted: Collection[int]) -> Iterator[tuple[int, Image.Image]]:
-    with file.open() as stream, Image.open(stream, formats=["TIFF"]) as pages:
+def _count_tiff_pages(file: File) -> int:
+    count = 0
+    # The count ends at the first page that is missing or damaged.
+    with (
+        suppress(*pictures.DAMAGE, *UNREADABLE, Image.DecompressionBombError),
+        file.open() as stream,
+        Image.open(stream, formats=["TIFF"]) as tiff,
+    ):
+        while count <= limits.FRAMES:
+            tiff.seek(count)
+            count += 1
+    return count
+
+
+def _read_tiff_pages(file: File, wanted: Collection[int]) -> Iterator[tuple[int, Image.Image]]:
+    with file.open() as stream, Image.open(stream, formats=["TIFF"]) as tiff:
         for number in wanted:
-            try:
-                pages.seek(number - 1)
-                if pages.width * pages.height <= limits.PICTURE_PIXELS:
-                    yield number, pages.copy()
-            except pictures.DAMAGE:
-                continue
-
-
-def as_file(recording: TimeLapse, frame: Frame, pixels: Pixels) -> File:
-    """The frame's own file or, for a video's, a lossless copy."""
-    if frame.file:
-        return frame.file
-    saved = io.BytesIO()
-    Image.fromarray(pixels(None)).save(saved, "PNG", compress_level=1)
-    return File.in_memory(recording.name, saved.getvalue())
+            with suppress(*pictures.DAMAGE):
+                tiff.seek(number - 1)
+                if tiff.width * tiff.height <= limits.PICTURE_PIXELS:
+                    yield number, tiff.copy()

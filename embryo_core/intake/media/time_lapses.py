@@ -1,237 +1,193 @@
-"""Tell time-lapses from stills, and give them the hours and events that came with them."""
+"""Tell time-lapses from stills.
+
+A time-lapse comes as a video or a TIFF of many pages, as a series of files with a frame's number or
+hours in each name, or as an incubator's frames, which are named for their well and RUN.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.common.text import natural
 from embryo_core.intake.matching import names
-from embryo_core.intake.media import recordings
-from embryo_core.intake.sheets import headers, tables
-from embryo_core.intake.sheets.cells import read_cell
-from embryo_core.records.columns import TIMINGS
+from embryo_core.intake.matching.suggestions import suggest
+from embryo_core.intake.media.recordings import TIFF_SUFFIXES, VIDEO_SUFFIXES, count_frames
 from embryo_core.records.embryo import Embryo, Picture
-from embryo_core.records.time_lapse import Event, Frame, Source, TimeLapse
+from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
 
-# Fewer of an incubator's frames are stills, and fewer pages of a TIFF are focal planes.
-FEWEST_FRAMES, FEWEST_PAGES = 8, 20
-FRAME_NAME = re.compile(r".*?(?:frame|run|slice)[ _-]?(\d+).*", re.IGNORECASE)
-RUN_NAME = re.compile(r".*run[ _-]?(\d+).*", re.IGNORECASE)
+# Fewer frames are stills, and fewer pages of a TIFF are focal planes,
+FEWEST_FRAMES = 8
+FEWEST_PAGES = 20
+# unless the user says that they are a time-lapse.
+FEWEST_IF_TOLD = 2
+
+FRAME_NAME = re.compile(r".*?(?:frame|run|slice)[ _-]?\d+.*", re.IGNORECASE)
+RUN_NAME = re.compile(r".*run[ _-]?(?P<run>\d+).*", re.IGNORECASE)
 HOURS_NAME = re.compile(
-    r"(?:.*[^\d.,])?(\d{1,3}(?:[.,]\d+)?)[ _]?h(?:pi|rs?|ours)?(?:[\W_].*)?", re.IGNORECASE
+    r"(?:.*[^\d.,])?(?P<hours>\d{1,3}(?:[.,]\d+)?)[ _]?h(?:pi|rs?|ours)?(?:[\W_].*)?", re.IGNORECASE
 )
-SIDE_TABLE = re.compile(r"(.*?)_?(phases|timeelapsed|times)", re.IGNORECASE)
-FRAME_HEADERS = ("frame", "frameindex", "framenumber", "run", "index")
-HOURS_HEADERS = ("hours", "hour", "time", "timeh", "timehours", "hpi", "h", "timeelapsed")
+NUMBER_OR_HOURS = re.compile(
+    r"[\W_]*(?:(?:frame|run|slice)[ _-]?\d|(?<!\d)\d+(?:[.,]\d+)?[ _]?h)", re.IGNORECASE
+)
+
+
+class _Series(NamedTuple):
+    """What the files of one time-lapse have in common."""
+
+    folder: PurePosixPath
+    prefix: str
+    """What comes before a frame's number or hours, which tells embryos in one folder apart."""
+
+
+@dataclass
+class _Media:
+    """Files as stills and as time-lapses. An incubator's frames are among the stills."""
+
+    stills: list[File] = field(default_factory=list)
+    recordings: dict[File, TimeLapse] = field(default_factory=dict)
+    """Each under one file, whose name is read for the embryo as a still's would be."""
 
 
 def gather(
     files: Sequence[File], problems: list[str], all_are_frames: bool = False
 ) -> list[Embryo]:
-    """Embryos from pictures and videos.
+    """The embryos that pictures and videos suggest, in the order of their ids.
 
     With `all_are_frames`, any folder of pictures is a time-lapse.
     """
-    stills, folders = [], defaultdict(list)
-    recorded: dict[File, TimeLapse] = {}
-    for file in files:
-        stem = file.path.stem
-        if file.suffix in recordings.VIDEO_SUFFIXES + recordings.TIFF_SUFFIXES and (
-            own := _video(file, problems, all_are_frames)
-        ):
-            recorded[file] = own
-        elif not names.INCUBATOR.fullmatch(stem) and (
-            all_are_frames or FRAME_NAME.fullmatch(stem) or HOURS_NAME.fullmatch(stem)
-        ):
-            folders[file.path.parent, "" if all_are_frames else _series(stem)].append(file)
-        else:
-            stills.append(file)
-    for (folder, series), frames in folders.items():
-        if len(frames) < FEWEST_FRAMES and not all_are_frames:
-            stills += frames
-        else:
-            name = (folder / series).as_posix() if series or folder.name else frames[0].path.stem
-            recorded[replace(frames[0], name=f"{name}.frames")] = _from_names(name, frames)
-
-    embryos = names.suggest([*stills, *recorded])
+    media = _sort_media(files, problems, all_are_frames)
+    embryos = suggest([*media.stills, *media.recordings])
+    fewest_frames = FEWEST_IF_TOLD if all_are_frames else FEWEST_FRAMES
     for embryo in embryos:
-        _take_recording(embryo, recorded, problems, 2 if all_are_frames else FEWEST_FRAMES)
+        _take_time_lapse(embryo, media.recordings, fewest_frames, problems)
     return sorted(embryos, key=lambda embryo: [natural(id_) for id_ in embryo.key])
 
 
-def _series(stem: str) -> str:
-    """What comes before a frame's number or hour, which tells embryos in one folder apart."""
-    return re.split(
-        r"(?i)[\W_]*(?:(?:frame|run|slice)[ _-]?\d|(?<!\d)\d+(?:[.,]\d+)?[ _]?h)", stem
-    )[0]
+def _sort_media(files: Sequence[File], problems: list[str], all_are_frames: bool) -> _Media:
+    media = _Media()
+    fewest_pages = FEWEST_IF_TOLD if all_are_frames else FEWEST_PAGES
+    frames_by_series = defaultdict(list)
+    for file in files:
+        if video := _as_video(file, fewest_pages, problems):
+            media.recordings[file] = video
+        elif series := _series_of(file, all_are_frames):
+            frames_by_series[series].append(file)
+        else:
+            media.stills.append(file)
+    for series, frames in frames_by_series.items():
+        if all_are_frames or len(frames) >= FEWEST_FRAMES:
+            name = _name_of(series, frames[0])
+            # The suffix keeps a dot in the name from being taken for one.
+            stand_in = replace(frames[0], name=f"{name}.frames")
+            media.recordings[stand_in] = _from_series(name, frames)
+        else:
+            media.stills += frames
+    return media
 
 
-def _video(file: File, problems: list[str], all_are_frames: bool) -> TimeLapse | None:
+def _as_video(file: File, fewest_pages: int, problems: list[str]) -> TimeLapse | None:
+    """The time-lapse in a video or a TIFF of many pages. A damaged video's has no frames."""
+    suffix = file.suffix
+    if suffix not in VIDEO_SUFFIXES + TIFF_SUFFIXES:
+        return None
     try:
-        count = recordings.count_frames(file)
+        count = count_frames(file)
     except UserError as error:
         problems.append(f"{file.name}: {error}")
         count = 0
-    if file.suffix in recordings.TIFF_SUFFIXES and count < (2 if all_are_frames else FEWEST_PAGES):
+    if suffix in TIFF_SUFFIXES and count < fewest_pages:
         return None
-    return TimeLapse(file.name, [Frame(number + 1) for number in range(count)], file)
+    return TimeLapse(file.name, [Frame(number) for number in range(1, count + 1)], file)
 
 
-def _from_names(name: str, files: list[File]) -> TimeLapse:
-    """In order of the hours in the names, if all have them, else of the names themselves."""
-    hours = {
-        f: float(m[1].replace(",", ".")) for f in files if (m := HOURS_NAME.fullmatch(f.path.stem))
-    }
-    runs = {f: int(m[1]) for f in files if (m := RUN_NAME.fullmatch(f.path.stem))}
-    hours = hours if len(hours) == len(files) else {}
-    runs = runs if len(set(runs.values())) == len(files) else {}
-    ordered = sorted(files, key=lambda file: hours.get(file, runs.get(file, 0)))
+def _series_of(file: File, all_are_frames: bool) -> _Series | None:
+    path = file.path
+    if names.INCUBATOR.fullmatch(path.stem):
+        return None
+    if all_are_frames:
+        return _Series(path.parent, prefix="")
+    if FRAME_NAME.fullmatch(path.stem) or HOURS_NAME.fullmatch(path.stem):
+        return _Series(path.parent, prefix=NUMBER_OR_HOURS.split(path.stem)[0])
+    return None
+
+
+def _name_of(series: _Series, first_frame: File) -> str:
+    if series.prefix or series.folder.name:
+        return (series.folder / series.prefix).as_posix()
+    return first_frame.path.stem
+
+
+def _from_series(name: str, files: list[File]) -> TimeLapse:
+    """In order of the hours in the names, else of their RUN numbers, else as the files came."""
+    hours = _hours_in_names(files)
+    runs = _runs_in_names(files)
+    order: Mapping[File, float] = hours or runs
+    if order:
+        files = sorted(files, key=lambda file: order[file])
     frames = [
-        Frame(runs.get(file, place), hours.get(file), file) for place, file in enumerate(ordered, 1)
+        Frame(runs.get(file, position), hours.get(file), file)
+        for position, file in enumerate(files, 1)
     ]
-    return TimeLapse(name, frames, clock="the file names" * bool(hours))
+    return TimeLapse(name, frames, clock=ClockSource.FILE_NAMES if hours else None)
 
 
-def _take_recording(
-    embryo: Embryo, recorded: Mapping[File, TimeLapse], problems: list[str], fewest: int
+def _hours_in_names(files: list[File]) -> dict[File, float]:
+    """Empty unless every name has its hours."""
+    hours = {}
+    for file in files:
+        if name := HOURS_NAME.fullmatch(file.path.stem):
+            hours[file] = float(name["hours"].replace(",", "."))
+    return hours if len(hours) == len(files) else {}
+
+
+def _runs_in_names(files: list[File]) -> dict[File, int]:
+    """Empty unless every name has a RUN number, and no two the same."""
+    runs = {}
+    for file in files:
+        if name := RUN_NAME.fullmatch(file.path.stem):
+            runs[file] = int(name["run"])
+    return runs if len(set(runs.values())) == len(files) else {}
+
+
+def _take_time_lapse(
+    embryo: Embryo, recordings: Mapping[File, TimeLapse], fewest_frames: int, problems: list[str]
 ) -> None:
-    """Of several focal planes, the middle one is kept."""
-    whole = sorted(
-        (p for p in embryo.pictures if p.file in recorded), key=lambda p: abs(p.plane or 0)
-    )
-    runs: list[Picture] = sorted(
-        (p for p in embryo.pictures if p.frame is not None), key=lambda p: abs(p.plane or 0)
-    )
-    if whole:
-        embryo.time_lapse, used = recorded[whole[0].file], whole
-    elif len({picture.frame for picture in runs}) >= fewest:
-        middle = {
-            p.frame or 0: p.file for p in reversed(runs) if (p.plane or 0) == (runs[0].plane or 0)
-        }
-        frames = [Frame(number, None, file) for number, file in sorted(middle.items())]
-        embryo.time_lapse, used = (
-            TimeLapse(runs[-1].file.name.rpartition("_RUN")[0] or runs[0].file.name, frames),
-            runs,
-        )
+    """Put a time-lapse in place of the embryo's pictures that stand for one, or are its frames."""
+    middle_first = sorted(embryo.pictures, key=lambda picture: abs(picture.plane or 0))
+    stand_ins = [picture for picture in middle_first if picture.file in recordings]
+    frames = [picture for picture in middle_first if picture.frame is not None]
+    if stand_ins:
+        recording = recordings[stand_ins[0].file]
+    elif len({picture.frame for picture in frames}) >= fewest_frames:
+        recording = _from_incubator(frames)
     else:
         return
-    taken = set(used)
-    embryo.pictures = [picture for picture in embryo.pictures if picture not in taken]
-    if len({picture.plane or 0 for picture in used}) > 1 or len(whole) > 1:
+
+    taken = set(stand_ins or frames)
+    if len(stand_ins) > 1 or len({picture.plane or 0 for picture in taken}) > 1:
         problems.append(f"{embryo.key}: only the time-lapse of the middle focal plane was kept.")
-    if len(embryo.time_lapse.frames) > limits.FRAMES:
+    if len(recording.frames) > limits.FRAMES:
         problems.append(
-            f"{embryo.time_lapse.name} has more than {limits.FRAMES:,} frames, and was left out."
+            f"{recording.name} has more than {limits.FRAMES:,} frames, and was left out."
         )
-        embryo.time_lapse = TimeLapse(embryo.time_lapse.name)
+        recording = TimeLapse(recording.name)
+    embryo.pictures = [picture for picture in embryo.pictures if picture not in taken]
+    embryo.time_lapse = recording
 
 
-def read_times(file: File) -> dict[int, float]:
-    """A table of frame and hours, with or without a header."""
-    rows = [row for row in next(iter(tables.read_rows(file).values())) if any(row)]
-    frame, hours, start = 0, 1, 0
-    for number, row in enumerate(rows[: tables.HEADER_WITHIN]):
-        words = [headers.fold(str(cell)) for cell in row]
-        found = [
-            next((i for i, w in enumerate(words) if w in known), None)
-            for known in (FRAME_HEADERS, HOURS_HEADERS)
-        ]
-        if found[0] is not None and found[1] is not None:
-            frame, hours, start = found[0], found[1], number + 1
-    times = {}
-    for row in rows[start:]:
-        try:
-            if len(row) > hours and (read := read_cell("t2", row[hours])):
-                times[int(re.sub(r"[.,]0+$", "", str(row[frame])))] = float(read["t2"])
-        except (ValueError, IndexError) as error:
-            shown = ", ".join(map(str, row))[:60]
-            raise UserError(
-                f'{file.name}: "{shown}" is not a frame number and its hours from 0 to 220.'
-            ) from error
-    if len(times) < 2 or any(b[1] < a[1] for a, b in pairwise(sorted(times.items()))):
-        raise UserError(
-            f"{file.name} needs columns of frame and hours, with the hours moving forward."
-        )
-    return times
-
-
-@dataclass(frozen=True)
-class Clock:
-    """The hours that a user gives: a table, or the first frame's hour and the minutes between
-    frames."""
-
-    times: Path | None = None
-    start: float | None = None
-    minutes: float | None = None
-
-
-def set_clock(embryos: Sequence[Embryo], clock: Clock | None) -> None:
-    if clock is None:
-        return
-    if (clock.start is None) != (clock.minutes is None):
-        raise UserError("Give both the start and the interval.")
-    times = read_times(File.on_disk(clock.times)) if clock.times else {}
-    for recording in filter(None, (embryo.time_lapse for embryo in embryos)):
-        if times and recording.video and len(times) == len(recording.frames):
-            # A video's frames are counted from 1, whatever the RUN numbers that they were made
-            # from.
-            recording.set_hours(
-                dict(enumerate((at for _, at in sorted(times.items())), 1)), "a times table"
-            )
-        elif times:
-            recording.set_hours(times, "a times table")
-        elif clock.start is not None and clock.minutes is not None:
-            recording.set_interval(clock.start, clock.minutes)
-
-
-def is_side_table(file: File) -> bool:
-    return bool(SIDE_TABLE.fullmatch(file.path.stem))
-
-
-def attach_tables(
-    embryos: Sequence[Embryo], files: Sequence[File], problems: list[str], phases: bool
-) -> None:
-    """`<embryo>_timeElapsed.csv`, `times.csv` beside the frames and, with `phases`,
-    `<embryo>_phases.csv`."""
-    owners: dict[object, list[Embryo]] = defaultdict(list)
-    for embryo in embryos:
-        if embryo.time_lapse:
-            owners[embryo.key.folded.embryo_id].append(embryo)
-            first = embryo.time_lapse.video or next(
-                (frame.file for frame in embryo.time_lapse.frames), None
-            )
-            owners[first and first.path.parent].append(embryo)
-    for file in files:
-        match = SIDE_TABLE.fullmatch(file.path.stem)
-        if not match or (match[2].lower() == "phases" and not phases):
-            continue
-        found = owners[match[1].casefold() or file.path.parent]
-        try:
-            if match[1] and len(found) > 1:
-                raise UserError(
-                    f"{file.name} could belong to several time-lapses, and was left out."
-                )
-            for recording in filter(None, (embryo.time_lapse for embryo in found)):
-                if match[2].lower() == "phases":
-                    recording.events = _read_phases(file)
-                else:
-                    recording.set_hours(read_times(file), "a times table")
-        except UserError as error:
-            problems.append(str(error))
-
-
-def _read_phases(file: File) -> dict[str, Event]:
-    """Nantes' `phase,first,last`, in RUN numbers."""
-    events = {}
-    for row in next(iter(tables.read_rows(file).values())):
-        if row and (name := headers.recognise(str(row[0]))) in TIMINGS:
-            if len(row) < 2 or not str(row[1]).isdecimal():
-                raise UserError(f"{file.name}: the phase {name} has no first frame.")
-            events[str(name)] = Event(int(str(row[1])), source=Source.SHEET)
-    return events
+def _from_incubator(middle_first: list[Picture]) -> TimeLapse:
+    """The time-lapse of one well, from those of its frames that are in the first one's plane."""
+    middle_plane = middle_first[0].plane or 0
+    files_by_run: dict[int, File] = {}
+    for picture in middle_first:
+        if picture.frame is not None and (picture.plane or 0) == middle_plane:
+            files_by_run.setdefault(picture.frame, picture.file)
+    frames = [Frame(run, file=files_by_run[run]) for run in sorted(files_by_run)]
+    well_name = middle_first[-1].file.name.rpartition("_RUN")[0]
+    return TimeLapse(well_name or middle_first[0].file.name, frames)

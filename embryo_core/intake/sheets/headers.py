@@ -5,11 +5,19 @@ from collections.abc import Mapping, Sequence
 
 from embryo_core.records.columns import COLUMNS
 
-OWN, IGNORED, AMH_WITHOUT_UNIT = "own", "ignored", "amh"
-# An export's detected timings must not come back in as the lab's own.
-DETECTED = "detected_"
-SLIDE, WELL = "slide_id", "well"
+# What a column may be, besides one of COLUMNS.
+OWN = "own"
+"""The lab's own column, which is kept under its header."""
+IGNORED = "ignored"
+AMH_WITHOUT_UNIT = "amh"
+SLIDE = "slide_id"
+WELL = "well"
 
+DETECTED = "detected_"
+"""How an export heads detected timings, which must not come back in as the lab's own."""
+
+NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+# What labs write for each column, besides its name and its label. Bars part the spellings.
 SPELLINGS = {
     "patient_id": "patient|patient no|patient number|patient nr|pat id|pid|mrn|donor cow",
     "cycle_id": "cycle|cycle no|cycle number|cycle nr|treatment id|cohort|cohort id",
@@ -50,36 +58,58 @@ SPELLINGS = {
 
 
 def fold(header: str) -> str:
-    """Headers are the same in any letter case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", header.casefold())
+    """Headers are the same in any letter case, spacing or punctuation.
+
+    >>> fold("Patient_ID") == fold("patient id")
+    True
+    """
+    return NOT_LETTER_OR_DIGIT.sub("", header.casefold())
 
 
-_KNOWN = {
-    **{
-        fold(spelling): name
-        for name, column in COLUMNS.items()
-        for spelling in (name, column.label)
-    },
-    **{fold(s): name for name, text in SPELLINGS.items() for s in (name, *text.split("|"))},
-}
+def _names_by_spelling() -> dict[str, str]:
+    names = {}
+    for name, column in COLUMNS.items():
+        names[fold(name)] = name
+        names[fold(column.label)] = name
+    for name, spellings in SPELLINGS.items():
+        for spelling in (name, *spellings.split("|")):
+            names[fold(spelling)] = name
+    return names
+
+
+_NAMES_BY_SPELLING = _names_by_spelling()
 
 
 def recognise(header: str) -> str | None:
-    return _KNOWN.get(fold(header))
+    """Our name for the column with this header, if it is one that we know.
+
+    >>> recognise("Maternal age"), recognise("Remarks")
+    ('age', None)
+    """
+    return _NAMES_BY_SPELLING.get(fold(header))
 
 
-def map_columns(header: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
-    """What each column is: the user's choice, else our reading, else the lab's own column."""
-    folded = {fold(text): name for text, name in chosen.items()}
-    names = [
-        folded.get(fold(text))
-        or recognise(text)
-        or (OWN if text and not text.startswith(DETECTED) else IGNORED)
-        for text in header
-    ]
-    # Beside a column with our very name, a mere likeness such as "Label" is the lab's own.
-    exact = {name for text, name in zip(header, names, strict=True) if fold(text) == fold(name)}
-    return [
-        OWN if name in exact and fold(text) != fold(name) and fold(text) not in folded else name
-        for text, name in zip(header, names, strict=True)
-    ]
+def map_columns(header_row: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
+    """What each column is: the user's choice, else our reading, else the lab's own column.
+
+    Beside a column with our very name, a mere likeness is the lab's own.
+
+    >>> map_columns(["Embryo", "Label", "quality", ""], {})
+    ['embryo_id', 'own', 'quality', 'ignored']
+    """
+    choices = {fold(header): name for header, name in chosen.items()}
+    readings = [(header, choices.get(fold(header)) or _read(header)) for header in header_row]
+    exactly_headed = {name for header, name in readings if fold(header) == fold(name)}
+    names = []
+    for header, name in readings:
+        is_mere_likeness = fold(header) != fold(name) and fold(header) not in choices
+        names.append(OWN if is_mere_likeness and name in exactly_headed else name)
+    return names
+
+
+def _read(header: str) -> str:
+    if name := recognise(header):
+        return name
+    if not header or header.startswith(DETECTED):
+        return IGNORED
+    return OWN

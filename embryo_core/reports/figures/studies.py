@@ -1,105 +1,84 @@
 """Figures of training and of studies."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any
+from itertools import cycle
 
 import plotly.graph_objects as go
 
+from embryo_core.evaluation.auc import CHANCE
 from embryo_core.records.columns import label
 from embryo_core.records.time_lapse import LAST_FRAME
-from embryo_core.reports.figures.style import Chart, chart, column, of, rule
+from embryo_core.reports.figures.style import Chart, chart, rule, with_count
+from embryo_core.reports.study_tables import Metric, as_rows
+from embryo_core.training.progress import TRAINING_ACCURACY, TRAINING_LOSS
+from embryo_core.training.studies.results import (
+    GridResult,
+    RecipesResult,
+    ScreeningResult,
+    SizeRow,
+    SizesResult,
+    Study,
+    WindowsResult,
+)
 
-METRICS = {
-    "balanced_accuracy": "Balanced accuracy",
-    "accuracy": "Accuracy",
-    "f1_negative": "F1 of the negative class",
-    "g_mean": "G-mean",
-    "roc_auc": "ROC AUC",
-    "seconds": "Seconds to fit a round",
-}
-Study = Mapping[str, Any]
+DASHES = ("solid", "dash", "dot")
+SIZE_AXIS = "Embryos in a training fold"
+AUC_AXIS = "ROC AUC, with standard error"
 
-
-def _about(study: Study) -> str:
-    return of(f"embryos labelled for {study['target']}", study["n"])
-
-
-def _lines(curves: Mapping[str, list[float]]) -> tuple[list[go.Scatter], list[dict[str, Any]]]:
-    traces = [
-        go.Scatter(
-            x=list(range(1, len(points) + 1)),
-            y=points,
-            name=escape(name),
-            mode="lines",
-            line_dash=("solid", "dash", "dot")[i % 3],
-        )
-        for i, (name, points) in enumerate(curves.items())
-    ]
-    return traces, [
-        {"curve": name, "epoch": i, "value": v}
-        for name, points in curves.items()
-        for i, v in enumerate(points, 1)
-    ]
+Curves = Mapping[str, Sequence[float | None]]
+"""Each named curve's value in each epoch."""
 
 
-def loss_curve(curve: Mapping[str, list[float]], about: str) -> Chart:
-    losses = {name.capitalize(): points for name, points in curve.items() if "accuracy" not in name}
-    return chart("Learning curve", about, "Epoch", "Loss", *_lines(losses), showlegend=True)
+def loss_curve(points: Curves, about: str) -> Chart:
+    """A head's losses. Its accuracy, which is on another scale, is left out."""
+    losses = {name.capitalize(): points[name] for name in points if name != TRAINING_ACCURACY}
+    return _by_epoch("Learning curve", about, "Loss", losses)
 
 
-def sizes(study: Study) -> Chart:
-    traces = [
-        go.Scatter(
-            x=column(own, "training_embryos"),
-            y=column(own, "roc_auc"),
-            error_y={"array": column(own, "standard_error")},
-            name=name,
-            line_dash=dash,
-        )
-        for augmented, name, dash in (
-            (True, "With turns and mirror", "solid"),
-            (False, "Without", "dash"),
-        )
-        if (own := [row for row in study["rows"] if row["augmented"] == augmented])
-    ]
+def sizes(study: SizesResult) -> Chart:
+    lines = []
+    if augmented := [row for row in study.rows if row.augmented]:
+        lines.append(_size_line(augmented, "With turns and mirror", "solid"))
+    if plain := [row for row in study.rows if not row.augmented]:
+        lines.append(_size_line(plain, "Without", "dash"))
     return chart(
         "AUC by training size",
         _about(study),
-        "Embryos in a training fold",
-        "ROC AUC, with standard error",
-        traces,
-        study["rows"],
-        shapes=[rule("y", 0.5, "chance")],
+        SIZE_AXIS,
+        AUC_AXIS,
+        lines,
+        as_rows(study.rows),
+        shapes=[rule("y", CHANCE, "chance")],
     )
 
 
-def grid(study: Study) -> Chart:
-    rows = study["rows"]
+def grid(study: GridResult) -> Chart:
+    """Figure 2 of Miyagi et al. 2020."""
     contour = go.Contour(
-        x=column(rows, "training_embryos"),
-        y=column(rows, "l2"),
-        z=column(rows, "roc_auc"),
+        x=[row.training_embryos for row in study.rows],
+        y=[row.l2 for row in study.rows],
+        z=[row.roc_auc for row in study.rows],
         colorscale="Cividis",
         colorbar_title="AUC",
         contours_showlabels=True,
     )
     return chart(
-        f"Training size against L2 ({study['recipe']})",
+        f"Training size against L2 ({study.recipe})",
         _about(study),
-        "Embryos in a training fold",
+        SIZE_AXIS,
         "L2",
         [contour],
-        rows,
+        as_rows(study.rows),
         yaxis_type="log",
         yaxis_dtick=1,
     )
 
 
-def collinearity(study: Study) -> Chart:
-    names = [label(row["factor"]) for row in study["rows"]]
+def collinearity(study: ScreeningResult) -> Chart:
+    names = [label(row.factor) for row in study.rows]
     cells = go.Heatmap(
-        z=study["correlation"],
+        z=study.correlation,
         x=names,
         y=names,
         zmin=-1,
@@ -108,8 +87,8 @@ def collinearity(study: Study) -> Chart:
         texttemplate="%{z:.1f}",
     )
     rows = [
-        {"factor": name, **dict(zip(names, own, strict=True))}
-        for name, own in zip(names, study["correlation"], strict=True)
+        {"factor": name, **dict(zip(names, correlations, strict=True))}
+        for name, correlations in zip(names, study.correlation, strict=True)
     ]
     return chart(
         "Correlation between factors",
@@ -123,65 +102,92 @@ def collinearity(study: Study) -> Chart:
     )
 
 
-def recipe_boxes(study: Study, metric: str) -> Chart:
-    traces = [
-        go.Box(y=own[metric], name=recipe, boxpoints="all", pointpos=0, jitter=0.3)
-        for recipe, own in study["runs"].items()
+def recipe_boxes(study: RecipesResult, metric: Metric) -> Chart:
+    """How one figure spread over the rounds, for each recipe."""
+    by_recipe = {recipe: metric.by_round(runs) for recipe, runs in study.runs.items()}
+    boxes = [
+        go.Box(y=values, name=recipe, boxpoints="all", pointpos=0, jitter=0.3)
+        for recipe, values in by_recipe.items()
     ]
     rows = [
-        {"recipe": recipe, "round": i, metric: v}
-        for recipe, own in study["runs"].items()
-        for i, v in enumerate(own[metric], 1)
+        {"recipe": recipe, "round": number, metric: value}
+        for recipe, values in by_recipe.items()
+        for number, value in enumerate(values, 1)
     ]
-    about = f"{_about(study)}; {study['rounds']} rounds of {study['folds']} folds"
     return chart(
-        METRICS[metric],
-        about,
+        metric.label,
+        f"{_about(study)}; {study.rounds} rounds of {study.folds} folds",
         "",
         "",
-        traces,
+        boxes,
         rows,
         showlegend=False,
-        yaxis_type="log" if metric == "seconds" else "linear",
+        yaxis_type="log" if metric is Metric.SECONDS else "linear",
     )
 
 
-def recipe_curves(study: Study) -> Chart | None:
-    curves = {recipe: own["training"] for recipe, own in study["curves"].items() if own}
-    return (
-        chart(
-            "Training curves",
-            _about(study),
-            "Epoch",
-            "Training loss",
-            *_lines(curves),
-            showlegend=True,
+def recipe_curves(study: RecipesResult) -> Chart | None:
+    """None if no recipe has epochs."""
+    losses = {recipe: curves[TRAINING_LOSS] for recipe, curves in study.curves.items() if curves}
+    if not losses:
+        return None
+    return _by_epoch("Training curves", _about(study), "Training loss", losses)
+
+
+def windows(study: WindowsResult) -> list[Chart]:
+    """One for each event, as in Figure 3 of Mapstone et al. 2024."""
+    events = dict.fromkeys(row.event for row in study.rows)
+    return [_window(study, event) for event in events]
+
+
+def _about(study: Study) -> str:
+    return with_count(f"embryos labelled for {study.target}", study.n)
+
+
+def _by_epoch(title: str, about: str, axis_title: str, curves: Curves) -> Chart:
+    lines = [
+        go.Scatter(
+            x=list(range(1, len(values) + 1)),
+            y=values,
+            name=escape(name),
+            mode="lines",
+            line_dash=dash,
         )
-        if curves
-        else None
+        for (name, values), dash in zip(curves.items(), cycle(DASHES))
+    ]
+    rows = [
+        {"curve": name, "epoch": epoch, "value": value}
+        for name, values in curves.items()
+        for epoch, value in enumerate(values, 1)
+    ]
+    return chart(title, about, "Epoch", axis_title, lines, rows, showlegend=True)
+
+
+def _size_line(rows: Sequence[SizeRow], name: str, dash: str) -> go.Scatter:
+    return go.Scatter(
+        x=[row.training_embryos for row in rows],
+        y=[row.roc_auc for row in rows],
+        error_y={"array": [row.standard_error for row in rows]},
+        name=name,
+        line_dash=dash,
     )
 
 
-def windows(study: Study) -> list[Chart]:
-    charts = []
-    for event in dict.fromkeys(column(study["rows"], "event")):
-        rows = [row for row in study["rows"] if row["event"] == event]
-        name = "the last frame" if event == LAST_FRAME else event
-        line = go.Scatter(
-            x=column(rows, "offset"),
-            y=column(rows, "roc_auc"),
-            error_y={"array": column(rows, "standard_error")},
-        )
-        charts.append(
-            chart(
-                f"Around {name}",
-                _about(study),
-                f"Hours from {name}",
-                "ROC AUC, with standard error",
-                [line],
-                rows,
-                shapes=[rule("y", 0.5, "chance")],
-                height=330,
-            )
-        )
-    return charts
+def _window(study: WindowsResult, event: str) -> Chart:
+    rows = [row for row in study.rows if row.event == event]
+    name = "the last frame" if event == LAST_FRAME else event
+    line = go.Scatter(
+        x=[row.offset for row in rows],
+        y=[row.roc_auc for row in rows],
+        error_y={"array": [row.standard_error for row in rows]},
+    )
+    return chart(
+        f"Around {name}",
+        _about(study),
+        f"Hours from {name}",
+        AUC_AXIS,
+        [line],
+        as_rows(rows),
+        shapes=[rule("y", CHANCE, "chance")],
+        height=330,
+    )

@@ -1,75 +1,77 @@
-"""Labelled features, ready to fit, and the splits that keep a patient together."""
+"""Labelled features, ready to fit."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from embryo_core.common.arrays import Array
-from embryo_core.models.card import FACTORS
+from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.encoders import ENCODERS
-from embryo_core.records.words import Moment
+from embryo_core.models.inputs import Input, ModelInput
+from embryo_core.records.words import Moment, Slot
 
-OUTCOME = "outcome"
 UNKNOWN = -1
-INNER_FOLDS = 4
+"""In place of a label or a class number."""
+# A missing picture is NaN throughout, so this many features tell. They cover the ten factors.
+FEATURES_CHECKED = 16
 
 
-@dataclass(frozen=True)
+def picture_input(moment: Moment | None, encoder: str) -> ModelInput:
+    """How a new model takes a picture. With no moment it is a stage classifier's input."""
+    return ModelInput(moment, encoder, DEFAULT_PREPROCESSING.name)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cases:
-    embryos: Array
-    """For each case, its place in the list that the cases were made from."""
+    """A case is an embryo or, for a stage classifier, a picture. Arrays are [cases] unless said."""
+
     patients: Array
+    """Equal for cases that must share a fold."""
     strata: Array
-    targets: dict[str, Array]
-    """Class numbers, or UNKNOWN."""
-    features: dict[str, Array]
-    """[cases, views, features], NaN where a case lacks it."""
+    """Folds get a like mix of these numbers."""
+    features: dict[Input, Array]
+    """[cases, views, features], NaN where a case lacks the input."""
+    labels: Array
+    """1 or 0. All are UNKNOWN if the recipe learns classes."""
     moments: list[Moment] = field(default_factory=list)
-    classes: dict[str, list[str]] = field(default_factory=dict)
+    """Those that have features, in order."""
+    classes: dict[Slot, list[str]] = field(default_factory=dict)
+    """The stages or grades that each head is to tell apart."""
+    class_numbers: dict[Slot, Array] = field(default_factory=dict)
+    """Each case's place in `classes`, or UNKNOWN."""
 
     def __len__(self) -> int:
-        return len(self.embryos)
+        return len(self.patients)
 
     def __getitem__(self, rows: Array) -> "Cases":
+        """Those that a mask or a list of row numbers picks."""
         return replace(
             self,
-            embryos=self.embryos[rows],
             patients=self.patients[rows],
             strata=self.strata[rows],
-            targets={name: values[rows] for name, values in self.targets.items()},
-            features={name: values[rows] for name, values in self.features.items()},
+            features={fed: views[rows] for fed, views in self.features.items()},
+            labels=self.labels[rows],
+            class_numbers={slot: numbers[rows] for slot, numbers in self.class_numbers.items()},
         )
 
     @property
-    def labels(self) -> Array:
-        return self.targets[OUTCOME]
+    def latest_slot(self) -> Slot:
+        """Of a head that scores the latest moment."""
+        return Slot.of(self.moments[-1])
 
-    def has(self, name: str) -> Array:
-        return np.asarray(~np.isnan(self.features[name][:, 0, :16]).all(1))
+    def latest_input(self, encoder: str) -> ModelInput:
+        """The picture of the latest moment, through an encoder."""
+        return picture_input(self.moments[-1], encoder)
 
-    def as_scored(self, name: str) -> Array:
+    def with_only(self, fed: Input) -> "Cases":
+        """Without the other inputs, which are costly to copy."""
+        return replace(self, features={fed: self.features[fed]})
+
+    def has(self, fed: Input) -> Array:
+        """Whether each case has the input."""
+        return np.asarray(~np.isnan(self.features[fed][:, 0, :FEATURES_CHECKED]).all(1))
+
+    def as_scored(self, fed: Input) -> Array:
         """[cases, features], as a head receives them."""
-        views = 1 if name == FACTORS else ENCODERS[name.split(".")[1]].scoring_views
-        return np.asarray(self.features[name][:, :views].mean(1, dtype=np.float32))
-
-
-def deal(patients: Array, strata: Array, folds: int, rng: np.random.Generator) -> Array:
-    """Each case's fold. Patients are dealt like cards, in order of their mix of strata.
-
-    scikit-learn's StratifiedGroupKFold does the like, but too slowly to draw hundreds of splits.
-    """
-    _, patient = np.unique(patients, return_inverse=True)
-    sizes = np.bincount(patient)
-    mix = np.bincount(patient, strata) / sizes
-    order = np.lexsort((rng.random(len(sizes)), np.round(np.log2(sizes)), np.round(mix * 2)))
-    fold = np.empty(len(sizes), int)
-    fold[order] = rng.permutation(folds)[np.arange(len(sizes)) % folds]
-    return fold[patient]
-
-
-def member_masks(cases: Cases, members: int, rng: np.random.Generator) -> Array:
-    """[cases, members]: whether a member learns from a case, or else is validated on it."""
-    rounds = [
-        deal(cases.patients, cases.strata, INNER_FOLDS, rng) for _ in range(0, members, INNER_FOLDS)
-    ]
-    return np.stack([fold != k for fold in rounds for k in range(INNER_FOLDS)][:members], axis=1)
+        views = ENCODERS[fed.encoder].scoring_views if isinstance(fed, ModelInput) else 1
+        return np.asarray(self.features[fed][:, :views].mean(1, dtype=np.float32))

@@ -1,170 +1,206 @@
 """Embed the selected embryos into cases, with the code that scoring uses."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress
-from embryo_core.models.card import FACTORS
-from embryo_core.models.encoders import BACKGROUND
-from embryo_core.records.embryo import Embryo
+from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
+from embryo_core.models.encoders import BACKGROUND, ENCODERS
+from embryo_core.models.inputs import FACTORS, Framing, Input, ModelInput
+from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.factors import factor_values
-from embryo_core.records.time_lapse import MOMENT_OFFSETS
-from embryo_core.records.words import STAGE, STAGES, Moment
-from embryo_core.scoring.analysis import Cache, PictureAnalysis, look_at
-from embryo_core.scoring.results import Result
-from embryo_core.scoring.scorer import examine
-from embryo_core.time_lapse.moments import cut_moments
-from embryo_core.training.data.cases import OUTCOME, UNKNOWN, Cases
-from embryo_core.training.data.selection import (
-    FEWEST,
-    Selection,
-    check_enough,
-    grades_of,
-    patient_of,
-)
-from embryo_core.training.data.stage_labels import labelled_looks
+from embryo_core.records.left_out import LeftOut
+from embryo_core.records.words import Slot, Stage
+from embryo_core.scoring.analysis import PictureAnalysis, PictureRequest, analyse
+from embryo_core.scoring.examination import Examination, PictureCache, examine
+from embryo_core.training.data.cases import UNKNOWN, Cases, picture_input
+from embryo_core.training.data.folds import outcome_strata
+from embryo_core.training.data.labels import grades_of
+from embryo_core.training.data.patients import patient_numbers
+from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, Selection, check_enough
+from embryo_core.training.data.stage_labels import LabelledAnalysis, labelled_analyses
+from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
 
-OTHER_PLANES = 6
+MOST_OTHER_PLANES = 6
 
 
-def gather(chosen: Selection, settings: Settings, cache: Cache | None, progress: Progress) -> Cases:
-    """Cases in the order of `chosen.labels`, from which those with no usable picture are
-    dropped."""
-    plan = settings.plan
-    if plan.learns == "stage":
-        found = labelled_looks(
-            list(chosen.labels), settings.backbone, cache, progress, list(chosen.stages)
-        )
-        return stage_cases(found, patient_numbers(list(chosen.labels)), settings.backbone)
-    needs = {
-        (str(chosen.species), str(moment)): set(settings.encoders) for moment in chosen.moments
-    }
-    if chosen.moments and plan.learns == "outcome":
-        needs[chosen.species, chosen.moments[-1]].add(BACKGROUND)
-    wanted = [
-        replace(e, pictures=[p for p in e.pictures if p.moment in chosen.moments])
-        for e in chosen.labels
-    ]
-    for embryo in wanted if settings.offsets else ():
-        cut_moments(embryo, {m: settings.offsets.get(m, MOMENT_OFFSETS[m]) for m in chosen.moments})
-    chunks = examine(wanted, needs, cache, progress, training=True)
-    results = dict(
-        zip(chosen.labels, (result for chunk in chunks for result in chunk), strict=True)
-    )
-    if chosen.moments:
-        chosen.exclude(lambda e: "" if _usable(results[e]) else "no usable picture")
-    check_enough(chosen, settings)
-    embryos = list(chosen.labels)
-    looks = [_usable(results[embryo]) for embryo in embryos]
-    patients = patient_numbers(embryos)
+def gather(
+    selection: Selection, settings: Settings, cache: PictureCache | None, progress: Progress
+) -> Cases:
+    """One case for each selected embryo, in order, or for stages one for each picture.
 
-    features = {FACTORS: np.array([[factor_values(e.facts)] for e in embryos], np.float32)}
-    for (_, moment), encoders in needs.items():
-        planes = _other_planes(
-            [results[e] for e in embryos], Moment(moment), settings, cache, progress
-        )
-        for encoder in sorted(encoders):
-            own = [[look] if (look := seen.get(Moment(moment))) else [] for seen in looks]
+    Embryos that turn out to have no usable picture are taken out of the selection.
+    """
+    if settings.plan.learns is Learns.STAGE:
+        fed = picture_input(None, settings.backbone)
+        labelled = labelled_analyses(selection.embryos, fed, cache, progress, selection.stages)
+        return stage_cases(labelled, patient_numbers(selection.embryos), fed)
+
+    wanted = _wanted_pictures(selection, settings)
+    examinations = _examine_usable(selection, wanted, cache, progress)
+    check_enough(selection, settings)
+    embryos = selection.embryos
+    factors = np.array([[factor_values(embryo.facts)] for embryo in embryos], np.float32)
+    features: dict[Input, Array] = {FACTORS: factors}
+    for framing, encoders in wanted.items():
+        for encoder in encoders:
+            analyses = [_scored_picture(examination, framing) for examination in examinations]
             if encoder == settings.backbone:
-                own = [first + others for first, others in zip(own, planes, strict=True)]
-            features[f"{moment}.{encoder}"] = stack_views(own, encoder)
-    cases = Cases(np.arange(len(embryos)), patients, patients * 0, {}, features, chosen.moments)
-    if plan.learns == "grades":
-        return _with_grades(cases, embryos)
-    labels = np.array([int(bool(label.value)) for label in chosen.labels.values()])
-    multiple = np.array([label.multiple_transfer for label in chosen.labels.values()])
-    return replace(cases, strata=8 * labels + multiple, targets={OUTCOME: labels})
+                _add_other_planes(analyses, examinations, framing, encoder, cache, progress)
+            features[picture_input(framing.moment, encoder)] = _stack_views(analyses, encoder)
+
+    cases = _outcome_cases(selection, features)
+    return _with_grades(cases, embryos) if settings.plan.learns is Learns.GRADES else cases
 
 
-def _usable(result: Result) -> dict[Moment, PictureAnalysis]:
-    return {moment: look for moment, look in result.shown.items() if not look.refusal}
+def stage_cases(labelled: Sequence[LabelledAnalysis], patients: Array, fed: ModelInput) -> Cases:
+    """One case a picture. `patients` is [embryos]."""
+    shown = {picture.stage for picture in labelled}
+    classes = [stage.value for stage in Stage if stage in shown]
+    if len(classes) < 2:
+        raise UserError("Too little to train on: the usable pictures show fewer than two stages.")
+    stages = np.array([classes.index(picture.stage) for picture in labelled])
+    return Cases(
+        patients=patients[[picture.embryo_index for picture in labelled]],
+        strata=stages,
+        features={fed: _stack_views([[picture.analysis] for picture in labelled], fed.encoder)},
+        labels=np.full(len(labelled), UNKNOWN),
+        classes={Slot.STAGE: classes},
+        class_numbers={Slot.STAGE: stages},
+    )
 
 
-def _other_planes(
-    results: Sequence[Result],
-    moment: Moment,
-    settings: Settings,
-    cache: Cache | None,
+def _wanted_pictures(selection: Selection, settings: Settings) -> dict[Framing, list[str]]:
+    """Each moment's picture, cut where the card will say, and the encoders to run on it."""
+    wanted = {}
+    for moment in selection.moments:
+        encoders = settings.encoders
+        if settings.plan.learns is Learns.OUTCOME and moment is selection.moments[-1]:
+            encoders.append(BACKGROUND)
+        framing = Framing(moment, settings.moment_offsets[moment], DEFAULT_PREPROCESSING.name)
+        wanted[framing] = sorted(encoders)
+    return wanted
+
+
+def _examine_usable(
+    selection: Selection,
+    wanted: Mapping[Framing, list[str]],
+    cache: PictureCache | None,
     progress: Progress,
-) -> list[list[PictureAnalysis]]:
-    """Further focal planes of the scored picture, as more views to learn from."""
+) -> list[Examination]:
+    """Of the embryos that stay in the selection, for having a usable picture."""
+    if not wanted:
+        return []
+    chunks = examine(selection.embryos, {selection.species: wanted}, cache, progress, training=True)
+    usable = []
+    for examination in list(chain.from_iterable(chunks)):
+        if any(examination.chosen(framing) for framing in wanted):
+            usable.append(examination)
+        else:
+            selection.leave_out(examination.embryo, LeftOut.NO_USABLE_PICTURE)
+    return usable
+
+
+def _scored_picture(examination: Examination, framing: Framing) -> list[PictureAnalysis]:
+    """The one that scoring would take, if there is one."""
+    chosen = examination.chosen(framing)
+    return [chosen] if chosen else []
+
+
+def _add_other_planes(
+    analyses: list[list[PictureAnalysis]],
+    examinations: Sequence[Examination],
+    framing: Framing,
+    encoder: str,
+    cache: PictureCache | None,
+    progress: Progress,
+) -> None:
+    """Extend each embryo's analyses with further focal planes, as more views to learn from."""
+    planes = [_other_planes(examination, framing) for examination in examinations]
+    requests = [PictureRequest(picture, [encoder]) for picture in chain.from_iterable(planes)]
+    embedded = {analysis.picture: analysis for analysis in analyse(requests, cache, progress)}
+    for of_embryo, pictures in zip(analyses, planes, strict=True):
+        of_embryo += [embedded[picture] for picture in pictures if embedded[picture].is_usable]
+
+
+def _other_planes(examination: Examination, framing: Framing) -> list[Picture]:
+    """The usable pictures that were taken at the same time as the scored one."""
+    chosen = examination.chosen(framing)
+    if chosen is None:
+        return []
+    taken = (chosen.picture.day, chosen.picture.frame)
     others = [
-        [
-            look.picture
-            for look in result.looks
-            if (main := _usable(result).get(moment)) and not look.refusal and look is not main
-            if (look.picture.moment, look.picture.day, look.picture.frame)
-            == (moment, main.picture.day, main.picture.frame)
-        ][: OTHER_PLANES * (settings.backbone in settings.encoders)]
-        for result in results
+        analysis.picture
+        for analysis in examination.analyses[framing]
+        if analysis.is_usable and analysis is not chosen
     ]
-    wanted = [(picture, [settings.backbone]) for pictures in others for picture in pictures]
-    looks = {look.picture: look for look in look_at(wanted, cache, progress)}
-    return [[looks[p] for p in pictures if not looks[p].refusal] for pictures in others]
+    same_time = [picture for picture in others if (picture.day, picture.frame) == taken]
+    return same_time[:MOST_OTHER_PLANES]
 
 
-def stack_views(looks: Sequence[Sequence[PictureAnalysis]], encoder: str) -> Array:
-    """Each case's views, repeated up to the most that any has, so that cases weigh the same."""
-    views = [
-        np.concatenate(
-            [own[0].features[encoder], *(look.features[encoder][:2] for look in own[1:])]
-        )
-        for own in looks
-        if own
-    ]
+def _stack_views(analyses: Sequence[Sequence[PictureAnalysis]], encoder: str) -> Array:
+    """[cases, views, features], from each case's scored picture and then its other planes.
+
+    A case's views are repeated up to the most that any has, so that cases weigh the same.
+    """
+    views = {row: _views(of_case, encoder) for row, of_case in enumerate(analyses) if of_case}
     if not views:
         raise UserError("None of the pictures of one of the moments is usable.")
-    shape = max(map(len, views)), views[0].shape[1]
-    stacked = np.full((len(looks), *shape), np.nan, np.promote_types(views[0].dtype, np.float16))
-    for row, own in zip(np.flatnonzero([bool(own) for own in looks]), views, strict=True):
-        stacked[row] = np.resize(own, shape)
+    longest = max(views.values(), key=len)
+    precision = np.promote_types(longest.dtype, np.float16)
+    stacked = np.full((len(analyses), *longest.shape), np.nan, precision)
+    for row, of_case in views.items():
+        stacked[row] = np.resize(of_case, longest.shape)
     return stacked
 
 
-def patient_numbers(embryos: Sequence[Embryo]) -> Array:
-    """Number the patients, joining those who share a picture: it must not span two folds."""
-    first: dict[str, int] = {}
-    links = [
-        (index, first.setdefault(mark, index))
-        for index, embryo in enumerate(embryos)
-        for mark in (patient_of(embryo), *(p.digest for p in embryo.pictures if p.digest))
-    ]
-    graph = coo_array((np.ones(len(links)), np.array(links).T), shape=(len(embryos),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1])
+def _views(analyses: Sequence[PictureAnalysis], encoder: str) -> Array:
+    scored, *other_planes = (analysis.features[encoder] for analysis in analyses)
+    # A cache may hold more views of a plane than were asked for.
+    asked_for = ENCODERS[encoder].scoring_views
+    return np.concatenate([scored, *(views[:asked_for] for views in other_planes)])
 
 
-def stage_cases(
-    found: Sequence[tuple[int, str, PictureAnalysis]], patients: Array, backbone: str
-) -> Cases:
-    """One case a picture."""
-    classes = [stage for stage in STAGES if any(own == stage for _, own, _ in found)]
-    if len(classes) < 2:
-        raise UserError("Too little to train on: the usable pictures show fewer than two stages.")
-    embryos = np.array([index for index, _, _ in found])
-    stages = np.array([classes.index(stage) for _, stage, _ in found])
-    features = {f"{STAGE}.{backbone}": stack_views([[look] for *_, look in found], backbone)}
+def _outcome_cases(selection: Selection, features: dict[Input, Array]) -> Cases:
+    labels = np.array([label.value for label in selection.labels.values()], int)
+    multiple_transfer = np.array([label.multiple_transfer for label in selection.labels.values()])
     return Cases(
-        embryos, patients[embryos], stages, {STAGE: stages}, features, [], {STAGE: classes}
+        patients=patient_numbers(selection.embryos),
+        strata=outcome_strata(labels, multiple_transfer),
+        features=features,
+        labels=labels,
+        moments=selection.moments,
     )
 
 
 def _with_grades(cases: Cases, embryos: Sequence[Embryo]) -> Cases:
     """Keep each part that has two or more grades with enough embryos to learn from."""
     grades = [grades_of(embryo) for embryo in embryos]
-    classes, targets = {}, {}
-    for part in dict.fromkeys(part for own in grades for part in own):
-        given = [own.get(part, "") for own in grades]
-        common = sorted(grade for grade in set(given) if grade and given.count(grade) >= FEWEST)
+    classes = {}
+    class_numbers = {}
+    for part in dict.fromkeys(chain.from_iterable(grades)):
+        given = [of_embryo.get(part, "") for of_embryo in grades]
+        counts = Counter(grade for grade in given if grade)
+        common = sorted(grade for grade in counts if counts[grade] >= FEWEST_OF_A_CLASS)
         if len(common) > 1:
             classes[part] = common
-            targets[part] = np.array([common.index(g) if g in common else UNKNOWN for g in given])
-    if not targets:
-        raise UserError(f"Too little to train on: two grades need {FEWEST} embryos each.")
-    return replace(cases, strata=next(iter(targets.values())), targets=targets, classes=classes)
+            numbers = [common.index(grade) if grade in common else UNKNOWN for grade in given]
+            class_numbers[part] = np.array(numbers)
+    if not classes:
+        raise UserError(
+            f"Too little to train on: two grades need {FEWEST_OF_A_CLASS} embryos each."
+        )
+    return replace(
+        cases,
+        strata=next(iter(class_numbers.values())),
+        labels=np.full(len(cases), UNKNOWN),
+        classes=classes,
+        class_numbers=class_numbers,
+    )

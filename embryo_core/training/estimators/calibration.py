@@ -1,44 +1,78 @@
 """Turn a fold's logits into scores, using only what was held out inside that fold."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from embryo_core.common.arrays import Array
-from embryo_core.training.estimators.fitting import Fitted
+from embryo_core.training.data.cases import UNKNOWN
 
 # In logits for each standard deviation. With no signal the order is kept, and never turned over.
 LEAST_SLOPE = 0.05
+LEAST_SPREAD = 1e-6
+# scikit-learn's C.
+INVERSE_PENALTY = 100
+EVEN_ODDS = 0.5
 
 
 class Scores(nn.Module):
+    """A module's logits [cases, members] through a line and a sigmoid."""
+
     def __init__(self, logits: nn.Module, slope: float = 1, offset: float = 0) -> None:
         super().__init__()
-        self.logits, self.slope, self.offset = logits, slope, offset
+        self.logits = logits
+        self.slope = slope
+        self.offset = offset
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return torch.sigmoid(self.slope * self.logits(*inputs) + self.offset)
 
 
-def calibrate(fitted: Fitted, labels: Array) -> tuple[nn.Module, float]:
-    """Platt's method. Returns the module that gives scores, and their cut-off."""
-    if fitted.inner is None:
-        return Scores(fitted.module), 0.5
-    known = np.isfinite(fitted.inner) & (labels >= 0)
-    inner, labels = fitted.inner[known], labels[known]
+class Calibration(NamedTuple):
+    scores: Scores
+    cut_off: float
+    """The score from which a case is called positive."""
+
+
+def calibrate(logits: nn.Module, inner: Array | None, labels: Array) -> Calibration:
+    """Platt's method (1999), on inner logits and labels that are each [cases].
+
+    Without inner logits for both outcomes, the scores are the logits' plain sigmoid.
+    """
+    uncalibrated = Calibration(Scores(logits), EVEN_ODDS)
+    if inner is None:
+        return uncalibrated
+    known = np.isfinite(inner) & (labels != UNKNOWN)
+    inner = inner[known]
+    labels = labels[known]
     if len(set(labels)) < 2:
-        return Scores(fitted.module), 0.5
-    centre, scale = float(inner.mean()), float(inner.std()) + 1e-6
-    standard = (inner - centre) / scale
-    # Platt's softened targets keep a perfect split of a few cases from giving certainty.
-    yes, no = labels.sum(), (1 - labels).sum()
-    soft = np.where(labels, (yes + 1) / (yes + 2), 1 / (no + 2))
-    line = LogisticRegression(C=100).fit(
-        np.tile(standard, 2)[:, None], np.repeat([1, 0], len(labels)), np.append(soft, 1 - soft)
-    )
-    slope, offset = max(float(line.coef_[0, 0]), LEAST_SLOPE), float(line.intercept_[0])
+        return uncalibrated
+
+    centre = float(inner.mean())
+    spread = float(inner.std()) + LEAST_SPREAD
+    standard = (inner - centre) / spread
+    slope, offset = _platt_line(standard, labels)
     # Halfway between the classes' means: near the ROC's corner, and far steadier than that point.
     halfway = (standard[labels == 1].mean() + standard[labels == 0].mean()) / 2
-    cut_off = float(1 / (1 + np.exp(-slope * halfway - offset)))
-    return Scores(fitted.module, slope / scale, offset - slope * centre / scale), cut_off
+    return Calibration(
+        Scores(logits, slope / spread, offset - slope * centre / spread),
+        cut_off=float(expit(slope * halfway + offset)),
+    )
+
+
+def _platt_line(logits: Array, labels: Array) -> tuple[float, float]:
+    """Slope and offset. Softened targets keep a perfect split of a few from giving certainty."""
+    positives = labels.sum()
+    negatives = len(labels) - positives
+    targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    # Each case enters as a yes and as a no, weighted by its target.
+    line = LogisticRegression(C=INVERSE_PENALTY).fit(
+        np.tile(logits, 2)[:, None],
+        np.repeat([1, 0], len(labels)),
+        sample_weight=np.append(targets, 1 - targets),
+    )
+    return max(float(line.coef_[0, 0]), LEAST_SLOPE), float(line.intercept_[0])

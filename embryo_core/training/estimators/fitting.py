@@ -1,6 +1,6 @@
 """What every recipe is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,33 +8,47 @@ import torch
 from torch import Tensor, nn
 
 from embryo_core.common.arrays import Array
+from embryo_core.models.inputs import Input
+from embryo_core.records.words import Comparator, Slot
 from embryo_core.training.data.cases import Cases
-from embryo_core.training.progress import Curve
+from embryo_core.training.progress import Curve, ShowCurve
 from embryo_core.training.settings import Settings
+
+PREDICTED_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
 class Run:
+    """What a recipe needs to fit one fold, beside its cases."""
+
     settings: Settings
     rng: np.random.Generator
-    show_curve: Callable[[str, Curve], None]
-    """Called as a slot's learning curve grows. It raises if the user has cancelled."""
+    show_curve: ShowCurve
+    """To be called as a learning curve grows. It raises if the user has cancelled."""
 
 
 @dataclass
 class Fitted:
+    """One head, fitted on one training fold."""
+
     module: nn.Module
     """From the inputs to logits [cases, members], or to probabilities [cases, classes]."""
-    inputs: list[str]
+    inputs: list[Input]
     inner: Array | None = None
-    """For each training case, the logit from members that did not learn from it; else NaN."""
+    """[training cases]: the logit from members that did not learn from the case, or NaN.
+
+    A head without these is not calibrated.
+    """
     curve: Curve = field(default_factory=dict)
-    notes: dict[str, str] = field(default_factory=dict)
-    """Choices made inside the fold."""
+    choices: dict[str, str] = field(default_factory=dict)
+    """What was chosen inside the fold, for the card to record."""
 
 
-Fit = Callable[[Cases, Run], dict[str, Fitted]]
-"""A recipe. It is shown the training fold only, and returns a head for each slot."""
+Purpose = Slot | Comparator
+"""What a head is for. One for a slot is shipped, and a comparator is only judged."""
+Heads = dict[Purpose, Fitted]
+Fit = Callable[[Cases, Run], Heads]
+"""A recipe. It is shown the training fold only."""
 
 
 def device() -> torch.device:
@@ -42,30 +56,33 @@ def device() -> torch.device:
 
 
 def tensor(values: Array) -> Tensor:
+    """As float32."""
     return torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
 
 
-def predict(module: nn.Module, inputs: list[str], cases: Cases) -> Array:
+def predict(module: nn.Module, inputs: Sequence[Input], cases: Cases) -> Array:
+    """[cases, outputs]: the module's output for the cases as scoring would feed them."""
     module.eval()
+    batched = [tensor(cases.as_scored(fed)).split(PREDICTED_AT_ONCE) for fed in inputs]
     with torch.no_grad():
-        parts = zip(*(tensor(cases.as_scored(name)).split(128) for name in inputs), strict=True)
-        return torch.cat([module(*part) for part in parts]).numpy()
+        return torch.cat([module(*batch) for batch in zip(*batched, strict=True)]).numpy()
 
 
 def out_of_bag(logits: Array, masks: Array) -> Array:
-    """Each case's mean logit over the members that were validated on it."""
+    """[cases]: the mean logit of the members that did not learn from each case.
+
+    Both arguments are [cases, members].
+    """
     with np.errstate(invalid="ignore"):
         return np.asarray((logits * ~masks).sum(1) / (~masks).sum(1))
 
 
-def balanced(labels: Array) -> Array:
-    """Case weights under which each class weighs the same."""
-    counts = np.bincount(labels)
-    return np.asarray(len(labels) / np.count_nonzero(counts) / counts[labels])
+def spread_over(chosen: Array, values: Array) -> Array:
+    """The values in the places that a mask has chosen, and NaN in the others.
 
-
-def spread_over(rows: Array, values: Array) -> Array:
-    """Values for the chosen rows, and NaN for the others."""
-    everywhere = np.full(len(rows), np.nan)
-    everywhere[rows] = values
+    >>> spread_over(np.array([True, False, True]), np.array([1.0, 2.0])).tolist()
+    [1.0, nan, 2.0]
+    """
+    everywhere = np.full(len(chosen), np.nan)
+    everywhere[chosen] = values
     return everywhere

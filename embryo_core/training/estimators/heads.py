@@ -1,117 +1,145 @@
-"""Many dropout-and-dense heads on frozen features, trained at once as one matrix."""
+"""Many dropout-and-dense heads on frozen features (Mapstone et al. 2024), trained as one matrix."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import torch
+from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from embryo_core.common.arrays import Array
-from embryo_core.training.data.cases import Cases, member_masks
+from embryo_core.models.inputs import ModelInput
+from embryo_core.records.words import Slot
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.folds import member_masks
 from embryo_core.training.estimators.fitting import (
-    Curve,
     Fitted,
     Run,
-    balanced,
     device,
     out_of_bag,
     predict,
     spread_over,
     tensor,
 )
+from embryo_core.training.estimators.standardise import Standardise
+from embryo_core.training.progress import TRAINING_LOSS, VALIDATION_LOSS, Curve
 
 DROPOUT = 0.5
 LEARNING_RATE = 1e-4
+RMSPROP_DECAY = 0.9
 BATCH = 128
-EPOCHS, PATIENCE = 100, 12
-# An epoch draws this many views, so that small and large sets learn at a like pace.
-FEWEST_VIEWS, MOST_VIEWS = 1024, 4096
-
-
-class Standardise(nn.Module):
-    mean: Tensor
-    scale: Tensor
-
-    def __init__(self, rows: Tensor) -> None:
-        super().__init__()
-        spread = rows.std(0).nan_to_num()
-        self.register_buffer("mean", rows.mean(0))
-        # The floor keeps a feature that was nearly constant here from deciding elsewhere.
-        self.register_buffer("scale", spread + 0.1 * spread.mean() + 1e-6)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return (x - self.mean) / self.scale
+MOST_EPOCHS = 100
+PATIENCE = 12
+# An epoch draws between these many views, so that small and large sets learn at a like pace.
+FEWEST_VIEWS = 1024
+MOST_VIEWS = 4096
+# Drawing dropout afresh would take longer than the step, so it comes from a pool of these rows.
+DROPOUT_POOL = 8 * BATCH
 
 
 def fit_heads(
-    cases: Cases, name: str, run: Run, slot: str, front: nn.Module | None = None
+    cases: Cases, fed: ModelInput, run: Run, slot: Slot, frozen_layer: nn.Module | None = None
 ) -> Fitted:
-    """Fit on the cases that have the input. `front` is a frozen layer to go through."""
-    usable = cases.has(name)
-    own = Cases(cases.embryos, cases.patients, cases.strata, {}, {name: cases.features[name]})[
-        usable
-    ]
-    views = tensor(own.features[name] if run.settings.augment else own.as_scored(name)[:, None])
-    front = (front or nn.Identity()).eval()
+    """Fit on the cases that have the input. Their features first go through `frozen_layer`."""
+    has_input = cases.has(fed)
+    usable = cases.with_only(fed)[has_input]
+    as_scored = tensor(usable.as_scored(fed))
+    views = tensor(usable.features[fed]).flatten(0, 1) if run.settings.augment else as_scored
+    frozen_layer = (frozen_layer or nn.Identity()).eval()
+    masks = member_masks(usable, run.settings.heads, run.rng)
     with torch.no_grad():
-        standardise = Standardise(front(views.flatten(0, 1)))
-        front = nn.Sequential(front, standardise)
-        rows, scored = front(views.flatten(0, 1)), front(tensor(own.as_scored(name)))
-    masks = member_masks(own, run.settings.heads, run.rng)
-    dense, curve = _train(
-        rows, scored, cases.labels[usable], masks, run.rng, partial(run.show_curve, slot)
-    )
-    module = nn.Sequential(front, dense)
-    inner = out_of_bag(predict(module, [name], own), masks)
-    return Fitted(module, [name], spread_over(usable, inner), curve)
+        front = nn.Sequential(frozen_layer, Standardise(frozen_layer(views)))
+        views = front(views)
+        as_scored = front(as_scored)
+
+    training = _Training(views, as_scored, usable.labels, masks, run.rng)
+    curve = training.run(partial(run.show_curve, slot))
+    module = nn.Sequential(front, training.dense.cpu())
+    inner = out_of_bag(predict(module, [fed], usable), masks)
+    return Fitted(module, [fed], spread_over(has_input, inner), curve)
 
 
-def _train(
-    rows: Tensor,
-    scored: Tensor,
-    labels: Array,
-    masks: Array,
-    rng: np.random.Generator,
-    show: Callable[[Curve], None],
-) -> tuple[nn.Linear, Curve]:
-    """Each column is one head, and weighs only its own cases. All stop at the epoch where
-    their mean validation loss is lowest, since any one validation set is too small to trust."""
-    on = device()
-    views, members = len(rows) // len(labels), masks.shape[1]
-    rows, scored = rows.to(on), scored.to(on)
-    truth = tensor(labels)[:, None].expand(-1, members).to(on)
-    learn, validate = (tensor(balanced(labels)[:, None] * mask).to(on) for mask in (masks, ~masks))
-    # Drawing dropout afresh would take longer than the step, so rows come from a pool.
-    kept = tensor(
-        (rng.random((8 * BATCH, rows.shape[1]), np.float32) > DROPOUT) / (1 - DROPOUT)
-    ).to(on)
-    dense = nn.Linear(rows.shape[1], members, device=on)
-    for parameter in dense.parameters():
-        nn.init.zeros_(parameter)
-    optimiser = torch.optim.RMSprop(dense.parameters(), LEARNING_RATE, alpha=0.9)
-    curve: Curve = {"training": [], "validation": []}
-    best = dense.state_dict()
-    for epoch in range(EPOCHS):
-        order = np.resize(rng.permutation(len(rows)), np.clip(len(rows), FEWEST_VIEWS, MOST_VIEWS))
-        for batch in torch.from_numpy(order[: len(order) // BATCH * BATCH]).to(on).split(BATCH):
-            start, case = int(rng.integers(7 * BATCH)), batch // views
-            logits = dense(rows[batch] * kept[start : start + BATCH])
-            optimiser.zero_grad()
-            (
-                members * binary_cross_entropy_with_logits(logits, truth[case], learn[case])
-            ).backward()
-            optimiser.step()
+class _Training:
+    """Each output of one dense layer is a head, and weighs only the cases that it may learn from.
+
+    `views` is [cases × views, features], `as_scored` [cases, features], `masks` [cases, heads].
+    """
+
+    def __init__(
+        self,
+        views: Tensor,
+        as_scored: Tensor,
+        labels: Array,
+        masks: Array,
+        rng: np.random.Generator,
+    ) -> None:
+        self.rng = rng
+        self.device = device()
+        self.heads = masks.shape[1]
+        self.views = views.to(self.device)
+        self.views_a_case = len(views) // len(labels)
+        self.as_scored = as_scored.to(self.device)
+        self.truth = tensor(labels)[:, None].expand(-1, self.heads).to(self.device)
+
+        balanced = compute_sample_weight("balanced", labels)[:, None]
+        self.training_weights = tensor(balanced * masks).to(self.device)
+        self.validation_weights = tensor(balanced * ~masks).to(self.device)
+        is_kept = rng.random((DROPOUT_POOL, views.shape[1]), np.float32) > DROPOUT
+        self.dropout = tensor(is_kept / (1 - DROPOUT)).to(self.device)
+
+        self.dense = nn.Linear(views.shape[1], self.heads, device=self.device)
+        nn.init.zeros_(self.dense.weight)
+        nn.init.zeros_(self.dense.bias)
+        self.optimiser = torch.optim.RMSprop(
+            self.dense.parameters(), LEARNING_RATE, alpha=RMSPROP_DECAY
+        )
+
+    def run(self, show: Callable[[Curve], None]) -> Curve:
+        """Leave all heads at the epoch where their mean validation loss is lowest.
+
+        Any one head's validation set is too small to trust.
+        """
+        curve: Curve = {TRAINING_LOSS: [], VALIDATION_LOSS: []}
+        best = self.dense.state_dict()
+        for epoch in range(MOST_EPOCHS):
+            for batch in self._batches():
+                self._step(batch)
+            self._extend(curve)
+            show(curve)
+            epochs_since_best = epoch - int(np.argmin(curve[VALIDATION_LOSS]))
+            if epochs_since_best == 0:
+                best = {name: value.clone() for name, value in self.dense.state_dict().items()}
+            elif epochs_since_best >= PATIENCE:
+                break
+        self.dense.load_state_dict(best)
+        return curve
+
+    def _batches(self) -> tuple[Tensor, ...]:
+        """One epoch's row numbers, in whole batches."""
+        count = np.clip(len(self.views), FEWEST_VIEWS, MOST_VIEWS) // BATCH * BATCH
+        order = np.resize(self.rng.permutation(len(self.views)), count)
+        return torch.from_numpy(order).to(self.device).split(BATCH)
+
+    def _step(self, rows: Tensor) -> None:
+        start = int(self.rng.integers(DROPOUT_POOL - BATCH))
+        logits = self.dense(self.views[rows] * self.dropout[start : start + BATCH])
+        cases = rows // self.views_a_case
+        mean_loss = binary_cross_entropy_with_logits(
+            logits, self.truth[cases], self.training_weights[cases]
+        )
+        self.optimiser.zero_grad()
+        # The sum over the heads, so that each learns as it would alone.
+        (self.heads * mean_loss).backward()
+        self.optimiser.step()
+
+    def _extend(self, curve: Curve) -> None:
         with torch.no_grad():
-            losses = binary_cross_entropy_with_logits(dense(scored), truth, reduction="none")
-        for points, weight in zip(curve.values(), (learn, validate), strict=True):
-            points.append(float((losses * weight).sum() / weight.sum()))
-        show(curve)
-        since_best = epoch - int(np.argmin(curve["validation"]))
-        if since_best == 0:
-            best = {name: value.clone() for name, value in dense.state_dict().items()}
-        elif since_best >= PATIENCE:
-            break
-    dense.load_state_dict(best)
-    return dense.cpu(), curve
+            logits = self.dense(self.as_scored)
+        losses = binary_cross_entropy_with_logits(logits, self.truth, reduction="none")
+        for name, weights in (
+            (TRAINING_LOSS, self.training_weights),
+            (VALIDATION_LOSS, self.validation_weights),
+        ):
+            curve[name].append(float((losses * weights).sum() / weights.sum()))

@@ -1,6 +1,7 @@
 """A last layer over a few numbers: other heads' logits, clinical factors, or both."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,123 +9,170 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from embryo_core.common.arrays import Array
-from embryo_core.training.data.cases import Cases, member_masks
+from embryo_core.models.inputs import Input
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.folds import member_masks
 from embryo_core.training.estimators.fitting import Fitted, Run, out_of_bag, tensor
 
 L2_GRID = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.001)
 # Branches are already regularised, so noise among the factors must not shrink them too.
 BRANCH_L2 = 0.02
+INTERCEPT_L2 = 1e-6
+# A number that varied less than this in training has no effect later.
+LEAST_SPREAD = 1e-6
+MOST_DEVIATIONS = 5
+MOST_NEWTON_STEPS = 25
+SETTLED_STEP = 1e-5
 
-Expand = Callable[[Tensor, Tensor], Tensor]
+
+class DirectInput(NamedTuple):
+    """A few numbers that enter the layer through no head of their own."""
+
+    fed: Input
+    encode: nn.Module
+    """From the input [cases, features] to the numbers that are joined, [cases, numbers]."""
+    more_columns: Callable[[Tensor, Tensor], Tensor] | None = None
+    """From the layer's columns and the input, to further columns."""
 
 
 class Joint(nn.Module):
-    """Join, batch-normalise, then one linear layer for each member.
+    """Join, batch-normalise, then one linear layer for each member (Miyagi et al. 2020).
 
-    A missing number becomes the training mean. Two softmax units are one logit, which is
-    what this returns.
+    A missing number becomes the training mean. The paper's two softmax units are one logit,
+    which is what this returns.
     """
 
     mean: Tensor
     scale: Tensor
     weight: Tensor
+    """[members, columns]."""
 
-    def __init__(
-        self, branches: Sequence[Fitted], own: str, encode: nn.Module, expand: Expand | None
-    ) -> None:
+    def __init__(self, branches: Sequence[Fitted], direct: DirectInput | None) -> None:
         super().__init__()
         self.branches = nn.ModuleList(branch.module for branch in branches)
-        self.sources = [branch.inputs for branch in branches]
-        self.inputs = list(
-            dict.fromkeys([*(n for names in self.sources for n in names), *filter(None, [own])])
-        )
-        self.own, self.encode, self.expand = own, encode, expand
-
-    def design(self, joined: Tensor, raw: Tensor) -> Tensor:
-        """[..., numbers] to [..., columns], the last being the intercept's."""
-        normal = (joined - self.mean) / self.scale
-        normal = torch.where(normal.isnan(), torch.zeros_like(normal), normal).clamp(-5, 5)
-        columns = torch.cat([normal, torch.ones_like(normal[..., :1])], -1)
-        return torch.cat([self.expand(columns, raw), columns], -1) if self.expand else columns
+        self.branch_inputs = [branch.inputs for branch in branches]
+        self.direct = direct
+        inputs = [fed for branch in branches for fed in branch.inputs]
+        if direct:
+            inputs.append(direct.fed)
+            self.encode = direct.encode
+        self.inputs = list(dict.fromkeys(inputs))
 
     def forward(self, *tensors: Tensor) -> Tensor:
         given = dict(zip(self.inputs, tensors, strict=True))
         members = torch.arange(len(self.weight))
         parts = []
-        for branch, names in zip(self.branches, self.sources, strict=True):
-            logits = branch(*(given[name] for name in names))
+        for branch, inputs in zip(self.branches, self.branch_inputs, strict=True):
+            logits = branch(*(given[fed] for fed in inputs))
+            # A branch with fewer members than this layer lends each several times.
             logits = logits[:, members % logits.shape[1]]
             # A rectifier may swallow the NaN of a missing picture, so put it back.
-            parts.append((logits + 0 * given[names[0]][:, :1])[..., None])
-        raw = given[self.own or self.inputs[0]]
-        if self.own:
-            parts.append(self.encode(raw)[:, None].expand(-1, len(members), -1))
-        return (self.design(torch.cat(parts, -1), raw[:, None]) * self.weight).sum(-1)
+            parts.append((logits + 0 * given[inputs[0]][:, :1])[..., None])
+        raw = None
+        if self.direct:
+            raw = given[self.direct.fed][:, None]
+            encoded = self.encode(given[self.direct.fed])
+            parts.append(encoded[:, None].expand(-1, len(members), -1))
+        return (self.columns(torch.cat(parts, -1), raw) * self.weight).sum(-1)
+
+    def normalise_like(self, joined: Tensor) -> None:
+        """Take the mean and the scale from the training cases' numbers, [cases, numbers]."""
+        mean = joined.nanmean(0)
+        spread = ((joined - mean) ** 2).nanmean(0).sqrt()
+        self.register_buffer("mean", mean)
+        self.register_buffer("scale", torch.where(spread > LEAST_SPREAD, spread, torch.nan))
+
+    def columns(self, joined: Tensor, raw: Tensor | None) -> Tensor:
+        """From [..., numbers] to [..., columns]: any further ones, the numbers, and a 1."""
+        normal = (joined - self.mean) / self.scale
+        normal = torch.where(normal.isnan(), torch.zeros_like(normal), normal)
+        normal = normal.clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        columns = torch.cat([normal, torch.ones_like(normal[..., :1])], -1)
+        if self.direct and self.direct.more_columns and raw is not None:
+            return torch.cat([self.direct.more_columns(columns, raw), columns], -1)
+        return columns
+
+
+class _Attempt(NamedTuple):
+    l2: float
+    weight: Tensor
+    """[members, columns]."""
+    logits: Tensor
+    """[cases, members]."""
+    validation_loss: float
 
 
 def fit_joint(
-    cases: Cases,
-    run: Run,
-    branches: Sequence[Fitted] = (),
-    own: str = "",
-    encode: nn.Module | None = None,
-    expand: Expand | None = None,
+    cases: Cases, run: Run, branches: Sequence[Fitted] = (), direct: DirectInput | None = None
 ) -> Fitted:
-    """Branches enter by their inner logits, so that the layer never sees them on their own
-    cases."""
-    module = Joint(branches, own, encode or nn.Identity(), expand)
-    raw = tensor(cases.as_scored(own or module.inputs[0]))
-    with torch.no_grad():
-        parts = [tensor(np.asarray(branch.inner))[:, None] for branch in branches]
-        joined = torch.cat(parts + ([module.encode(raw)] if own else []), 1)
-        mean = joined.nanmean(0)
-        scale = ((joined - mean) ** 2).nanmean(0).sqrt()
-        module.register_buffer("mean", mean)
-        # What never varied in training has no effect later.
-        module.register_buffer("scale", torch.where(scale > 1e-6, scale, torch.nan))
-        design = module.design(joined, raw).double()
-
+    """Fit the layer, with the settings' L2 or else the one that validates best."""
+    module = Joint(branches, direct)
+    columns = _training_columns(module, cases, branches)
     masks = member_masks(cases, run.settings.heads, run.rng)
-    first_branch = design.shape[1] - joined.shape[1] - 1
-    labels, validate = tensor(cases.labels).double(), torch.from_numpy(~masks)
-    tried = []
+    labels = tensor(cases.labels).double()
+    first_branch = columns.shape[1] - len(module.mean) - 1
+
+    attempts = []
     for l2 in [run.settings.l2] if run.settings.l2 else L2_GRID:
-        penalty = torch.full([design.shape[1]], l2, dtype=torch.double)
-        if own and not run.settings.l2:
-            penalty[first_branch : first_branch + len(branches)] = BRANCH_L2
-        penalty[-1] = 1e-6
-        weight = _logistic(design, labels, ~validate, penalty)
-        logits = design @ weight.T
-        losses = binary_cross_entropy_with_logits(
-            logits, labels[:, None].expand_as(logits), reduction="none"
-        )
-        tried.append((float(losses[validate].mean()), l2, weight, logits))
-    _, l2, weight, logits = min(tried, key=lambda attempt: attempt[0])
-    module.register_buffer("weight", weight.float())
-    return Fitted(
-        module,
-        module.inputs,
-        _inner(logits.numpy(), weight.numpy(), masks),
-        notes={"l2": f"{l2:g}"},
-    )
+        penalties = torch.full([columns.shape[1]], l2, dtype=torch.double)
+        if direct and not run.settings.l2:
+            penalties[first_branch : first_branch + len(branches)] = BRANCH_L2
+        penalties[-1] = INTERCEPT_L2
+        attempts.append(_attempt(l2, columns, labels, torch.from_numpy(masks), penalties))
+    best = min(attempts, key=lambda attempt: attempt.validation_loss)
+    module.register_buffer("weight", best.weight.float())
+    return Fitted(module, module.inputs, _inner_logits(best, masks), choices={"l2": f"{best.l2:g}"})
 
 
-def _inner(logits: Array, weight: Array, masks: Array) -> Array:
-    """With one intercept for all: a member's own is lower for leaving out a positive case,
-    which under a weak signal would read as a negative slope."""
-    return out_of_bag(logits - weight[:, -1] + weight[:, -1].mean(), masks)
+@torch.no_grad()
+def _training_columns(module: Joint, cases: Cases, branches: Sequence[Fitted]) -> Tensor:
+    """[cases, columns], which also sets how the module normalises.
+
+    Branches enter by their inner logits, so that the layer never sees them on their own cases.
+    """
+    parts = [tensor(np.asarray(branch.inner))[:, None] for branch in branches]
+    raw = None
+    if module.direct:
+        raw = tensor(cases.as_scored(module.direct.fed))
+        parts.append(module.encode(raw))
+    joined = torch.cat(parts, 1)
+    module.normalise_like(joined)
+    return module.columns(joined, raw).double()
 
 
-def _logistic(design: Tensor, labels: Tensor, learn: Tensor, penalty: Tensor) -> Tensor:
-    """Newton's method for every member at once. Returns [members, columns]."""
-    share = (learn.double() / learn.sum(0)).T
-    weight = torch.zeros(len(share), design.shape[1], dtype=torch.double)
-    for _ in range(25):
-        chance = torch.sigmoid(weight @ design.T)
-        slope = (share * (chance - labels)) @ design + penalty * weight
-        bend = (design.T * (share * chance * (1 - chance))[:, None]) @ design + penalty.diag()
-        step = torch.linalg.solve(bend, slope)
+def _attempt(
+    l2: float, columns: Tensor, labels: Tensor, masks: Tensor, penalties: Tensor
+) -> _Attempt:
+    weight = _logistic_regressions(columns, labels, masks, penalties)
+    logits = columns @ weight.T
+    truth = labels[:, None].expand_as(logits)
+    losses = binary_cross_entropy_with_logits(logits, truth, reduction="none")
+    return _Attempt(l2, weight, logits, float(losses[~masks].mean()))
+
+
+def _logistic_regressions(
+    columns: Tensor, labels: Tensor, masks: Tensor, penalties: Tensor
+) -> Tensor:
+    """[members, columns]: the weights, by Newton's method for every member at once."""
+    case_weights = (masks.double() / masks.sum(0)).T
+    weight = torch.zeros(len(case_weights), columns.shape[1], dtype=torch.double)
+    for _ in range(MOST_NEWTON_STEPS):
+        chance = torch.sigmoid(weight @ columns.T)
+        gradient = (case_weights * (chance - labels)) @ columns + penalties * weight
+        variance = case_weights * chance * (1 - chance)
+        hessian = (columns.T * variance[:, None]) @ columns + penalties.diag()
+        step = torch.linalg.solve(hessian, gradient)
         weight -= step
-        if step.abs().max() < 1e-5:
+        if step.abs().max() < SETTLED_STEP:
             break
     return weight
+
+
+def _inner_logits(attempt: _Attempt, masks: Array) -> Array:
+    """[cases], with one intercept for all members.
+
+    A member's own is lower for leaving out a positive case, which under a weak signal would read
+    as a negative slope.
+    """
+    intercepts = attempt.weight.numpy()[:, -1]
+    return out_of_bag(attempt.logits.numpy() - intercepts + intercepts.mean(), masks)

@@ -1,1 +1,1 @@
-"""One module a recipe, each with a `fit(cases, run)`."""
+"""One module a recipe, each with a `fit(cases, run)` and an entry in `table.RECIPES`."""

@@ -1,34 +1,37 @@
 """Mapstone et al. 2024: an ensemble for each moment. Beyond the paper, one stacked over them."""
 
+from collections.abc import Collection
+
 import numpy as np
 from torch import nn
 
-from embryo_core.records.words import STACKED, STAGE, Moment
-from embryo_core.training.data.cases import Cases
-from embryo_core.training.estimators.fitting import Fitted, Run
+from embryo_core.models.inputs import ModelInput
+from embryo_core.records.words import EARLY_MOMENTS, Slot
+from embryo_core.training.data.cases import Cases, picture_input
+from embryo_core.training.estimators.fitting import Heads, Run
 from embryo_core.training.estimators.heads import fit_heads
 from embryo_core.training.estimators.joint import fit_joint
 from embryo_core.training.recipes.stages import fit_classifier
 
 
-def fit(cases: Cases, run: Run) -> dict[str, Fitted]:
-    names = {moment: f"{moment}.{run.settings.backbone}" for moment in cases.moments}
-    hidden = _stage_layer(cases, list(names.values()), run) if run.settings.transfer_units else None
-    heads = {
-        str(moment): fit_heads(
-            cases, name, run, moment, None if moment == Moment.BLASTOCYST else hidden
-        )
-        for moment, name in names.items()
-    }
+def fit(cases: Cases, run: Run) -> Heads:
+    inputs = {moment: picture_input(moment, run.settings.backbone) for moment in cases.moments}
+    stage_layer = None
+    if run.settings.transfer_units:
+        stage_layer = _stage_layer(cases, inputs.values(), run)
+    heads: Heads = {}
+    for moment, fed in inputs.items():
+        slot = Slot.of(moment)
+        frozen_layer = stage_layer if moment in EARLY_MOMENTS else None
+        heads[slot] = fit_heads(cases, fed, run, slot, frozen_layer)
     if len(heads) > 1:
-        heads[STACKED] = fit_joint(cases, run, list(heads.values()))
+        heads[Slot.STACKED] = fit_joint(cases, run, list(heads.values()))
     return heads
 
 
-def _stage_layer(cases: Cases, names: list[str], run: Run) -> nn.Module:
+def _stage_layer(cases: Cases, inputs: Collection[ModelInput], run: Run) -> nn.Module:
     """The hidden layer of a stage classifier that has seen only this fold's training embryos."""
-    views = min(cases.features[name].shape[1] for name in names)
-    pictures = [cases.features[name][cases.has(name), :views] for name in names]
-    stages = np.repeat(np.arange(len(names)), [len(own) for own in pictures])
-    network, _ = fit_classifier(np.concatenate(pictures), stages, len(names), run, STAGE)
-    return network[0]
+    view_count = min(cases.features[fed].shape[1] for fed in inputs)
+    by_moment = [cases.features[fed][cases.has(fed), :view_count] for fed in inputs]
+    stages = np.repeat(np.arange(len(inputs)), [len(pictures) for pictures in by_moment])
+    return fit_classifier(np.concatenate(by_moment), stages, len(inputs), run).up_to_hidden_layer

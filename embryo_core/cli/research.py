@@ -1,0 +1,189 @@
+"""Commands that train, evaluate and compare."""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated
+
+import typer
+
+from embryo_core.cli.console import Dataset, progress, say
+from embryo_core.records.roles import OWNER
+from embryo_core.records.words import Moment, Species
+
+app = typer.Typer()
+
+Target = Annotated[str, typer.Option(help="The column to predict.")]
+Positive = Annotated[str, typer.Option(help="Its positive value. Yes and good by default.")]
+Negative = Annotated[str, typer.Option(help="Its negative value.")]
+Folds = Annotated[int, typer.Option(help="Cross-validation folds, by patient.")]
+Backbone = Annotated[str, typer.Option(help="dinov2 travels between labs; mobilenetv2 is faster.")]
+
+
+@app.command()
+def train(
+    recipe: Annotated[
+        str,
+        typer.Argument(
+            help=(
+                "viability, best, stages, fusion, combination, clinical, gardner, dl, b1dl, b2dl,"
+                " lenet or alexnet."
+            )
+        ),
+    ],
+    dataset: Dataset,
+    name: Annotated[str, typer.Option(help="The new model's name.")],
+    target: Target = "live_birth",
+    positive: Positive = "",
+    negative: Negative = "",
+    moment: Annotated[
+        list[Moment] | None,
+        typer.Option(help="Repeat for several. By default, all with enough pictures."),
+    ] = None,
+    backbone: Backbone = "dinov2",
+    folds: Folds = 5,
+    repeats: Annotated[
+        int | None,
+        typer.Option(help="Heads a fold (50); for best and the networks, rounds of folds (1)."),
+    ] = None,
+    seed: int = 0,
+    species: Species | None = None,
+    hold_out: Annotated[
+        bool, typer.Option("--hold-out", help="Test on one fixed fold, not on each in turn.")
+    ] = False,
+    augment: Annotated[
+        bool, typer.Option(help="Learn from turned and mirrored pictures too.")
+    ] = True,
+    transfer_units: Annotated[
+        int,
+        typer.Option(
+            help="Early moments go through a stage classifier's hidden layer: 100, 320, 640 or 960."
+        ),
+    ] = 0,
+    boy_girl_twins_only: Annotated[
+        bool, typer.Option("--boy-girl-twins-only", help="Count twins as two births only then.")
+    ] = False,
+    picture_branch: Annotated[
+        str, typer.Option(help="For fusion: auto, backbone or cnn.")
+    ] = "auto",
+    refit_curves: Annotated[
+        bool, typer.Option("--refit-curves", help="Fit the factors' curves to this dataset.")
+    ] = False,
+    l2: Annotated[
+        float | None, typer.Option(help="For the factor recipes. By default it is validated.")
+    ] = None,
+    all_backbones: Annotated[
+        bool, typer.Option("--all-backbones", help="For gardner: the two networks of best.")
+    ] = False,
+) -> None:
+    """Train a model on a stored dataset. It is not activated."""
+    from embryo_core.reports.model_tables import headline
+    from embryo_core.services import evaluations, training
+    from embryo_core.storage.workspace import Workspace
+    from embryo_core.training.progress import TrainingProgress
+    from embryo_core.training.settings import Settings
+
+    settings = Settings().changed(
+        recipe=recipe,
+        name=name,
+        target=target,
+        positive=positive,
+        negative=negative,
+        moments=moment or [],
+        species=species,
+        backbone=backbone,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+        hold_out=hold_out,
+        augment=augment,
+        transfer_units=transfer_units,
+        boy_girl_twins_only=boy_girl_twins_only,
+        picture_branch=picture_branch,
+        refit_curves=refit_curves,
+        l2=l2,
+        all_backbones=all_backbones,
+    )
+    workspace = Workspace.at_home()
+    with progress() as report:
+        trained = training.train(workspace, OWNER, dataset, settings, TrainingProgress(report))
+    _say_left_out(trained.left_out)
+    say(*trained.bundle.card.caveats)
+    print(*headline(evaluations.out_of_fold(workspace, OWNER, trained.bundle)), sep="\n")
+    say(f"To use it: embryo models activate {name}")
+
+
+@app.command()
+def evaluate(
+    model: str,
+    dataset: Annotated[
+        str | None, typer.Option(help="Test on this dataset, not out of fold.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Every figure, as JSON.")] = False,
+    target: Annotated[
+        str, typer.Option(help="The dataset's outcome column, if not the model's own.")
+    ] = "",
+    positive: Positive = "",
+    negative: Negative = "",
+) -> None:
+    """Show how well a model does on embryos that it has not seen."""
+    from embryo_core.reports.model_tables import evaluation_report, headline
+    from embryo_core.services import evaluations, registry
+    from embryo_core.storage.workspace import Workspace
+
+    workspace = Workspace.at_home()
+    bundle = registry.find(workspace, model)
+    if dataset:
+        from embryo_core.services import evaluating
+
+        outcome = None
+        if target:
+            outcome = evaluations.OtherOutcome(target=target, positive=positive, negative=negative)
+        with progress() as report:
+            evaluation = evaluating.evaluate(workspace, OWNER, bundle, dataset, outcome, report)
+        _say_left_out(evaluation.excluded)
+    else:
+        evaluation = evaluations.out_of_fold(workspace, OWNER, bundle)
+    if as_json:
+        print(json.dumps(evaluation_report(evaluation), indent=1))
+    else:
+        print(*headline(evaluation), sep="\n")
+
+
+@app.command()
+def compare(
+    recipes: Annotated[list[str], typer.Argument(help="Two or more recipes.")],
+    dataset: Dataset,
+    target: Target = "live_birth",
+    positive: Positive = "",
+    negative: Negative = "",
+    backbone: Backbone = "dinov2",
+    folds: Folds = 2,
+    repeats: Annotated[int, typer.Option(help="Rounds of folds.")] = 10,
+    seed: int = 0,
+) -> None:
+    """Run recipes on the same folds, and print their figures and Friedman's test as JSON."""
+    from embryo_core.services import studies
+    from embryo_core.storage.workspace import Workspace
+    from embryo_core.training.progress import TrainingProgress
+    from embryo_core.training.settings import Settings
+    from embryo_core.training.studies.results import StudyKind
+
+    settings = Settings(
+        target=target,
+        positive=positive,
+        negative=negative,
+        backbone=backbone,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+    )
+    study = studies.StudyPlan(
+        study=StudyKind.RECIPES, dataset=dataset, settings=settings, recipes=recipes
+    )
+    with progress() as report:
+        result = studies.run(Workspace.at_home(), OWNER, study, TrainingProgress(report))
+    print(json.dumps(result.model_dump(mode="json", exclude={"curves"}), indent=1))
+
+
+def _say_left_out(counts: Mapping[str, int]) -> None:
+    say(*(f"Left out {count}: {why}." for why, count in counts.items()))

@@ -1,0 +1,42 @@
+"""Tell of any error without its own text, which may quote a patient's data."""
+
+import errno
+import traceback
+
+from embryo_core.common.errors import UserError
+
+DISK_FULL = {errno.ENOSPC, errno.EFBIG, "SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"}
+
+
+def explain(error: BaseException) -> str:
+    """The error in words for a user."""
+    return _known_cause(error) or f"An unexpected {type(error).__name__} stopped this."
+
+
+def is_unexpected(error: BaseException) -> bool:
+    """Whether it is a fault of ours, and nothing that the user can put right."""
+    return _known_cause(error) is None
+
+
+def stack_of(error: BaseException) -> str:
+    """Where the error and those that led to it were raised: types and lines of code only."""
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return "Raised while handling ".join(
+        f"{type(link).__name__}\n{''.join(traceback.format_tb(link.__traceback__))}"
+        for link in chain
+    )
+
+
+def _known_cause(error: BaseException) -> str | None:
+    if isinstance(error, UserError):
+        return str(error)
+    code = getattr(error, "errno", None) or getattr(error, "sqlite_errorname", None)
+    if code in DISK_FULL:
+        return "The disk is full, so nothing was changed. Free some space and try again."
+    if code == "SQLITE_BUSY":
+        return "The workspace is busy with a large import. Try again when that has finished."
+    if isinstance(error, OSError):
+        return f"A file could not be used: {error.strerror or type(error).__name__}."
+    return None

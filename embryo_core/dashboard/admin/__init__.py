@@ -1,0 +1,1 @@
+"""The Admin page: a file for each of its tabs."""

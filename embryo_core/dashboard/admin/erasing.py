@@ -1,0 +1,51 @@
+"""Find a patient and erase them."""
+
+import streamlit as st
+
+from embryo_core.dashboard import pictures, session, text
+from embryo_core.dashboard.session import Visit
+from embryo_core.records.cohort import Cohort
+from embryo_core.server import films
+from embryo_core.services import cohorts, erasure
+
+
+def show(visit: Visit) -> None:
+    text.say(
+        "Removes a patient's pictures, embeddings, details, decisions and predictions for good."
+        " Backups made earlier still hold them.",
+        muted=True,
+    )
+    cohort = _choose_cohort(visit)
+    if cohort is None:
+        return
+    cycles = cohorts.of_patient(*visit, cohort)
+    embryos = sum(cycle.size for cycle in cycles)
+    text.notice(
+        f"This erases {cohort.key.patient_id or cohort.title}: {embryos} embryos in {len(cycles)}"
+        " cohorts. It cannot be undone.",
+        "warning",
+    )
+    is_sure = st.checkbox("I have checked that this is the right patient", key=f"sure-{cohort.id}")
+    erase = session.action(lambda: _erase(visit, cohort), "Erased.")
+    st.button("Erase for good", disabled=not is_sure, on_click=erase)
+
+
+def _choose_cohort(visit: Visit) -> Cohort | None:
+    wanted = st.text_input("Find the patient", type="search", width=340)
+    if not wanted:
+        return None
+    found = {cohort.id: cohort for cohort in cohorts.search(*visit, wanted)}
+    if not found:
+        return None
+    chosen = st.selectbox(
+        "One of their cohorts", found, format_func=lambda id_: found[id_].title, width=340
+    )
+    return found[chosen]
+
+
+def _erase(visit: Visit, cohort: Cohort) -> None:
+    """From the server's memory too."""
+    erasure.erase(*visit, cohort.id)
+    pictures.forget()
+    films.forget()
+    session.forget_cohort()

@@ -1,0 +1,1 @@
+"""The Compare page: the ranking as cards, and the closer views beneath it."""

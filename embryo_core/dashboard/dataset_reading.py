@@ -1,0 +1,85 @@
+"""A dataset's embryos, kept between clicks with what has been worked out from them."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+from cachetools import LRUCache
+
+from embryo_core.dashboard.session import Visit
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.outcomes import has_outcome
+from embryo_core.records.roles import User
+from embryo_core.records.time_lapse import PAPER_OFFSETS
+from embryo_core.records.words import Moment
+from embryo_core.services import access, datasets
+from embryo_core.training.data.labels import possible_targets
+from embryo_core.training.data.selection import Selection, select
+from embryo_core.training.settings import Settings
+
+KEPT = "dataset-reading"
+SELECTIONS_KEPT = 4
+
+
+@dataclass
+class DatasetReading:
+    """A dataset as one user read it. Each answer is worked out only once."""
+
+    name: str
+    embryos: list[Embryo]
+    """With their ids, to compute on. None of it may be shown."""
+    events_to_find: int
+    """How many time-lapses have no events yet, and so no moments."""
+    targets: dict[str, list[str]]
+    """The columns that could be predicted, with their values, as far as the user may see them."""
+    _selections: LRUCache[str, Selection] = field(default_factory=lambda: LRUCache(SELECTIONS_KEPT))
+
+    @cached_property
+    def has_births(self) -> bool:
+        return any(has_outcome(embryo.facts) for embryo in self.embryos)
+
+    @cached_property
+    def moments(self) -> list[Moment]:
+        """Those of which any embryo has a still or a frame, in order."""
+        pictured: set[Moment] = set()
+        for embryo in self.embryos:
+            pictured |= embryo.pictured_moments(PAPER_OFFSETS)
+            if len(pictured) == len(Moment):
+                break
+        return [moment for moment in Moment if moment in pictured]
+
+    def selection(self, settings: Settings) -> Selection:
+        """The embryos that training would use."""
+        key = settings.model_dump_json()
+        if key not in self._selections:
+            self._selections[key] = select(self.embryos, settings)
+        return self._selections[key]
+
+
+class _Circumstances(NamedTuple):
+    """A reading holds until one of these changes."""
+
+    workspace: Path
+    user: User
+    dataset: str
+    trail_length: int
+    today: date
+    """Whether a transfer's outcome is still awaited depends on it."""
+
+
+def read_dataset(visit: Visit, name: str) -> DatasetReading:
+    """Read again only when something has changed, since every click on the page needs it."""
+    trail_length = access.trail_length(visit.workspace)
+    now = _Circumstances(visit.workspace.path, visit.user, name, trail_length, date.today())
+    kept: dict[_Circumstances, DatasetReading] = st.session_state.get(KEPT, {})
+    if now in kept:
+        return kept[now]
+    embryos, events_to_find = datasets.quick_members(*visit, name)
+    targets = possible_targets(datasets.as_seen(*visit, embryos))
+    reading = DatasetReading(name, embryos, events_to_find, targets)
+    # Finding events adds nothing to the trail, so a reading that lacks some would never be renewed.
+    st.session_state[KEPT] = {} if events_to_find else {now: reading}
+    return reading

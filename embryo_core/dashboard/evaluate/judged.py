@@ -1,0 +1,85 @@
+"""The model that the page is about, and the embryos that it is judged on."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from embryo_core.dashboard import text
+from embryo_core.dashboard.session import Visit
+from embryo_core.models.bundle import Bundle
+from embryo_core.models.card import Card
+from embryo_core.reports import research_wording
+from embryo_core.reports.figures.style import NAMES
+from embryo_core.reports.tested import Tested
+from embryo_core.services import evaluations, registry
+from embryo_core.services.evaluations import Evaluation
+from embryo_core.storage.predictions import OUT_OF_FOLD, Trial
+
+
+@dataclass(frozen=True)
+class JudgedModel:
+    """A model with its figures and its predictions on one set of embryos."""
+
+    bundle: Bundle
+    trial: Trial
+    evaluation: Evaluation
+    tested: Tested
+    trained_on: str | None
+    """The dataset that it learned from, if that was here."""
+
+    @property
+    def card(self) -> Card:
+        return self.bundle.card
+
+    @property
+    def cases(self) -> int:
+        """How many the main head was judged on."""
+        return self.evaluation.figures.n if self.evaluation.figures else 0
+
+    @property
+    def scores(self) -> list[str]:
+        """The slots and comparators that have a score for embryos here."""
+        judged: list[str] = [*self.evaluation.slots, *self.evaluation.comparisons]
+        return [score for score in judged if score in self.tested.table]
+
+
+def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
+    """Its own data, or a dataset that it has been evaluated on. A starter opens on the last."""
+    choices = [OUT_OF_FOLD, *evaluations.evaluated_on(visit.workspace, bundle.name)]
+    dataset = st.selectbox(
+        "Judged on",
+        choices,
+        len(choices) - 1 if bundle.is_starter else 0,
+        format_func=lambda name: name or "Its own data, out of fold",
+        width=340,
+    )
+    is_out_of_fold = dataset == OUT_OF_FOLD
+    stored = None if is_out_of_fold else evaluations.on_dataset(*visit, bundle, dataset)
+    evaluation = stored or evaluations.out_of_fold(*visit, bundle)
+    trial = Trial(bundle.name, dataset)
+    table = evaluations.prediction_table(*visit, trial)
+    return JudgedModel(
+        bundle,
+        trial,
+        evaluation,
+        Tested(table, evaluation.population, is_out_of_fold),
+        trained_on=registry.dataset_of(visit.workspace, bundle.name),
+    )
+
+
+def choose_score(model: JudgedModel) -> str:
+    """One of its `scores`, at first the main head's."""
+    scores = model.scores
+    main = scores.index(model.card.main)
+    return st.selectbox("Score", scores, main, format_func=lambda score: NAMES[score], width=260)
+
+
+def show_headline(model: JudgedModel) -> None:
+    evaluation = model.evaluation
+    if evaluation.figures is None:
+        text.notice("This model came with no figures. Evaluate it on one of your datasets.")
+        return
+    figures = research_wording.headline_figures(evaluation.figures)
+    text.table(figures, [[text.tag(value, "ec-score") for value in figures.values()]])
+    text.say(research_wording.judged_on(evaluation), muted=True)
+    text.notices(research_wording.evaluation_warnings(evaluation, model.card), "warning")

@@ -1,0 +1,67 @@
+"""The choices that Train, Evaluate and Models share: a model, a dataset and its outcome."""
+
+import streamlit as st
+
+from embryo_core.dashboard.dataset_reading import DatasetReading
+from embryo_core.intake.sheets.cells import yes_or_no
+from embryo_core.models.bundle import Bundle
+from embryo_core.models.card import LIVE_BIRTH
+from embryo_core.records.columns import label
+from embryo_core.records.words import Slot, Species
+from embryo_core.services import datasets, demo_workspace, registry
+from embryo_core.services.evaluations import OtherOutcome
+from embryo_core.storage.workspace import Workspace
+
+MODEL = "model"
+"""The chosen model's place in the address."""
+CHOSEN_MODEL = "chosen-model"
+
+
+def choose_model(workspace: Workspace) -> Bundle:
+    """At first it is the one in the address. The choice goes back there, for a reload to find."""
+    bundles = {bundle.name: bundle for bundle in registry.all_models(workspace)}
+    if CHOSEN_MODEL not in st.session_state:
+        newest = next(iter(bundles.values()))
+        wanted = st.query_params.get(MODEL) or _usual_model(workspace, newest)
+        st.session_state[CHOSEN_MODEL] = wanted if wanted in bundles else newest.name
+    name = st.selectbox("Model", bundles, key=CHOSEN_MODEL, width=340)
+    st.query_params[MODEL] = name
+    return bundles[name]
+
+
+def choose_dataset(workspace: Workspace, key: str) -> str:
+    sizes = datasets.sizes(workspace)
+    return st.selectbox(
+        "Dataset", sizes, format_func=lambda name: f"{name} ({sizes[name]:,} embryos)", key=key
+    )
+
+
+def choose_outcome(dataset: DatasetReading, preferred: str = LIVE_BIRTH) -> OtherOutcome:
+    """A column and, unless it holds yes and no, which of its values is which."""
+    columns = list(dataset.targets)
+    usual = columns.index(_usual_target(dataset, preferred))
+    column = st.selectbox("Predict", columns, usual, format_func=label)
+    values = dataset.targets[column]
+    if all(yes_or_no(value) is not None for value in values):
+        return OtherOutcome(target=column)
+    return OtherOutcome(
+        target=column,
+        positive=st.selectbox("Positive value", values),
+        negative=st.selectbox("Negative value", values, len(values) - 1),
+    )
+
+
+def _usual_model(workspace: Workspace, newest: Bundle) -> str:
+    """The newest that the lab made. Failing that, and in the demo, the one for blastocysts."""
+    if newest.is_starter or demo_workspace.is_demo(workspace):
+        return registry.active_models(workspace).heads[Species.HUMAN, Slot.BLASTOCYST].card.name
+    return newest.name
+
+
+def _usual_target(dataset: DatasetReading, preferred: str) -> str:
+    """Live birth is always on offer, but is chosen at first only if the dataset records births."""
+    if preferred != LIVE_BIRTH and preferred in dataset.targets:
+        return preferred
+    if dataset.has_births:
+        return LIVE_BIRTH
+    return list(dataset.targets)[-1]

@@ -1,0 +1,1 @@
+"""The Time-lapse page: the player, and what stands around it."""

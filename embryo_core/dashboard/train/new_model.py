@@ -1,0 +1,84 @@
+"""The tab "A model": what will be learned from, and the button that starts the training."""
+
+from datetime import date
+
+import streamlit as st
+
+from embryo_core.common.errors import UserError
+from embryo_core.dashboard import job_widgets, session, text, widgets
+from embryo_core.dashboard.dataset_reading import DatasetReading
+from embryo_core.dashboard.session import Visit
+from embryo_core.reports.research_wording import selection_facts
+from embryo_core.reports.spreadsheets import csv_bytes
+from embryo_core.services import exporting, jobs, registry
+from embryo_core.services.job_requests import EventsJob, TrainingJob
+from embryo_core.storage.workspace import Workspace
+from embryo_core.training.data.selection import TooLittleDataError, check_enough
+from embryo_core.training.settings import Settings
+
+
+def show(visit: Visit, dataset: DatasetReading, settings: Settings) -> None:
+    """Time-lapses can be counted only once their events have been found, so that comes first."""
+    if dataset.events_to_find and settings.plan.uses_pictures:
+        request = EventsJob(dataset=dataset.name)
+        job_widgets.wait_for(visit, f"events-{dataset.name}", "Reading the time-lapses", request)
+    else:
+        is_enough = _preview(dataset, settings)
+        _offer_training(visit, dataset.name, settings, is_enough)
+    widgets.download(
+        "This dataset as CSV", "dataset.csv", lambda: _as_csv(visit, dataset.name), type="tertiary"
+    )
+
+
+def _preview(dataset: DatasetReading, settings: Settings) -> bool:
+    """Show what will be used. Returns whether that is enough."""
+    try:
+        selection = dataset.selection(settings)
+        text.facts(selection_facts(selection, settings.plan.learns))
+        check_enough(selection, settings)
+    except TooLittleDataError as error:
+        # Those left out are in the table above.
+        text.notice(error.reason, "error")
+        return False
+    except UserError as error:
+        text.notice(str(error), "error")
+        return False
+    return True
+
+
+def _offer_training(visit: Visit, dataset: str, settings: Settings, is_enough: bool) -> None:
+    suggested = _free_name(visit.workspace, settings.recipe)
+    # With the suggestion in its key, the box starts afresh once that name has been taken.
+    key = f"name-{suggested}"
+
+    def start() -> None:
+        named = settings.changed(name=st.session_state[key].strip())
+        registry.check_name_is_free(visit.workspace, named.name)
+        jobs.start(*visit, f"Training {named.name}", TrainingJob(dataset=dataset, settings=named))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Name of the model", suggested, key=key, width=320)
+        st.button(
+            "Start training", type="primary", disabled=not is_enough, on_click=session.action(start)
+        )
+
+
+def _free_name(workspace: Workspace, recipe: str) -> str:
+    """The recipe and the date, with a number if a model or a live job has that name."""
+    taken = {bundle.name for bundle in registry.all_models(workspace)}
+    for job, request in jobs.recent(workspace, TrainingJob):
+        if job.is_live:
+            taken.add(request.settings.name)
+    stem = f"{recipe}-{date.today()}"
+    name = stem
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
+def _as_csv(visit: Visit, dataset: str) -> bytes:
+    with visit.workspace.again() as workspace:
+        export = exporting.export_dataset(workspace, visit.user, dataset)
+        return csv_bytes(export.rows, export.columns)

@@ -1,0 +1,1 @@
+"""The Upload page. Until an upload is saved, it exists only in its own browser session."""

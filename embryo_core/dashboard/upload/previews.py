@@ -1,0 +1,65 @@
+"""A small picture of each uploaded file, with its outline and what is wrong with it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.common.parallel import in_parallel
+from embryo_core.intake.corrections import Line
+from embryo_core.intake.media import recordings
+from embryo_core.records.embryo import Picture
+from embryo_core.records.time_lapse import TimeLapse
+from embryo_core.reports import reasons
+from embryo_core.reports.thumbnails import data_uri, whole_picture
+from embryo_core.scoring.analysis import PictureAnalysis, PictureRequest, analyse
+
+MOST_PREVIEWS = 200
+SIDE = 128
+# A time-lapse is shown by the frame that lies this far into it.
+SHARE_OF_RECORDING = 1 / 8
+
+
+class Preview(NamedTuple):
+    uri: str | None = None
+    note: str = ""
+
+
+def previews_of(lines: Sequence[Line]) -> list[Preview]:
+    """One for each line. Those beyond the first so many are blank."""
+    first = lines[:MOST_PREVIEWS]
+    analyses = analyse([PictureRequest(_picture_of(line)) for line in first])
+    previews = [
+        Preview(uri, _note(line, analysis))
+        for line, analysis, uri in zip(first, analyses, in_parallel(_uri, analyses), strict=True)
+    ]
+    return previews + [Preview() for _ in lines[MOST_PREVIEWS:]]
+
+
+def _picture_of(line: Line) -> Picture:
+    if line.picture:
+        return line.picture
+    # An empty file is found unreadable, and so gets no picture.
+    return Picture(_early_frame(line.embryo.time_lapse) or File.in_memory("", b""))
+
+
+def _early_frame(recording: TimeLapse | None) -> File | None:
+    if recording is None or not recording.frames:
+        return None
+    early = recording.frames[int(len(recording.frames) * SHARE_OF_RECORDING)]
+    with suppress(UserError):
+        for frame, pixels in recordings.read_frames(recording, [early.number]):
+            return recordings.as_file(recording, frame, pixels)
+    return None
+
+
+def _uri(analysis: PictureAnalysis) -> str | None:
+    return data_uri(whole_picture(analysis.picture.file, analysis.circle, SIDE))
+
+
+def _note(line: Line, analysis: PictureAnalysis) -> str:
+    recording = line.embryo.time_lapse
+    if line.picture is None and recording:
+        return f"{len(recording.frames)} frames"
+    return reasons.picture_note(analysis)

@@ -1,0 +1,93 @@
+"""List the files in ZIP archives. Nothing is ever unpacked to disk."""
+
+import io
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import UNREADABLE, File
+from embryo_core.common.text import natural
+from embryo_core.intake.files import tidy_name
+
+CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+# Hidden files, and the locks that Office keeps beside an open file.
+HIDDEN_PREFIXES = (".", "~$")
+# Bits in an entry's flags.
+HAS_PASSWORD = 0x1
+HAS_UTF8_NAME = 0x800
+
+
+def unpack(files: Iterable[File], problems: list[str]) -> list[File]:
+    """Replace archives by their entries and drop what operating systems leave behind."""
+    return sorted(_unpack(files, problems, depth=0), key=lambda file: natural(file.name))
+
+
+def _unpack(files: Iterable[File], problems: list[str], depth: int) -> Iterator[File]:
+    for file in files:
+        if _is_clutter(file.path):
+            continue
+        if file.suffix != ".zip":
+            yield file
+            continue
+        try:
+            yield from _unpack(_files_in(file, depth), problems, depth + 1)
+        except UserError as error:
+            problems.append(f"{file.name}: {error}")
+        except (*UNREADABLE, ValueError):
+            problems.append(f"{file.name}: The archive is damaged or is not a ZIP.")
+
+
+def _is_clutter(path: PurePosixPath) -> bool:
+    # The outermost folder is the one that was given, so it may be hidden.
+    is_in_hidden_folder = any(folder.startswith(".") for folder in path.parts[1:-1])
+    if is_in_hidden_folder or path.name.startswith(HIDDEN_PREFIXES):
+        return True
+    return any(part.lower() in CLUTTER for part in path.parts)
+
+
+def _files_in(file: File, depth: int) -> list[File]:
+    """An archive's entries, as if it were a folder. `depth` counts the archives around it."""
+    if depth >= limits.ARCHIVE_DEPTH:
+        raise UserError(f"Archives may be nested {limits.ARCHIVE_DEPTH} deep at most.")
+    # An inner archive needs seeking, which a compressed entry does by starting again.
+    stream = io.BytesIO(file.read(limits.INNER_ARCHIVE_BYTES)) if depth else file.open()
+    packed_size = stream.seek(0, os.SEEK_END)
+    archive = zipfile.ZipFile(stream)
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    _check_entries(entries, packed_size)
+
+    paths = [_path_of(entry) for entry in entries]
+    folder = file.path.with_suffix("")
+    # An archive is usually named after the one folder in it.
+    if all(path.parts[:1] == (folder.name,) or _is_clutter(path) for path in paths):
+        folder = folder.parent
+    return [
+        File((folder / path).as_posix(), partial(archive.open, entry))
+        for path, entry in zip(paths, entries, strict=True)
+    ]
+
+
+def _check_entries(entries: list[zipfile.ZipInfo], packed_size: int) -> None:
+    if len(entries) > limits.ARCHIVE_ENTRIES:
+        raise UserError(f"The archive holds more than {limits.ARCHIVE_ENTRIES:,} files.")
+    unpacked_size = sum(entry.file_size for entry in entries)
+    if unpacked_size > max(packed_size * limits.ARCHIVE_SWELLING, limits.SHEET_BYTES):
+        raise UserError(f"The archive unpacks to over {limits.ARCHIVE_SWELLING} times its size.")
+    if any(entry.flag_bits & HAS_PASSWORD for entry in entries):
+        raise UserError("The archive has a password. Unpack it first.")
+
+
+def _path_of(entry: zipfile.ZipInfo) -> PurePosixPath:
+    """The entry's path, without any part that would lead out of the archive."""
+    name = entry.filename
+    if not entry.flag_bits & HAS_UTF8_NAME:
+        # macOS and Info-ZIP write UTF-8 without the flag; Windows writes code page 437.
+        as_utf8 = name.encode("cp437", "replace").decode("utf-8", "replace")
+        if "\N{REPLACEMENT CHARACTER}" not in as_utf8:
+            name = as_utf8
+    parts = [part for part in tidy_name(name).split("/") if part not in ("", ".", "..")]
+    return PurePosixPath("/".join(parts))

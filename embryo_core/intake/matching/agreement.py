@@ -1,0 +1,111 @@
+"""Join what several rows say of one embryo or one cycle. A disputed fact is left out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from embryo_core.intake.sheets.rows import TWO_RESULTS, Row
+from embryo_core.records.columns import GENETICS, UNREAD_GENETICS, Facts, Value, label, of_cycle
+from embryo_core.records.embryo import Batch, Embryo, Key
+from embryo_core.records.outcomes import cycle_row_for
+from embryo_core.records.words import Moment
+
+MOST_VERSIONS_SHOWN = 4
+
+
+class _Statement(NamedTuple):
+    """Some facts, and the place where the user can find them."""
+
+    place: str
+    facts: Facts
+
+
+class _Agreement(NamedTuple):
+    facts: Facts
+    disputed: set[str]
+    """The names of the facts that were left out."""
+
+
+def embryo_facts(rows: list[Row], key: Key, problems: list[str]) -> Facts:
+    """The facts on which one embryo's rows agree."""
+    statements = [_Statement(row.place, dict(row.facts)) for row in rows]
+    # A row's moment and day are those of its picture. The embryo's day is its latest blastocyst's.
+    blastocyst_days = []
+    for statement in statements:
+        moment = statement.facts.pop("moment", Moment.BLASTOCYST)
+        day = statement.facts.pop("day", None)
+        if day is not None and moment == Moment.BLASTOCYST:
+            blastocyst_days.append(int(day))
+    if blastocyst_days:
+        statements[0].facts["day"] = max(blastocyst_days)
+    return _agree(statements, key, problems).facts
+
+
+def share_cycle_facts(batch: Batch, places: Mapping[Key, str]) -> None:
+    """Spread what holds for a cycle over its embryos. Two ages for one cycle leave it none.
+
+    `places` gives the first row of each embryo that has one, by its folded key.
+    """
+    cohorts: dict[Key, list[Embryo]] = defaultdict(list)
+    for embryo in batch.embryos:
+        cohorts[embryo.key.folded.cohort].append(embryo)
+    rows_about: dict[Key, list[Facts]] = defaultdict(list)
+    for key, facts in batch.cycle_facts:
+        rows_about[key.folded].append(facts)
+
+    for cohort, embryos in cohorts.items():
+        # A row may name both patient and cycle, or one of them. The more exact comes first.
+        keys = [cohort, Key(cycle_id=cohort.cycle_id), Key(patient_id=cohort.patient_id)]
+        cycle_rows = [facts for key in dict.fromkeys(keys) for facts in rows_about[key]]
+        statements = [
+            _Statement("the row for the whole cycle", of_cycle(facts)) for facts in cycle_rows
+        ]
+        if cohort.cycle_id:
+            statements += [_statement_on_cycle(embryo, places) for embryo in embryos]
+        agreement = _agree(statements, embryos[0].key.cohort, batch.problems)
+        _spread(agreement, cycle_rows, embryos)
+
+
+def _statement_on_cycle(embryo: Embryo, places: Mapping[Key, str]) -> _Statement:
+    place = places.get(embryo.key.folded, f"embryo {embryo.key.embryo_id}")
+    return _Statement(place, of_cycle(embryo.facts))
+
+
+def _spread(agreement: _Agreement, cycle_rows: list[Facts], embryos: list[Embryo]) -> None:
+    """Lay the cycle's facts under each embryo's, and take the disputed ones from all."""
+    for cycle_row in cycle_rows:
+        _remove(agreement.disputed, cycle_row)
+        shares = cycle_row_for(cycle_row, [embryo.facts for embryo in embryos])
+        for embryo, share in zip(embryos, shares, strict=True):
+            embryo.facts = share | embryo.facts
+    for embryo in embryos:
+        embryo.facts = agreement.facts | embryo.facts
+        _remove(agreement.disputed, embryo.facts)
+
+
+def _agree(statements: Iterable[_Statement], about: Key, problems: list[str]) -> _Agreement:
+    facts: Facts = {}
+    versions: dict[str, dict[Value, str]] = defaultdict(dict)
+    for statement in statements:
+        facts |= statement.facts
+        for name, value in statement.facts.items():
+            versions[name].setdefault(value, statement.place)
+
+    disputed = {name for name, values in versions.items() if len(values) > 1}
+    for name in sorted(disputed):
+        problems.append(_dispute(name, about, versions[name]))
+    if disputed.intersection(GENETICS):
+        facts[UNREAD_GENETICS] = TWO_RESULTS
+    _remove(disputed, facts)
+    return _Agreement(facts, disputed)
+
+
+def _dispute(name: str, about: Key, places: Mapping[Value, str]) -> str:
+    versions = [f"{value} ({place})" for value, place in places.items()]
+    listed = " and ".join(versions[:MOST_VERSIONS_SHOWN])
+    return f'Column "{label(name)}" of {about} is both {listed}. It was left out.'
+
+
+def _remove(names: set[str], facts: Facts) -> None:
+    for name in names:
+        facts.pop(name, None)

@@ -1,0 +1,92 @@
+"""Give time-lapses the hours and events in the tables that came beside them.
+
+`<embryo>_timeElapsed.csv`, `<embryo>_times.csv` and `<embryo>_phases.csv` name their time-lapse.
+A plain `times.csv` is for those in its folder.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.intake.media.clocks import read_times
+from embryo_core.intake.sheets import headers
+from embryo_core.intake.sheets.tables import read_first_grid
+from embryo_core.records.columns import TIMINGS
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.time_lapse import ClockSource, Event, Source, TimeLapse
+
+SIDE_TABLE = re.compile(r"(?P<embryo>.*?)_?(?P<kind>phases|timeelapsed|times)", re.IGNORECASE)
+
+
+class _Recordings:
+    """A batch's time-lapses, indexed by what a table's name and folder may say."""
+
+    def __init__(self, embryos: Sequence[Embryo]) -> None:
+        self._by_embryo: dict[str, list[TimeLapse]] = defaultdict(list)
+        self._by_folder: dict[PurePosixPath, list[TimeLapse]] = defaultdict(list)
+        for embryo in embryos:
+            recording = embryo.time_lapse
+            if recording is None:
+                continue
+            self._by_embryo[embryo.key.folded.embryo_id].append(recording)
+            if first_file := _first_file(recording):
+                self._by_folder[first_file.path.parent].append(recording)
+
+    def meant_by(self, table: File, embryo_id: str) -> list[TimeLapse]:
+        """The one with the id that is in the table's name or, with no id, all in its folder."""
+        if not embryo_id:
+            return self._by_folder[table.path.parent]
+        namesakes = self._by_embryo[embryo_id.casefold()]
+        if len(namesakes) > 1:
+            raise UserError(f"{table.name} could belong to several time-lapses, and was left out.")
+        return namesakes
+
+
+def is_side_table(file: File) -> bool:
+    """Whether a table is named like a time-lapse's times or phases."""
+    return SIDE_TABLE.fullmatch(file.path.stem) is not None
+
+
+def attach_tables(
+    embryos: Sequence[Embryo], tables: Sequence[File], problems: list[str], phases: bool
+) -> None:
+    """Read each table into its time-lapses. Tables of phases are read only with `phases`."""
+    recordings = _Recordings(embryos)
+    for table in tables:
+        name = SIDE_TABLE.fullmatch(table.path.stem)
+        if name is None:
+            continue
+        holds_phases = name["kind"].lower() == "phases"
+        if holds_phases and not phases:
+            continue
+        try:
+            for recording in recordings.meant_by(table, name["embryo"]):
+                if holds_phases:
+                    recording.events = _read_phases(table)
+                else:
+                    recording.set_hours(read_times(table), ClockSource.TIMES_TABLE)
+        except UserError as error:
+            problems.append(str(error))
+
+
+def _first_file(recording: TimeLapse) -> File | None:
+    if recording.video or not recording.frames:
+        return recording.video
+    return recording.frames[0].file
+
+
+def _read_phases(table: File) -> dict[str, Event]:
+    """Nantes' `phase,first,last`, in RUN numbers."""
+    events = {}
+    for row in filter(None, read_first_grid(table)):
+        phase = headers.recognise(str(row[0]))
+        if phase is None or phase not in TIMINGS:
+            continue
+        first_frame = str(row[1]) if len(row) > 1 else ""
+        if not first_frame.isdecimal():
+            raise UserError(f"{table.name}: the phase {phase} has no first frame.")
+        events[phase] = Event(int(first_frame), source=Source.SHEET)
+    return events

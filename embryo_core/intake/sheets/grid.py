@@ -1,0 +1,55 @@
+"""Tidy cells in rows, as a text file and a workbook both give them."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import date
+from typing import Any
+
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+
+Cell = str | date
+Grid = list[list[Cell]]
+"""Rows of cells. Rows may differ in length, and a blank one is empty."""
+HeaderFit = Callable[[list[Cell]], Any]
+"""A sort key for rows: the higher, the more the row looks like the header."""
+
+# How many rows down the header may lie, under titles and notes.
+HEADER_WITHIN = 30
+# A spreadsheet may save its million empty rows too, so the limit with those is this much higher.
+BLANK_ROW_ALLOWANCE = 8
+TOO_WIDE = f"It has more than {limits.SHEET_COLUMNS} columns or {limits.SHEET_CELLS:,} cells."
+INVISIBLE = re.compile("[\0\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}]")
+# ="007" and '=x are how exports, ours too, keep a cell as text.
+KEPT_AS_TEXT = re.compile(r"""="(?P<quoted>.*)"|'(?P<marked>[=+@\d-].*)""")
+
+
+def tidy(text: str) -> str:
+    """A cell's text as it was meant, with single spaces.
+
+    >>> tidy(" 4   AB "), tidy('="007"')
+    ('4 AB', '007')
+    """
+    text = " ".join(INVISIBLE.sub("", text).split())
+    if kept := KEPT_AS_TEXT.fullmatch(text):
+        return kept["quoted"] or kept["marked"] or ""
+    return text
+
+
+def within_limits(rows: Iterable[list[Cell]]) -> Grid:
+    """Collect the rows, and refuse them as soon as they pass a limit."""
+    grid: Grid = []
+    cell_count = 0
+    filled_rows = 0
+    for row in rows:
+        if any(row):
+            grid.append(row[: limits.SHEET_COLUMNS])
+            cell_count += len(grid[-1])
+            filled_rows += 1
+        else:
+            grid.append([])
+        if any(row[limits.SHEET_COLUMNS :]) or cell_count > limits.SHEET_CELLS:
+            raise UserError(TOO_WIDE)
+        if filled_rows > limits.SHEET_ROWS or len(grid) > BLANK_ROW_ALLOWANCE * limits.SHEET_ROWS:
+            raise UserError(f"It has more than {limits.SHEET_ROWS:,} rows. Split it.")
+    return grid

@@ -1,0 +1,48 @@
+"""Read a CSV or TSV file, in whichever encoding and with whichever separator it was saved."""
+
+import csv
+import io
+from typing import Any
+
+from embryo_core.common.errors import UserError
+from embryo_core.intake.sheets.grid import HEADER_WITHIN, Grid, HeaderFit, tidy, within_limits
+
+# What spreadsheets save. Left to choose among all encodings, a short sheet is misread.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+# Of two that fit equally well, the earlier is taken.
+SEPARATORS = (";", "\t", "|", ",")
+SAMPLED_CHARACTERS = 20_000
+
+
+def read_text_file(data: bytes, fit: HeaderFit) -> Grid:
+    """The file's rows, split at the separator that gives the best header."""
+    text = _decode(data)
+    separator = _best_separator(text, fit)
+    lines = io.StringIO(text.lstrip("\N{BYTE ORDER MARK}"), newline=None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return within_limits([tidy(cell) for cell in row] for row in reader)
+    except csv.Error as error:
+        raise UserError(f"It is not a well-formed table: check its quotes ({error}).") from error
+
+
+def _decode(data: bytes) -> str:
+    """The text, or nothing if no encoding fits."""
+    from charset_normalizer import from_bytes
+
+    readings = list(from_bytes(data, cp_isolation=ENCODINGS, threshold=1))
+    # The library may rank a code page above valid UTF-8, which is never so by accident.
+    for reading in readings:
+        if "utf_8" in reading.could_be_from_charset:
+            return str(reading)
+    return str(readings[0]) if readings else ""
+
+
+def _best_separator(text: str, fit: HeaderFit) -> str:
+    first_lines = text[:SAMPLED_CHARACTERS].splitlines()[:HEADER_WITHIN] or [""]
+
+    def best_fit(separator: str) -> Any:
+        rows = (line.split(separator) for line in first_lines)
+        return max(fit([tidy(cell.strip('" ')) for cell in row]) for row in rows)
+
+    return max(SEPARATORS, key=best_fit)

@@ -1,0 +1,73 @@
+"""The models that embryos are scored with."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from embryo_core.models.bundle import Bundle, Model
+from embryo_core.models.inputs import Framing
+from embryo_core.records.words import MOMENT_SLOTS, Moment, Slot, Species
+
+
+@dataclass(frozen=True)
+class ActiveModels:
+    """At most one head for each species and slot."""
+
+    heads: Mapping[tuple[Species, Slot], Model] = field(default_factory=dict)
+    ranked_slot: Slot | None = None
+    """Rank by this slot's score, and not by the pictures'."""
+    default_species: Species | None = None
+    """If one bundle was asked for by name: its species, for embryos that state none."""
+
+    @classmethod
+    def of(cls, bundles: Iterable[Bundle]) -> "ActiveModels":
+        """A later bundle takes over the slots that it has heads for."""
+        heads = {
+            (bundle.card.species, head.slot): Model(bundle, head)
+            for bundle in bundles
+            for head in bundle.card.heads
+        }
+        return cls(heads)
+
+    def __iter__(self) -> Iterator[Model]:
+        return iter(self.heads.values())
+
+    def get(self, species: Species, slot: Slot) -> Model | None:
+        return self.heads.get((species, slot))
+
+    def scoring(self, species: Species) -> list[Model]:
+        """Those that say something of a whole embryo. A stage classifier is for frames."""
+        return [
+            model for model in self if model.card.species == species and model.slot != Slot.STAGE
+        ]
+
+    def shown_framings(self, species: Species) -> dict[Moment, Framing]:
+        """The picture that stands for each moment: the one that its own model scores.
+
+        Failing that it is the one that another model takes, and failing that the usual one.
+        """
+        shown = {moment: Framing.usual(moment) for moment in Moment}
+        for model in sorted(self.scoring(species), key=lambda model: model.slot in MOMENT_SLOTS):
+            shown |= {framing.moment: framing for framing in model.framings.values()}
+        return shown
+
+    def only(self, bundle: Bundle) -> "ActiveModels":
+        """The bundle alone, with the stage models that find the events in time-lapses."""
+        stage_heads = {
+            place: model for place, model in self.heads.items() if model.slot is Slot.STAGE
+        }
+        return ActiveModels(stage_heads)._with(bundle)
+
+    def instead(self, bundle: Bundle) -> "ActiveModels":
+        """With the bundle in place of all that give a score.
+
+        One of stages or grades gives no score itself, so it joins the others.
+        """
+        return self._with(bundle) if bundle.card.head().classes else self.only(bundle)
+
+    def _with(self, bundle: Bundle) -> "ActiveModels":
+        main = bundle.card.main
+        return ActiveModels(
+            {**self.heads, **ActiveModels.of([bundle]).heads},
+            ranked_slot=main if main in (Slot.FUSION, Slot.CLINICAL) else None,
+            default_species=bundle.card.species,
+        )

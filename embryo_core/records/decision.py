@@ -1,0 +1,24 @@
+"""What a clinician chose to do with an embryo."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.words import Fate
+
+ShownRow = dict[str, Any]
+"""An embryo's line of the ranking, under the columns that docs/commands.md lists."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A fate, with who gave it and the ranking that they had before them."""
+
+    embryo: Embryo
+    at: datetime
+    user: str
+    fate: Fate
+    note: str
+    shown: list[ShownRow]
+    """A row for each embryo that it was compared with, its own first."""

@@ -1,0 +1,52 @@
+"""Join a later export of a recording to the one that is stored."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from embryo_core.records.time_lapse import Frame, Source, TimeLapse
+
+
+class _Frames(NamedTuple):
+    frames: list[Frame]
+    has_new_pixels: bool
+
+
+def joined(stored: TimeLapse | None, new: TimeLapse) -> TimeLapse | None:
+    """The recording to store, or None if there is nothing new. Confirmed events are kept."""
+    frames, has_new_pixels = _of_video(stored, new) if new.video else _of_files(stored, new)
+    if stored is None:
+        return replace(new, frames=frames) if has_new_pixels else None
+    confirmed = {
+        name: event for name, event in stored.events.items() if event.source is Source.CONFIRMED
+    }
+    events = new.events | confirmed
+    has_new_events = not events.items() <= stored.events.items()
+    if has_new_pixels or has_new_events or _brings_clock(stored, new):
+        return replace(new, frames=frames, events=events, analysed=False)
+    return None
+
+
+def _brings_clock(stored: TimeLapse, new: TimeLapse) -> bool:
+    return new.clock is not None and stored.clock is None
+
+
+def _of_video(stored: TimeLapse | None, new: TimeLapse) -> _Frames:
+    """Another video replaces the stored one."""
+    is_same = stored is not None and stored.video_digest == new.video_digest
+    has_new_pixels = bool(new.video_digest) and not is_same
+    if stored is None or has_new_pixels or _brings_clock(stored, new):
+        return _Frames(new.frames, has_new_pixels)
+    return _Frames(stored.frames, has_new_pixels)
+
+
+def _of_files(stored: TimeLapse | None, new: TimeLapse) -> _Frames:
+    """Frames are joined by their numbers. One that could not be read is left out."""
+    known = _readable(stored.frames) if stored else {}
+    arrived = _readable(new.frames)
+    by_number = known | arrived
+    frames = [by_number[number] for number in sorted(by_number)]
+    return _Frames(frames, has_new_pixels=not arrived.keys() <= known.keys())
+
+
+def _readable(frames: list[Frame]) -> dict[int, Frame]:
+    return {frame.number: frame for frame in frames if frame.digest}

@@ -1,0 +1,26 @@
+"""Why an embryo is not learned from, or not evaluated on."""
+
+from enum import StrEnum
+
+
+class LeftOut(StrEnum):
+    """Each value follows a count, and is a key of `excluded` in an evaluation's JSON.
+
+    A reason that names one of the lab's own columns is text instead.
+    """
+
+    NEVER_TRANSFERRED = "never transferred"
+    ROWS_DISAGREE = "rows of one transfer disagree"
+    TOO_RECENT = "transferred under ten months ago"
+    OUTCOME_PENDING = "outcome pending"
+    OUTCOMES_DISAGREE = "live birth and babies born disagree"
+    NOT_ALL_BORN = "transferred with another, and not all are known to be born"
+    MAYBE_IDENTICAL_TWINS = "twins that may be identical"
+    ANOTHER_SPECIES = "another species"
+    NO_GRADE = "no grade"
+    NO_FACTORS = "no factors"
+    NO_PICTURE = "no picture"
+    NO_USABLE_PICTURE = "no usable picture"
+    NO_KNOWN_STAGE = "no picture of a known stage"
+    TRAINED_ON = "its patient was trained on"
+    NO_SCORE = "no score"

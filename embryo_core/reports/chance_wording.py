@@ -1,0 +1,65 @@
+"""A chance of live birth in words, or why it is withheld."""
+
+from embryo_core.records.columns import egg_source, label
+from embryo_core.records.words import Slot
+from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances
+from embryo_core.scoring.results import Result
+
+
+def best_chance(result: Result) -> Chance | None:
+    """From the best-informed model that gives one. An embryo with no score has none."""
+    return next(iter(chances(result)), None) if result.score else None
+
+
+def why_withheld(result: Result, chance: Chance) -> str:
+    """Completes "withheld: ...". Empty if the number may be shown."""
+    match chance.withheld:
+        case None:
+            return ""
+        case Withheld.GENETICS:
+            return "the model does not allow for its genetics"
+        case Withheld.DAY:
+            return f"the model has not seen enough day-{blastocyst_day(result):g} embryos"
+        case Withheld.AGE:
+            youngest, oldest = chance.score.model.card.scope.ages or (0, 0)
+            return f"the model knows ages {youngest:g} to {oldest:g} only"
+        case Withheld.EGG_SOURCE:
+            return f"the model has not seen enough {egg_source(result.embryo.facts)} eggs"
+        case Withheld.AGE_MISSING:
+            return "the age is missing"
+
+
+def missing_factors(chance: Chance) -> list[str]:
+    return [label(name) for name in chance.missing_factors]
+
+
+def chance_line(result: Result) -> str:
+    """For a clinician. Empty if no model gives a chance."""
+    chance = best_chance(result)
+    if chance is None:
+        return ""
+    if chance.withheld:
+        return f"Chance of live birth withheld: {why_withheld(result, chance)}."
+    score, model = chance.score, chance.score.model
+    if model.head.may_be_chance:
+        name = "Clinical estimate" if model.slot is Slot.CLINICAL else "Estimate"
+        return (
+            f"{name} of live birth: {score.value:.0%}, by {model.card.name}. It may be no better"
+            " than chance."
+        )
+    figure = f"{score.value:.0%} ({score.spread.low:.0%} to {score.spread.high:.0%})"
+    if model.head.uses_factors:
+        return f"Chance of live birth {figure}, by {model.card.name}."
+    return f"Chance of live birth {figure}, by {model.card.name}, from pictures alone."
+
+
+def chance_for_patient(result: Result) -> str:
+    """Only from a model of the lab's own that is known to beat chance. Otherwise it is empty."""
+    if result.placement is None:
+        return ""
+    for chance in chances(result):
+        model = chance.score.model
+        if not (chance.withheld or model.bundle.is_starter or model.head.may_be_chance):
+            births = f"{chance.score.value * 100:.0f}"
+            return f"Of 100 similar transfers at this clinic, about {births} led to a birth."
+    return ""

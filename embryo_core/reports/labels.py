@@ -1,0 +1,28 @@
+"""Names for people, of the things that the code knows by an enum."""
+
+from embryo_core.records.words import Comparator, Genetics, Moment, Slot
+
+SLOT_LABELS = {
+    **{Slot.of(moment): moment.label for moment in Moment},
+    Slot.STACKED: "All moments",
+    Slot.FUSION: "Picture and factors",
+    Slot.CLINICAL: "Factors only",
+    Slot.STAGE: "Stage",
+    Slot.EXPANSION: "Expansion",
+    Slot.ICM: "Inner cell mass",
+    Slot.TE: "Trophectoderm",
+    Slot.IETS: "IETS grade",
+}
+COMPARATOR_LABELS = {
+    Comparator.BACKGROUND: "Background alone",
+    Comparator.PICTURE_ALONE: "Picture alone",
+    Comparator.FACTORS_ALONE: "Factors alone",
+}
+GENETICS_WORDS = {
+    Genetics.EUPLOID: "euploid",
+    Genetics.UNTESTED: "untested",
+    Genetics.NO_RESULT: "no PGT result",
+    Genetics.MOSAIC: "mosaic",
+    Genetics.ANEUPLOID: "aneuploid",
+    Genetics.AFFECTED: "affected on PGT-M",
+}

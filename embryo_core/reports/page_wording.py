@@ -1,0 +1,125 @@
+"""What only the dashboard says about results, events and decisions."""
+
+from collections.abc import Iterable, Sequence
+
+from embryo_core.models.card import Card
+from embryo_core.records.decision import Decision
+from embryo_core.records.time_lapse import LAST_FRAME, Event, Source
+from embryo_core.records.words import Moment, Slot
+from embryo_core.reports import chance_wording, reasons, wording
+from embryo_core.scoring.chance import chances
+from embryo_core.scoring.policy import Policy
+from embryo_core.scoring.results import Result, Score
+
+EVENT_WORDS = {
+    "tPNf": "Pronuclei faded",
+    "t2": "Two cells",
+    "t4": "Four cells",
+    "t9": "Nine or more cells",
+    "tSB": "Cavity begins",
+    "tB": "Full blastocyst",
+    LAST_FRAME: "Frame to score",
+}
+
+
+def about_ranking(results: Sequence[Result]) -> str:
+    """What the cards' numbers and bars are. Empty if no embryo has a score."""
+    score = next((result.score for result in results if result.score), None)
+    if score is None:
+        return ""
+    return f"{wording.about_score(score)} The bar spans 90% of the model's members."
+
+
+def about_scores(scores: Iterable[Score]) -> str:
+    """A line on what each is."""
+    return "\n".join(map(wording.about_score, scores))
+
+
+def uncertainty(result: Result, score: Score) -> str:
+    """Such as "0.61–0.74 · rank could be 1 to 2"."""
+    parts = []
+    if score.spread.high > score.spread.low:
+        parts.append(f"{score.spread.low:.2f}–{score.spread.high:.2f}")
+    if ranks := wording.rank_range(result):
+        parts.append(f"rank {ranks}")
+    return " · ".join(parts)
+
+
+def model_suggestion(result: Result) -> str:
+    grade = wording.suggested_grade(result)
+    return f"Model suggests {grade}" if grade else ""
+
+
+def cautions(result: Result) -> list[str]:
+    """What its card must draw the eye to: close rivals, a refusal, an exclusion and flags."""
+    lines = []
+    if result.too_close_to:
+        lines.append(f"≈ {wording.too_close(result)}")
+    if result.refusal:
+        lines.append(f"No score. {reasons.refusal(result)}")
+    if result.exclusion:
+        lines.append(f"⚑ {reasons.exclusion(result)}")
+    return lines + [f"⚑ {flag}" for flag in reasons.flag_lines(result)]
+
+
+def about_threshold(card: Card, policy: Policy) -> str:
+    """What the line for high-quality blastocysts means. The model must have a threshold."""
+    if card.reordering_moments:
+        early_scores = "Early scores order those above it."
+    else:
+        early_scores = "Early scores do not reorder them: they have not been shown to help."
+    return (
+        f"The line for high-quality blastocysts (HQB) is at {policy.threshold_of(card):.2f},"
+        f" {wording.threshold_source(card, policy)}. {early_scores}"
+    )
+
+
+def factor_score_facts(result: Result, score: Score) -> dict[str, str]:
+    """Headings and text for a score that takes clinical factors, or why it is withheld."""
+    card = score.model.card
+    chance = next((chance for chance in chances(result) if chance.score is score), None)
+    if chance and chance.withheld:
+        figure = f"Withheld: {chance_wording.why_withheld(result, chance)}"
+    else:
+        low, high = score.spread
+        figure = f"{score.value:.2f} ({low:.2f}–{high:.2f}, the range of 90% of its members)"
+    model = card.name
+    if score.model.head.may_be_chance:
+        model += ". It may be no better than chance"
+    return {
+        card.score_name: figure,
+        "Model": model,
+        "Missing factors": ", ".join(chance_wording.missing_factors(chance)) if chance else "",
+        "Limits": "\n".join(card.caveats),
+    }
+
+
+def moment_score(result: Result, moment: Moment) -> str:
+    """The caption of the picture that stands for a moment."""
+    score = result.scores.get(Slot.of(moment))
+    if score:
+        return f"Score {score.value:.2f}"
+    return "No model yet" if result.shown[moment].is_usable else "No score"
+
+
+def event_state(event: Event) -> str:
+    """Who says when it happened, and how surely.
+
+    >>> event_state(Event(frame=104, confidence=0.6))
+    '? doubtful, 60%'
+    """
+    if event.source is Source.CONFIRMED:
+        return "✓ confirmed"
+    if event.source is Source.SHEET:
+        return "from the sheet"
+    if event.frame is None:
+        return ""
+    state = "? doubtful" if event.is_doubtful else "detected"
+    return f"{state}, {event.confidence:.0%}"
+
+
+def decision_line(decision: Decision) -> str:
+    return (
+        f"{decision.at:%d %b %Y, %H:%M}. Embryo {decision.embryo.key.embryo_id}"
+        f" {decision.fate}, by {decision.user}. {decision.note}"
+    )

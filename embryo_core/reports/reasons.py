@@ -1,0 +1,148 @@
+"""Why an embryo has no score, is out of the choice, or is flagged, in words."""
+
+from typing import assert_never
+
+from embryo_core.common.text import sentences
+from embryo_core.imaging.checks import PictureFault, PictureWarning
+from embryo_core.records.columns import UNREAD_GENETICS
+from embryo_core.records.words import Genetics, Moment
+from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS
+from embryo_core.scoring import flags
+from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.results import Exclusion, Refusal, Result
+
+FAULTS = {
+    PictureFault.TOO_SMALL: "The picture is too small or too narrow to show an embryo.",
+    PictureFault.BLANK: "The picture is blank.",
+    PictureFault.NOISE: "The picture is only noise.",
+    PictureFault.SCREENSHOT: (
+        "This looks like a screenshot or a drawing. Export the picture itself."
+    ),
+    PictureFault.EMPTY: "No embryo was found: the well or field looks empty.",
+    PictureFault.EMBRYO_TOO_SMALL: "No embryo large enough to judge was found.",
+    PictureFault.NOT_AN_EMBRYO: (
+        "No embryo was recognised: it may be an empty well, a screenshot or something else."
+    ),
+}
+WARNINGS = {
+    PictureWarning.BLURRED: "The picture is blurred or out of focus.",
+    PictureWarning.SMALL_EMBRYO: "The embryo is only {diameter:.0f} pixels wide.",
+    PictureWarning.CUT_BY_EDGE: "The embryo is cut by the edge of the picture.",
+    PictureWarning.SECOND_EMBRYO: "There may be a second embryo in the picture. Check the outline.",
+}
+
+
+def reason(result: Result) -> str:
+    """All that lies behind a status other than ok."""
+    return sentences(refusal(result), exclusion(result), *flag_lines(result))
+
+
+def picture_fault(analysis: PictureAnalysis) -> str:
+    """Why the picture gets no score. Empty if it is usable."""
+    if analysis.fault is None:
+        return ""
+    if analysis.fault is PictureFault.UNREADABLE:
+        return analysis.read_error
+    return FAULTS[analysis.fault]
+
+
+def picture_note(analysis: PictureAnalysis) -> str:
+    """What is wrong with a picture on its own: its fault, or else its warnings."""
+    inspection = analysis.inspection
+    if analysis.fault or inspection is None:
+        return picture_fault(analysis)
+    return sentences(*(_warning(warning, inspection.diameter) for warning in inspection.warnings))
+
+
+def exclusion(result: Result) -> str:
+    """Why the embryo is out of the choice. Empty if it is in."""
+    facts = result.embryo.facts
+    match result.exclusion:
+        case None:
+            return ""
+        case Exclusion.TRANSFERRED | Exclusion.DISCARDED:
+            return f"Already {result.exclusion}."
+        case Exclusion.UNREAD_GENETICS:
+            return f'Set apart until its PGT result, "{facts[UNREAD_GENETICS]}", is given clearly.'
+        case Exclusion.EXTRA_PRONUCLEI:
+            return f"Set apart: {facts['pronuclei']} pronuclei."
+        case pgt_result:
+            return f"Set apart: {GENETICS_WORDS[Genetics(pgt_result)]}."
+
+
+def refusal(result: Result) -> str:
+    """Why the embryo has no score. Empty if it has one."""
+    main, ranked_by = result.main, SLOT_LABELS[result.ranked_by]
+    match result.refusal:
+        case None:
+            return ""
+        case Refusal.NO_PICTURE:
+            return "There is no picture of it."
+        case Refusal.PICTURE_NOT_FOUND:
+            return f"The picture {result.embryo.wanted[0]} was not found."
+        case Refusal.UNUSABLE_PICTURE:
+            return picture_fault(main) if main else ""
+        case Refusal.UNREADABLE_TIME_LAPSE:
+            return "The time-lapse could not be read."
+        case Refusal.NO_STAGE_MODEL:
+            return f"No {result.species} stage model is active to find moments in its time-lapse."
+        case Refusal.NO_MOMENT_FOUND:
+            return _no_moment_found(result)
+        case Refusal.NO_MODEL:
+            return _no_model(result)
+        case Refusal.OTHER_MOMENT:
+            return f'It has no picture of the moment "{ranked_by}", on which the others are ranked.'
+        case Refusal.LACKS_INPUTS:
+            return f'It lacks what "{ranked_by}" is scored from.'
+        case unknown:
+            assert_never(unknown)
+
+
+def flag_lines(result: Result) -> list[str]:
+    """A sentence for each of its flags."""
+    return [_flag(flag, names_moment=len(result.shown) > 1) for flag in result.flags]
+
+
+def _no_moment_found(result: Result) -> str:
+    recording = result.embryo.time_lapse
+    if recording and recording.clock:
+        return "No moment to score was found in the time-lapse."
+    return "No moment to score was found in the time-lapse. It has no clock."
+
+
+def _no_model(result: Result) -> str:
+    if result.main is None or result.main.picture.moment is Moment.BLASTOCYST:
+        return f"No {result.species} blastocyst model is active."
+    return (
+        f"It has no blastocyst picture, and no {result.species} model is active for"
+        f' "{result.main.picture.moment.label}".'
+    )
+
+
+def _warning(warning: PictureWarning, diameter: float) -> str:
+    return WARNINGS[warning].format(diameter=diameter)
+
+
+def _flag(flag: flags.Flag, names_moment: bool) -> str:
+    def about(moment: Moment, sentence: str) -> str:
+        return f"{moment.label}: {sentence}" if names_moment else sentence
+
+    match flag:
+        case flags.PoorPicture(moment, warning, diameter):
+            return about(moment, _warning(warning, diameter))
+        case flags.LooksEarly(moment):
+            return about(moment, "It looks earlier than a blastocyst, and was scored as one.")
+        case flags.DoubtfulEvent(moment):
+            return about(moment, "It was cut at an event that needs confirming.")
+        case flags.UnusedPicture(analysis):
+            return f"{analysis.picture.file.path.name} was not used. {picture_fault(analysis)}"
+        case flags.DirectCleavage(hours):
+            return f"Direct cleavage: three cells within {hours:.1f} h of two."
+        case flags.SharedPicture(other):
+            if other is None:
+                return "The same picture is stored for an embryo of another cohort."
+            return f"The same picture is given for {other}."
+        case flags.OnePronucleus():
+            return "One pronucleus was seen (1PN)."
+        case unknown:
+            assert_never(unknown)

@@ -1,0 +1,100 @@
+"""Reasons to look twice at an embryo that still gets its score."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from embryo_core.imaging.checks import PictureWarning
+from embryo_core.models.inputs import Framing
+from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.time_lapse import direct_cleavage_hours
+from embryo_core.records.words import Moment
+from embryo_core.scoring.analysis import PictureAnalysis
+
+MOST_UNUSED_NAMED = 3
+
+
+@dataclass(frozen=True)
+class PoorPicture:
+    """The picture that stands for a moment is blurred, small, cut or crowded."""
+
+    moment: Moment
+    warning: PictureWarning
+    diameter: float
+    """The embryo's, in pixels."""
+
+
+@dataclass(frozen=True)
+class LooksEarly:
+    """A picture that states no moment was taken for a blastocyst, and does not look like one."""
+
+    moment: Moment
+
+
+@dataclass(frozen=True)
+class DoubtfulEvent:
+    """A moment's frame was cut at an event that a person should confirm."""
+
+    moment: Moment
+
+
+@dataclass(frozen=True)
+class UnusedPicture:
+    """One of the embryo's pictures was refused, while others were not."""
+
+    analysis: PictureAnalysis
+
+
+@dataclass(frozen=True)
+class DirectCleavage:
+    hours: float
+    """From two cells to three."""
+
+
+@dataclass(frozen=True)
+class SharedPicture:
+    """Another embryo has the same picture."""
+
+    other: Key | None
+    """None if it is of a cohort that is not being ranked."""
+
+
+@dataclass(frozen=True)
+class OnePronucleus:
+    """It may not have been fertilised normally."""
+
+
+Flag = (
+    PoorPicture
+    | LooksEarly
+    | DoubtfulEvent
+    | UnusedPicture
+    | DirectCleavage
+    | SharedPicture
+    | OnePronucleus
+)
+
+
+def flags_of(
+    embryo: Embryo, shown: Mapping[Framing, PictureAnalysis], analyses: Sequence[PictureAnalysis]
+) -> Iterator[Flag]:
+    """Those that follow from the embryo alone. `shown` is the picture of each moment."""
+    for framing, analysis in shown.items():
+        if analysis.is_usable:
+            yield from _picture_flags(embryo, framing, analysis)
+    unusable = [analysis for analysis in analyses if analysis.fault]
+    if len(unusable) < len(analyses):
+        yield from map(UnusedPicture, unusable[:MOST_UNUSED_NAMED])
+    hours = direct_cleavage_hours(embryo.facts, embryo.time_lapse)
+    if hours is not None:
+        yield DirectCleavage(hours)
+
+
+def _picture_flags(embryo: Embryo, framing: Framing, analysis: PictureAnalysis) -> Iterator[Flag]:
+    if analysis.inspection:
+        for warning in analysis.inspection.warnings:
+            yield PoorPicture(framing.moment, warning, analysis.inspection.diameter)
+    if analysis.looks_early and not analysis.picture.stated:
+        yield LooksEarly(framing.moment)
+    is_scored_frame = analysis.picture.from_time_lapse and analysis.features
+    if is_scored_frame and embryo.events[framing.offset.event].is_doubtful:
+        yield DoubtfulEvent(framing.moment)

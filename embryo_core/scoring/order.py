@@ -1,0 +1,152 @@
+"""Order the embryos in the choice: by genetics, then by score, and the best by early scores.
+
+Arrays here are [embryos, 1 + members]. Column 0 is the ensemble, which sets the order. Each
+member orders the embryos too, and how far they disagree gives the doubt.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from embryo_core.common.arrays import Array
+from embryo_core.models.card import Card
+from embryo_core.records.words import Slot
+from embryo_core.scoring.policy import Policy
+from embryo_core.scoring.results import COVERAGE, Basis, Placement, Result, Score
+
+ENSEMBLE = 0
+MEMBERS = slice(1, None)
+# Neighbours are too close to call if this share of members does not agree on their order,
+AGREEMENT = 0.9
+# or if their scores differ by less than saving a picture again can move them.
+SMALLEST_GAP = 0.02
+# Merit is a score from 0 to 1. This lifts a high-quality blastocyst above every other,
+HIGH_QUALITY_LIFT = 1
+# where its own score then only breaks ties,
+TIE_BREAK = 1e-4
+# and this drops a tier below the whole of the one before.
+TIER_DROP = 4
+UNKNOWN_PERCENTILE = 0.5
+
+
+def place(results: list[Result], slot: Slot, policy: Policy) -> list[Result]:
+    """Give each result its placement, and return them in order. All have a score in the slot."""
+    model = results[0].scores[slot].model
+    scores = _stacked([result.scores[slot] for result in results])
+    tiers = np.array([policy.tier_of(result.embryo) for result in results])
+
+    threshold = policy.threshold_of(model.card) if slot is Slot.BLASTOCYST else None
+    is_high_quality = scores >= np.float32(np.inf if threshold is None else threshold)
+    early = _early_percentiles(results, is_high_quality, model.card)
+    merit = scores if early is None else reorder_high_quality(scores, is_high_quality, early)
+    merit = by_tier(merit, tiers)
+    ranks = ranks_of(merit)
+    best, worst = rank_ranges(ranks)
+
+    among_tiers = tiers.min() != tiers.max()
+    placements = []
+    for index, result in enumerate(results):
+        basis = _basis(len(results), early is not None, is_high_quality[index, ENSEMBLE])
+        rank = int(ranks[index, ENSEMBLE])
+        result.placement = Placement(
+            rank, int(best[index]), int(worst[index]), basis, bool(among_tiers)
+        )
+        if early is not None and basis is Basis.EARLY_SCORES:
+            result.placement.early_percentile = float(early[index, ENSEMBLE])
+        placements.append(result.placement)
+
+    order = ranks[:, ENSEMBLE].argsort().tolist()
+    for upper, lower in pairwise(order):
+        is_clear = _is_clear(merit[upper], merit[lower]) and not model.head.may_be_chance
+        if tiers[upper] == tiers[lower] and not is_clear:
+            _too_close(placements[upper], results[lower], placements[lower].rank)
+            _too_close(placements[lower], results[upper], placements[upper].rank)
+    return [results[index] for index in order]
+
+
+def reorder_high_quality(scores: Array, is_high_quality: Array, early: Array) -> Array:
+    """Merit with the high-quality blastocysts first, in the order of their early scores."""
+    return np.where(is_high_quality, HIGH_QUALITY_LIFT + early + TIE_BREAK * scores, scores)
+
+
+def by_tier(merit: Array, tiers: Array) -> Array:
+    """Lower each embryo's merit by its tier, [embryos]. In place, since a cohort may be huge."""
+    merit -= (TIER_DROP * (tiers - tiers.min())).astype(np.float32)[:, None]
+    return merit
+
+
+def ranks_of(merit: Array) -> Array:
+    """Each column's ranks, from 1. Of equal merits the earlier row wins."""
+    ranks = np.empty(merit.shape, np.min_scalar_type(len(merit)))
+    # A column at a time, since argsort's own integers are eight bytes each.
+    for column, merits in enumerate(merit.T):
+        ranks[:, column] = (-merits).argsort(kind="stable").argsort() + 1
+    return ranks
+
+
+def rank_ranges(ranks: Array) -> tuple[Array, Array]:
+    """The best and the worst rank that most members give, each [embryos]. They hold the rank."""
+    best, worst = np.quantile(ranks, COVERAGE, axis=1, method="nearest")
+    return np.minimum(best, ranks[:, ENSEMBLE]), np.maximum(worst, ranks[:, ENSEMBLE])
+
+
+def _with_ensemble(score: Score) -> Array:
+    """[1 + members]."""
+    return np.append(np.float32(score.value), score.outputs)
+
+
+def _stacked(scores: list[Score]) -> Array:
+    row = np.dtype((np.float32, 1 + len(scores[0].outputs)))
+    return np.fromiter(map(_with_ensemble, scores), row, len(scores))
+
+
+def _early_percentiles(results: list[Result], is_high_quality: Array, card: Card) -> Array | None:
+    """Each embryo's mean percentile over the early scores that may reorder. None if none may."""
+    group = [results[index] for index in np.flatnonzero(is_high_quality[:, ENSEMBLE])]
+    slots = _reordering_slots(group, card)
+    if not slots:
+        return None
+    early = np.full(is_high_quality.shape, UNKNOWN_PERCENTILE)
+    for index, result in enumerate(results):
+        if scores := [result.scores[slot] for slot in slots if slot in result.scores]:
+            early[index] = np.mean([_percentiles(score) for score in scores], axis=0)
+    return early
+
+
+def _reordering_slots(group: list[Result], card: Card) -> list[Slot]:
+    """The early scores that have been shown to help, and that the whole group has from a model
+    that was made with the blastocyst's."""
+    if len(group) < 2:
+        return []
+
+    def has(result: Result, slot: Slot) -> bool:
+        return slot in result.scores and card.goes_with(result.scores[slot].model.card)
+
+    slots = map(Slot.of, card.reordering_moments)
+    return [slot for slot in slots if all(has(result, slot) for result in group)]
+
+
+def _percentiles(score: Score) -> Array:
+    """[1 + members]: where the scores lie in the model's training population, from 0 to 1."""
+    steps = score.model.head.percentiles or [0, 1]
+    return np.asarray(np.interp(_with_ensemble(score), steps, np.linspace(0, 1, len(steps))))
+
+
+def _basis(count: int, early_scores_reorder: bool, is_high_quality: bool) -> Basis:
+    if count == 1:
+        return Basis.ONLY_ONE
+    if not early_scores_reorder:
+        return Basis.SCORE
+    return Basis.EARLY_SCORES if is_high_quality else Basis.BELOW_THRESHOLD
+
+
+def _is_clear(upper: Array, lower: Array) -> bool:
+    """Whether one embryo's merits, [1 + members], lie clearly above the other's."""
+    members_agree = (upper[MEMBERS] > lower[MEMBERS]).mean() >= AGREEMENT
+    return bool(members_agree and upper[ENSEMBLE] - lower[ENSEMBLE] >= SMALLEST_GAP)
+
+
+def _too_close(placement: Placement, neighbour: Result, neighbours_rank: int) -> None:
+    placement.too_close_to.append(neighbour.embryo.key)
+    placement.best = min(placement.best, neighbours_rank)
+    placement.worst = max(placement.worst, neighbours_rank)

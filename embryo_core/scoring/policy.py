@@ -1,0 +1,36 @@
+"""What a lab may decide about ranking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from embryo_core.models.card import Card
+from embryo_core.records.columns import genetics
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.words import Genetics
+
+SET_APART = 0
+TIERS = {
+    Genetics.EUPLOID: 1,
+    Genetics.UNTESTED: 2,
+    Genetics.NO_RESULT: 2,
+    Genetics.MOSAIC: 3,
+    Genetics.ANEUPLOID: SET_APART,
+    Genetics.AFFECTED: SET_APART,
+}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The lab's genetic tiers and thresholds."""
+
+    tiers: Mapping[Genetics, int] = field(default_factory=TIERS.copy)
+    """Tier 1 ranks first, whatever the scores."""
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """By model name: the lab's own threshold for high-quality blastocysts (HQB)."""
+
+    def tier_of(self, embryo: Embryo) -> int:
+        return self.tiers[genetics(embryo.facts)]
+
+    def threshold_of(self, card: Card) -> float | None:
+        """The HQB threshold in force for a model."""
+        return self.thresholds.get(card.name, card.hqb_threshold)

@@ -1,0 +1,53 @@
+"""Rights, and the trail of who did what."""
+
+from enum import StrEnum
+
+from embryo_core.common.errors import UserError
+from embryo_core.records.roles import Right, User
+from embryo_core.storage import trail
+from embryo_core.storage.trail import TrailEntry
+from embryo_core.storage.workspace import Workspace
+
+
+class Action(StrEnum):
+    """What the trail says was done."""
+
+    IMPORTED = "imported"
+    UNDID = "undid"
+    EDITED = "edited"
+    MOVED = "moved"
+    DECIDED = "decided"
+    EXPORTED = "exported"
+    ERASED = "erased"
+    RESTORED = "restored"
+    TRAINED = "trained"
+    ACTIVATED = "activated"
+    ROLLED_BACK = "rolled back"
+    ADDED_USER = "added user"
+    REMOVED_USER = "removed user"
+    SET_PASSWORD = "set password"
+    LOGGED_IN = "logged in"
+    ENDED_LOGINS = "ended logins"
+
+
+def require(user: User, right: Right) -> None:
+    if not user.may(right):
+        raise UserError(f"Your role, {user.role}, may not {right}.")
+
+
+def log(workspace: Workspace, user: User, action: Action, subject: str) -> None:
+    """Add to the trail. `subject` names patients and embryos by row number only."""
+    trail.append(workspace, user.name, action, subject)
+
+
+def read_trail(
+    workspace: Workspace, user: User, limit: int = 2000, offset: int = 0
+) -> list[TrailEntry]:
+    """Newest first."""
+    require(user, Right.ADMINISTER)
+    return trail.entries(workspace, limit, offset)
+
+
+def trail_length(workspace: Workspace) -> int:
+    """It grows with every change that a user makes."""
+    return trail.length(workspace)

@@ -1,0 +1,22 @@
+"""Remove a patient for good."""
+
+from embryo_core.records.roles import Right, User
+from embryo_core.services import cohorts
+from embryo_core.services.access import Action, log, require
+from embryo_core.storage import originals
+from embryo_core.storage.cohorts import delete_with_patient
+from embryo_core.storage.sweeping import sweep
+from embryo_core.storage.workspace import Workspace
+
+
+def erase(workspace: Workspace, user: User, cohort_number: int) -> None:
+    """Remove the cohort's patient with all of their cycles, or the cohort if it has no patient."""
+    require(user, Right.ADMINISTER)
+    with originals.lock(workspace):
+        with workspace.writing():
+            cohort = cohorts.find(workspace, user, cohort_number)
+            delete_with_patient(workspace, cohort)
+            subject = f"patient {cohort.patient}" if cohort.patient else f"cohort {cohort.id}"
+            log(workspace, user, Action.ERASED, subject)
+        sweep(workspace)
+    workspace.empty_log()

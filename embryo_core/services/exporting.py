@@ -1,0 +1,94 @@
+"""A dataset as a sheet that can be imported again."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from embryo_core.common.progress import Progress, unwatched
+from embryo_core.intake.sheets.headers import DETECTED
+from embryo_core.records.columns import COLUMNS, PMOL_PER_NG, Value, number
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.grades import gardner
+from embryo_core.records.roles import Right, User
+from embryo_core.records.time_lapse import EVENTS, PAPER_OFFSETS, Source
+from embryo_core.records.words import Moment
+from embryo_core.services import datasets
+from embryo_core.services.access import Action, log
+from embryo_core.storage.workspace import Workspace
+
+SheetRow = dict[str, Value | None]
+
+
+class Export(NamedTuple):
+    columns: list[str]
+    rows: Iterator[SheetRow]
+    """One an embryo."""
+
+
+def export_dataset(
+    workspace: Workspace, user: User, dataset: str, progress: Progress = unwatched
+) -> Export:
+    """A role that may not see patients gets numbers for ids, and no file names."""
+    members = datasets.members_with_events(workspace, user, dataset, progress)
+    embryos = datasets.as_seen(workspace, user, members)
+    log(workspace, user, Action.EXPORTED, f"a dataset of {len(embryos)} embryos")
+
+    columns = list(COLUMNS)
+    if any(embryo.time_lapse for embryo in embryos):
+        columns += [DETECTED + event for event in EVENTS]
+    every_name = dict.fromkeys(name for embryo in embryos for name in embryo.facts)
+    columns += [name for name in every_name if name not in COLUMNS]
+    names_files = user.may(Right.SEE_PATIENTS)
+    return Export(columns, (_row(embryo, names_files) for embryo in embryos))
+
+
+def _row(embryo: Embryo, names_files: bool) -> SheetRow:
+    amh = number(embryo.facts, "amh_ng_ml")
+    latest = _latest_picture(embryo) if names_files else None
+    return {
+        **embryo.key._asdict(),
+        "image": latest.name if latest else None,
+        "moment": latest.moment if latest else None,
+        "species": embryo.species,
+        "gardner": gardner(embryo.facts),
+        "amh_pmol_l": None if amh is None else round(amh * PMOL_PER_NG, 2),
+        "day": latest.day if latest else None,
+        **embryo.facts,
+        **_timings(embryo),
+    }
+
+
+class _Pictured(NamedTuple):
+    name: str
+    moment: Moment | None
+    """None if nobody stated it."""
+    day: int | None
+
+
+def _latest_picture(embryo: Embryo) -> _Pictured | None:
+    """The still or recording that shows the embryo's latest moment."""
+    recording, frames = embryo.time_lapse, embryo.moment_frames(PAPER_OFFSETS)
+    for moment in reversed(Moment):
+        shown = [
+            _Pictured(still.file.name, moment if still.stated else None, still.day)
+            for still in embryo.pictures_of(moment)[:1]
+        ]
+        if recording and moment in frames:
+            day = recording.day_of(frames[moment], PAPER_OFFSETS[moment])
+            shown.append(_Pictured(recording.name, moment, day))
+        if shown:
+            return max(shown, key=lambda pictured: pictured.day or 0)
+    return None
+
+
+def _timings(embryo: Embryo) -> dict[str, float]:
+    """What people gave goes under the sheet's names, and what was detected under its own."""
+    recording = embryo.time_lapse
+    if recording is None:
+        return {}
+    timings = {}
+    for name, event in recording.events.items():
+        hours = recording.hours_at(event.frame)
+        is_in_facts = event.source is Source.SHEET and name in embryo.facts
+        if hours is not None and not is_in_facts:
+            timings[DETECTED + name if event.source is Source.DETECTED else name] = hours
+    return timings

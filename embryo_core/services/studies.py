@@ -1,0 +1,49 @@
+"""Run a study on a stored dataset, and keep its result."""
+
+from embryo_core.models.figures import Frozen
+from embryo_core.records.roles import Right, User
+from embryo_core.services import datasets
+from embryo_core.services.access import require
+from embryo_core.storage import studies
+from embryo_core.storage.cache import StoredCache
+from embryo_core.storage.workspace import Workspace
+from embryo_core.training.progress import TrainingProgress
+from embryo_core.training.settings import Settings
+from embryo_core.training.studies.results import RESULT_TYPES, StudyKind, StudyResult
+
+
+class StudyPlan(Frozen):
+    """A question to put to a dataset."""
+
+    study: StudyKind
+    dataset: str
+    settings: Settings
+    recipes: list[str] = []
+    """For a comparison of recipes."""
+
+    @property
+    def model(self) -> str:
+        """The model that the result is kept with. Most studies are of the dataset alone."""
+        return self.settings.name if self.study is StudyKind.SIZES else ""
+
+
+def run(
+    workspace: Workspace, user: User, study: StudyPlan, progress: TrainingProgress
+) -> StudyResult:
+    """Run the study, and keep its result beside those before."""
+    from embryo_core.training.studies.run import run_study
+
+    embryos = datasets.members_with_events(workspace, user, study.dataset, progress.progress)
+    cache = StoredCache(workspace)
+    result = run_study(study.study, embryos, study.settings, cache, progress, study.recipes)
+    studies.add(workspace, study.study, study.model, study.dataset, result.model_dump_json())
+    return result
+
+
+def latest(
+    workspace: Workspace, user: User, kind: StudyKind, dataset: str, model: str = ""
+) -> StudyResult | None:
+    """The newest result of its kind. `model` is as `StudyPlan.model` gives it."""
+    require(user, Right.RESEARCH)
+    stored = studies.latest(workspace, kind, model, dataset)
+    return RESULT_TYPES[kind].model_validate_json(stored) if stored else None

@@ -1,0 +1,220 @@
+"""What has been computed from the originals: events, cut frames, inspections and embeddings.
+
+None of it is record. Each entry is kept under an original's digest and a key that names all else
+that it depends on, and any of it can be computed again.
+"""
+
+import io
+import json
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from embryo_core.common.files import File, digest_of
+from embryo_core.imaging.checks import Inspection, PictureFault, PictureWarning
+from embryo_core.imaging.locate import Circle
+from embryo_core.imaging.preprocessing import Preprocessing
+from embryo_core.models.bundle import Model
+from embryo_core.models.encoders import ENCODERS
+from embryo_core.records.embryo import Embryo, Picture
+from embryo_core.records.outline import Outline
+from embryo_core.records.time_lapse import Event, TimeLapse
+from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.storage import originals
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
+from embryo_core.time_lapse.events import Detection
+from embryo_core.time_lapse.moments import CutFrame
+
+FRAMES = "frames"
+"""The folder of pictures cut from videos, which are slow to seek in."""
+# Change one of these names when the code behind it gives other results.
+INSPECTION = "inspection-2"
+DETECTION = "events-1"
+CUT = "cut-1"
+CUT_FOR = "cut-for/"
+"""With an embryo's row number, under a frame's digest: frames have no rows to be found by."""
+
+
+class _Entry(NamedTuple):
+    digest: str
+    key: str
+    data: bytes
+
+
+class StoredCache:
+    """The cache of a workspace, for the pictures and recordings that are stored in it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def load_analysis(self, analysis: PictureAnalysis, encoders: Iterable[str]) -> None:
+        digest = analysis.picture.digest
+        if stored := self._get(digest, _analysis_key(analysis, INSPECTION)):
+            analysis.inspection = _read_inspection(stored)
+        for encoder in encoders:
+            if stored := self._get(digest, _analysis_key(analysis, ENCODERS[encoder].cache_key)):
+                analysis.features[encoder] = np.load(io.BytesIO(stored))
+
+    def save_analyses(self, analyses: Sequence[PictureAnalysis]) -> None:
+        entries = []
+        for analysis in analyses:
+            for what, data in _serialised(analysis).items():
+                entries.append(_Entry(analysis.picture.digest, _analysis_key(analysis, what), data))
+        self._put(entries)
+
+    def load_detection(self, recording: TimeLapse, stage_model: Model) -> Detection | None:
+        stored = self._get(recording.first_digest, _detection_key(recording, stage_model))
+        if stored is None:
+            return None
+        fields = json.loads(stored)
+        return Detection(
+            stamped_hours={int(frame): hours for frame, hours in fields["stamped_hours"].items()},
+            events={
+                name: Event(event["frame"], event["confidence"])
+                for name, event in fields["events"].items()
+            },
+        )
+
+    def save_detection(
+        self, recording: TimeLapse, stage_model: Model, detection: Detection
+    ) -> None:
+        key = _detection_key(recording, stage_model)
+        self._put([_Entry(recording.first_digest, key, json.dumps(asdict(detection)).encode())])
+
+    def load_frames(
+        self, recording: TimeLapse, numbers: Collection[int], preprocessing: Preprocessing
+    ) -> dict[int, CutFrame]:
+        prefix = _cut_prefix(recording, preprocessing)
+        frames = {}
+        for number in numbers:
+            stored = self._get(recording.first_digest, f"{prefix}/{number}")
+            if stored is None:
+                continue
+            fields = json.loads(stored)
+            outline = Outline(*fields["outline"]) if fields["outline"] else None
+            if file := self._frame_file(recording, fields["number"]):
+                frames[number] = CutFrame(fields["number"], file, outline)
+        return frames
+
+    def save_frames(
+        self, recording: TimeLapse, frames: dict[int, CutFrame], preprocessing: Preprocessing
+    ) -> None:
+        prefix = _cut_prefix(recording, preprocessing)
+        with self.workspace.writing():
+            for number, cut in frames.items():
+                if recording.video and self._is_stored(recording.video_digest):
+                    self.workspace.folder(FRAMES)
+                    originals.write_whole(cut.file.open(), self._frame_path(recording, cut.number))
+                data = json.dumps({"number": cut.number, "outline": cut.outline}).encode()
+                self._put([_Entry(recording.first_digest, f"{prefix}/{number}", data)])
+
+    def note_frames(self, embryo: Embryo, frames: Iterable[Picture]) -> None:
+        """Remember that these were cut for the embryo, for `cohorts_with_frames`."""
+        key = f"{CUT_FOR}{embryo.id}"
+        digests = {frame.digest for frame in frames}
+        new = [_Entry(digest, key, b"") for digest in digests if self._get(digest, key) is None]
+        if new:
+            self._put(new)
+
+    def cohorts_with_frames(self, digests: Iterable[str]) -> Iterator[tuple[str, int]]:
+        """Each digest with each cohort that it was cut for, and whose recording still has it."""
+        query = (
+            "SELECT digest, cycle FROM embeddings"
+            f" CROSS JOIN time_lapses ON embryo = CAST(substr(kind, {len(CUT_FOR) + 1}) AS INTEGER)"
+            " CROSS JOIN embryos e ON e.id = embryo"
+            f" WHERE digest {IN_LIST} AND kind GLOB '{CUT_FOR}*'"
+            " AND (video = digest OR instr(frames, digest))"
+        )
+        yield from map(tuple, self.workspace.db.execute(query, (as_list(digests),)))
+
+    def _frame_file(self, recording: TimeLapse, number: int) -> File | None:
+        if recording.video is None:
+            return next(frame.file for frame in recording.frames if frame.number == number)
+        path = self._frame_path(recording, number)
+        return File.on_disk(path, recording.name) if path.is_file() else None
+
+    def _frame_path(self, recording: TimeLapse, number: int) -> Path:
+        return self.workspace.path / FRAMES / recording.video_digest / f"{number}.png"
+
+    def _get(self, digest: str, key: str) -> bytes | None:
+        query = "SELECT data FROM embeddings WHERE digest = ? AND kind = ?"
+        data: bytes | None = self.workspace.value(query, digest, key)
+        return data
+
+    def _put(self, entries: list[_Entry]) -> None:
+        with self.workspace.writing():
+            stored = set(filter(self._is_stored, {entry.digest for entry in entries}))
+            self.workspace.db.executemany(
+                "REPLACE INTO embeddings VALUES (?, ?, ?)",
+                [entry for entry in entries if entry.digest in stored],
+            )
+
+    def _is_stored(self, digest: str) -> bool:
+        """The patient may have been erased while something of theirs was being computed."""
+        if originals.path_of(self.workspace, digest).is_file():
+            return True
+        # A file that is lost, and not erased, must not be analysed again at every visit.
+        return digest in originals.digests_in_use(self.workspace)
+
+
+def keep_only(workspace: Workspace, digests: set[str]) -> None:
+    """Delete all that was computed from other originals than these."""
+    with workspace.writing():
+        cached = set(workspace.column("SELECT DISTINCT digest FROM embeddings"))
+        workspace.db.executemany(
+            "DELETE FROM embeddings WHERE digest = ?", [(digest,) for digest in cached - digests]
+        )
+        for folder in (workspace.path / FRAMES).glob("*/"):
+            if folder.name not in digests:
+                shutil.rmtree(folder)
+
+
+def _analysis_key(analysis: PictureAnalysis, what: str) -> str:
+    picture = analysis.picture
+    outline = ",".join(f"{value:.4f}" for value in picture.outline or ())
+    key = f"{analysis.preprocessing.name}/{what}/{outline}"
+    return key if picture.video_frame is None else f"{key}/{picture.video_frame}"
+
+
+def _detection_key(recording: TimeLapse, stage_model: Model) -> str:
+    hours = repr([frame.hours for frame in recording.frames])
+    clock = digest_of(hours.encode())[:16]
+    model = f"{stage_model.card.preprocessing}/{stage_model.head.sha256[:16]}"
+    return f"{DETECTION}/{model}/{_frames_mark(recording)}/{clock}"
+
+
+def _cut_prefix(recording: TimeLapse, preprocessing: Preprocessing) -> str:
+    return f"{preprocessing.name}/{CUT}/{_frames_mark(recording)}"
+
+
+def _frames_mark(recording: TimeLapse) -> str:
+    """Differs once a later export has added or changed a frame."""
+    frames = " ".join([f"{frame.number}{frame.digest}" for frame in recording.frames])
+    return digest_of(frames.encode())[:16]
+
+
+def _serialised(analysis: PictureAnalysis) -> dict[str, bytes]:
+    parts = {}
+    if analysis.inspection:
+        parts[INSPECTION] = json.dumps(asdict(analysis.inspection), default=bytes.hex).encode()
+    for encoder, features in analysis.features.items():
+        saved = io.BytesIO()
+        np.save(saved, features)
+        parts[ENCODERS[encoder].cache_key] = saved.getvalue()
+    return parts
+
+
+def _read_inspection(stored: bytes) -> Inspection:
+    fields = json.loads(stored)
+    return Inspection(
+        circle=Circle(**fields["circle"]) if fields["circle"] else None,
+        fault=PictureFault(fields["fault"]) if fields["fault"] else None,
+        read_error=fields["read_error"],
+        warnings=[PictureWarning(warning) for warning in fields["warnings"]],
+        diameter=fields["diameter"],
+        fingerprint=bytes.fromhex(fields["fingerprint"]),
+    )

@@ -1,0 +1,26 @@
+"""A workspace's few settings, each one JSON value."""
+
+import json
+from enum import StrEnum
+from typing import Any
+
+from embryo_core.storage.workspace import Workspace
+
+
+class Preference(StrEnum):
+    COLUMNS = "columns"
+    """The lab's headers, and the column that each was mapped to."""
+    TIERS = "tiers"
+    THRESHOLDS = "thresholds"
+    SIMULATED = "simulated"
+    """Whether this is the demo's workspace."""
+    DEMO_BUILT = "built"
+
+
+def get(workspace: Workspace, name: Preference, default: Any = None) -> Any:
+    stored = workspace.value("SELECT value FROM preferences WHERE name = ?", name)
+    return default if stored is None else json.loads(stored)
+
+
+def put(workspace: Workspace, name: Preference, value: Any) -> None:
+    workspace.db.execute("REPLACE INTO preferences VALUES (?, ?)", (name, json.dumps(value)))

@@ -1,0 +1,73 @@
+"""Give a recording its detected events, from a cache where there is one."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from embryo_core.common.progress import Progress, unwatched
+from embryo_core.models.active import ActiveModels
+from embryo_core.models.bundle import Model
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.time_lapse import LAST_FRAME, ClockSource, Source, TimeLapse
+from embryo_core.records.words import Slot
+from embryo_core.time_lapse.events import Detection, detect
+
+FINDING_EVENTS = "Finding events"
+
+
+class DetectionCache(Protocol):
+    def load_detection(self, recording: TimeLapse, stage_model: Model) -> Detection | None: ...
+
+    def save_detection(
+        self, recording: TimeLapse, stage_model: Model, detection: Detection
+    ) -> None: ...
+
+
+def add_events(
+    embryos: Sequence[Embryo],
+    models: ActiveModels,
+    cache: DetectionCache | None = None,
+    progress: Progress = unwatched,
+) -> None:
+    """Add detected events and stamped hours to the embryos' recordings, in memory only."""
+    waiting = add_cached_events(embryos, models, cache)
+    for done, (recording, stage_model) in enumerate(waiting):
+        progress(FINDING_EVENTS, done, len(waiting))
+        stage_model.card.check_usable()
+        detection = detect(recording, stage_model, progress)
+        if cache:
+            cache.save_detection(recording, stage_model, detection)
+        _apply(detection, recording)
+
+
+def add_cached_events(
+    embryos: Sequence[Embryo], models: ActiveModels, cache: DetectionCache | None
+) -> list[tuple[TimeLapse, Model]]:
+    """The quick part of `add_events`. Returns what is left: each recording, with its model."""
+    waiting = []
+    for embryo in embryos:
+        recording = embryo.time_lapse
+        stage_model = models.get(embryo.species_or_human, Slot.STAGE)
+        if recording is None or recording.analysed or stage_model is None:
+            continue
+        if cache and (detection := cache.load_detection(recording, stage_model)):
+            _apply(detection, recording)
+        else:
+            waiting.append((recording, stage_model))
+    return waiting
+
+
+def _apply(detection: Detection, recording: TimeLapse) -> None:
+    """What a person or a table gave stands."""
+    if detection.stamped_hours:
+        recording.set_hours(detection.stamped_hours, ClockSource.STAMPS)
+    given = {
+        name: event
+        for name, event in recording.events.items()
+        if event.source is not Source.DETECTED
+    }
+    detected = detection.events
+    if any(event.source is Source.SHEET for event in given.values()):
+        # A table of phases is the whole story: what it leaves out did not happen.
+        detected = {name: event for name, event in detected.items() if name == LAST_FRAME}
+    recording.events = detected | given
+    recording.analysed = True

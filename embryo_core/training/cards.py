@@ -1,0 +1,167 @@
+"""Write a newly trained model's card."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from embryo_core.evaluation import hqb
+from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
+from embryo_core.models.card import LIVE_BIRTH, Card, Head, RecordedSettings, is_morphology
+from embryo_core.models.figures import ScoreFigures
+from embryo_core.models.inputs import FACTORS, input_record
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.factors import FACTOR_NAMES
+from embryo_core.records.words import EARLY_MOMENTS, MOMENT_SLOTS, Comparator, Moment, Slot
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.labels import find_column
+from embryo_core.training.data.selection import Selection
+from embryo_core.training.estimators.fitting import Purpose
+from embryo_core.training.recipes.table import Learns
+from embryo_core.training.scope import scope_of
+from embryo_core.training.settings import Settings
+from embryo_core.training.validation import Validated
+
+# With fewer cases than this, the card warns of it.
+SMALL_DATA = 200
+THRESHOLD_DECIMALS = 5
+
+
+class _Wording(NamedTuple):
+    """The card's fields that say what is predicted."""
+
+    target: str
+    score_name: str
+    predicts: str
+    population: str
+
+
+class _HighQuality(NamedTuple):
+    """The card's fields on high-quality blastocysts."""
+
+    hqb_threshold: float | None
+    hqb_source: str
+    reordering_moments: list[Moment]
+
+
+def write_card(
+    selection: Selection,
+    cases: Cases,
+    settings: Settings,
+    heads: list[Head],
+    validated: Mapping[Purpose, Validated],
+) -> Card:
+    """The card of heads that were cross-validated on the selection's cases."""
+    embryos = selection.embryos
+    patient_count = len(set(cases.patients))
+    main = _main_head(heads)
+    comparisons = {
+        purpose: head.out_of_fold.score_figures()
+        for purpose, head in validated.items()
+        if isinstance(purpose, Comparator)
+    }
+    return Card(
+        name=settings.name,
+        created=date.today().isoformat(),
+        recipe=settings.recipe,
+        species=selection.species,
+        moment=cases.moments[-1] if cases.moments else None,
+        main=main.slot,
+        data=f"{len(embryos)} embryos of {patient_count} patients, from the lab's records",
+        licence="The lab's own. It holds no pictures and no ids.",
+        settings=_recorded_settings(settings, cases, validated[main.slot]),
+        seed=settings.seed,
+        heads=heads,
+        comparisons=comparisons,
+        scope=scope_of(embryos, settings.moment_offsets[Moment.BLASTOCYST]),
+        caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND)),
+        **input_record(DEFAULT_PREPROCESSING.name, settings.encoders),
+        **_wording(embryos, settings)._asdict(),
+        **_high_quality(validated, cases)._asdict(),
+    )
+
+
+def _main_head(heads: Sequence[Head]) -> Head:
+    """The latest moment's, or else the first."""
+    of_moments = [head for head in heads if head.slot in MOMENT_SLOTS]
+    return max(of_moments, key=lambda head: MOMENT_SLOTS.index(head.slot), default=heads[0])
+
+
+def _recorded_settings(settings: Settings, cases: Cases, main: Validated) -> RecordedSettings:
+    """What the user chose, and what that came to on this data."""
+    recorded = settings.changed(moments=cases.moments).model_dump(mode="json")
+    recorded |= {"heads": settings.heads, "rounds": settings.rounds}
+    if FACTORS in main.ensemble.inputs:
+        recorded["factors_used"] = _varying_factors(cases)
+    folds = main.out_of_fold.folds
+    for name in folds[0].choices:
+        recorded[f"{name}_by_fold"] = [fold.choices.get(name) for fold in folds]
+    return RecordedSettings(**recorded)
+
+
+def _varying_factors(cases: Cases) -> list[str]:
+    return [
+        name
+        for name, values in zip(FACTOR_NAMES, cases.as_scored(FACTORS).T, strict=True)
+        if len(np.unique(values[np.isfinite(values)])) > 1
+    ]
+
+
+def _wording(embryos: Sequence[Embryo], settings: Settings) -> _Wording:
+    learns = settings.plan.learns
+    if learns is not Learns.OUTCOME:
+        return _Wording(
+            target=learns.value,
+            score_name=learns.capitalize(),
+            predicts=f"The embryo's {learns}",
+            population="labelled pictures",
+        )
+    column = find_column(embryos, settings.target)
+    if column == LIVE_BIRTH:
+        return _Wording(
+            target=column,
+            score_name="Live-birth score",
+            predicts="Live birth",
+            population="transferred embryos with a known outcome",
+        )
+    sides = "yes or good"
+    if settings.positive:
+        sides = f"{settings.positive} against {settings.negative}"
+    return _Wording(
+        target=column,
+        score_name="Morphology score" if is_morphology(column) else f"Score for {column}",
+        predicts=f"{column}: {sides}",
+        population=f"embryos labelled for {column}",
+    )
+
+
+def _caveats(main: Head, background: ScoreFigures | None) -> list[str]:
+    caveats = []
+    if main.figures and main.figures.n < SMALL_DATA:
+        caveats.append(f"It was judged on only {main.figures.n} cases.")
+    if background and not background.may_be_chance:
+        caveats.append(
+            f"The background alone gives AUC {background.roc_auc:.2f}: how the pictures were "
+            "taken is tied to the label, so the model may do worse on new ones."
+        )
+    return caveats
+
+
+def _high_quality(validated: Mapping[Purpose, Validated], cases: Cases) -> _HighQuality:
+    if Slot.BLASTOCYST not in validated:
+        return _HighQuality(None, "", [])
+    scores = validated[Slot.BLASTOCYST].out_of_fold.scores()
+    known = np.isfinite(scores)
+    early = {
+        moment: validated[Slot.of(moment)].out_of_fold.scores()[known]
+        for moment in EARLY_MOMENTS
+        if Slot.of(moment) in validated
+    }
+    reordering = []
+    if early and hqb.early_scores_help(
+        cases.labels[known], scores[known], early, cases.patients[known]
+    ):
+        reordering = list(early)
+    threshold = round(hqb.threshold(scores[known]), THRESHOLD_DECIMALS)
+    return _HighQuality(threshold, hqb.SOURCE, reordering)

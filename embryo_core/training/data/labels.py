@@ -1,0 +1,93 @@
+"""What the records say that a model should predict: a yes or no, or a grade."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from embryo_core.common.errors import UserError
+from embryo_core.intake.sheets.cells import yes_or_no
+from embryo_core.intake.sheets.headers import fold, recognise
+from embryo_core.models.card import LIVE_BIRTH
+from embryo_core.records.columns import COLUMNS, Value
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.grades import LETTERS, part_value
+from embryo_core.records.outcomes import Label, live_births
+from embryo_core.records.words import GARDNER_PARTS, Slot
+from embryo_core.training.settings import Target
+
+# Of the columns that we know, only these are offered as a target, beside live birth.
+TARGET_COLUMNS = ("quality", "iets", "pgt")
+MOST_TARGET_VALUES = 8
+# A sign moves a grade by a third, and leaves it in its class. Half a grade does not.
+WITHIN_A_CLASS = 0.34
+
+
+def label_embryos(embryos: Sequence[Embryo], target: Target) -> list[Label]:
+    """Each embryo's yes or no, or why it has none."""
+    column = find_column(embryos, target.column)
+    if column != LIVE_BIRTH:
+        return [_label(embryo.facts.get(column), column, target) for embryo in embryos]
+    if target.positive and not yes_or_no(target.positive):
+        raise UserError("For live_birth the positive value is always a birth.")
+    return live_births(embryos, date.today(), target.boy_girl_twins_only)
+
+
+def find_column(embryos: Sequence[Embryo], typed: str) -> str:
+    """The stored name of a column that a user typed, in any letter case."""
+    present = sorted({name for embryo in embryos for name in embryo.facts})
+    column = {fold(name): name for name in present}.get(fold(typed)) or recognise(typed)
+    if column is None or column not in (LIVE_BIRTH, *present):
+        listed = ", ".join(present) or "none"
+        raise UserError(f'No embryo has a "{typed}". The columns are: {listed}.')
+    return column
+
+
+def possible_targets(embryos: Sequence[Embryo]) -> dict[str, list[str]]:
+    """Live birth, and each column with few enough values to be an outcome, with those values."""
+    values: dict[str, set[str]] = defaultdict(set)
+    for embryo in embryos:
+        for column, value in embryo.facts.items():
+            if column not in COLUMNS or column in TARGET_COLUMNS:
+                values[column].add(str(value))
+    targets: dict[str, list[str]] = {LIVE_BIRTH: []}
+    for column in sorted(values):
+        if 2 <= len(values[column]) <= MOST_TARGET_VALUES:
+            targets[column] = sorted(values[column])
+    return targets
+
+
+def grades_of(embryo: Embryo) -> dict[Slot, str]:
+    """The class of each graded part. `B-` is B, and one halfway, such as `B/C`, has none."""
+    grades = {}
+    if Slot.IETS in embryo.facts:
+        grades[Slot.IETS] = str(embryo.facts[Slot.IETS])
+    for part in map(Slot, GARDNER_PARTS):
+        value = part_value(embryo.facts, part)
+        if value is None or abs(value - round(value)) >= WITHIN_A_CLASS:
+            continue
+        grade = round(value)
+        grades[part] = str(grade) if part is Slot.EXPANSION else LETTERS[grade - 1]
+    return grades
+
+
+def _label(value: Value | None, column: str, target: Target) -> Label:
+    if value is None:
+        return Label(None, f"no {column}")
+    if not (target.positive or target.negative):
+        answer = yes_or_no(value)
+        return Label(None, f"{column} is not a yes or no") if answer is None else Label(answer)
+    if not (target.positive and target.negative):
+        raise UserError("Give both the positive and the negative value, or neither.")
+    is_positive = _is_among(value, target.positive)
+    if is_positive == _is_among(value, target.negative):
+        return Label(None, f"another {column}")
+    return Label(is_positive)
+
+
+def _is_among(value: Value, typed: str) -> bool:
+    """`typed` is one value, which may hold a comma, or several between commas."""
+    return _plain(value) in {_plain(option) for option in (typed, *typed.split(","))}
+
+
+def _plain(value: Value) -> str:
+    return str(value).strip().casefold().removesuffix(".0")

@@ -1,0 +1,65 @@
+"""A published network, with its features pooled over the embryo."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from safetensors.torch import load_file
+from timm.models import vision_transformer
+from torch import Tensor, nn
+
+from embryo_core.models.backbones import Backbone
+
+# In embryo radii: a feature's mean is taken well inside the embryo, and its spread over all of it.
+MEAN_RADII = 0.8
+SPREAD_RADII = 1.1
+LEAST_VARIANCE = 1e-8
+
+
+class PooledBackbone(nn.Module):
+    """Grey crops [n, side, side] to embeddings [n, features].
+
+    Features are pooled over the embryo only. With the medium, the well and the class token left
+    out, a model depends far less on whose microscope took the picture.
+    """
+
+    def __init__(self, backbone: Backbone, weights: Path) -> None:
+        super().__init__()
+        self.backbone = backbone
+        state = load_file(weights)
+        network: Any
+        if self.backbone.is_transformer:
+            network = timm.create_model(backbone.timm_name, img_size=backbone.side)
+            # This resamples the position embeddings to the crop's side.
+            state = vision_transformer.checkpoint_filter_fn(state, network)
+        else:
+            network = timm.create_model(backbone.timm_name)
+        network.load_state_dict(state)
+        self.network = network
+
+    def forward(self, crops: Tensor) -> Tensor:
+        last, feature_maps = self.network.forward_intermediates(
+            crops[:, None].expand(-1, 3, -1, -1),
+            indices=list(self.backbone.layers),
+            norm=self.backbone.is_transformer,
+        )
+        if self.backbone.last_layer:
+            feature_maps.append(last)
+        pooled = []
+        for feature_map in feature_maps:
+            cells = feature_map.flatten(2)
+            side = int(feature_map.shape[-1])
+            pooled.append(cells @ self._disc(side, MEAN_RADII))
+            if self.backbone.spreads:
+                whole = self._disc(side, SPREAD_RADII)
+                centred = cells - (cells @ whole)[..., None]
+                pooled.append((centred**2 @ whole + LEAST_VARIANCE).sqrt())
+        return torch.cat(pooled, 1)
+
+    def _disc(self, side: int, radii: float) -> Tensor:
+        """[side × side]: weights that average a map over the cells within so many embryo radii."""
+        axis = ((np.arange(side) + 0.5) / side * 2 - 1) * self.backbone.pooling_margin
+        inside = np.hypot(axis[:, None], axis).ravel() < radii
+        return torch.tensor(inside / inside.sum(), dtype=torch.float32)

@@ -1,0 +1,52 @@
+"""The kinds of case that a new model has seen enough of."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from embryo_core.models.card import Scope
+from embryo_core.records.columns import egg_source, number
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.time_lapse import Offset
+from embryo_core.records.words import Moment
+
+# A day, an egg source or the range of ages counts once so many embryos have shown it.
+ENOUGH_SEEN = 20
+AGE_PERCENTILES = (1, 99)
+
+Kind = TypeVar("Kind", int, str)
+
+
+def scope_of(embryos: Sequence[Embryo], blastocyst_offset: Offset) -> Scope:
+    """The scope of a model that learned from the embryos, with frames cut at the offset."""
+    days = (_day_of(embryo, blastocyst_offset) for embryo in embryos)
+    sources = (egg_source(embryo.facts) for embryo in embryos)
+    return Scope(
+        days=_seen_enough(filter(None, days)),
+        ages=_age_range(embryos),
+        egg_sources=_seen_enough(sources),
+    )
+
+
+def _seen_enough(values: Iterable[Kind]) -> list[Kind]:
+    return sorted(value for value, count in Counter(values).items() if count >= ENOUGH_SEEN)
+
+
+def _day_of(embryo: Embryo, offset: Offset) -> int:
+    """Of its latest blastocyst still or frame, or else of its sheet. 0 if nothing says."""
+    days = [picture.day for picture in embryo.pictures_of(Moment.BLASTOCYST)]
+    frame = embryo.moment_frames({Moment.BLASTOCYST: offset}).get(Moment.BLASTOCYST)
+    if embryo.time_lapse and frame is not None:
+        days.append(embryo.time_lapse.day_of(frame, offset))
+    return max(filter(None, days), default=int(number(embryo.facts, "day") or 0))
+
+
+def _age_range(embryos: Sequence[Embryo]) -> tuple[float, float] | None:
+    ages = list(filter(None, (number(embryo.facts, "age") for embryo in embryos)))
+    if len(ages) < ENOUGH_SEEN:
+        return None
+    low, high = np.percentile(ages, AGE_PERCENTILES)
+    return math.floor(low), math.ceil(high)

@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import pytest
+
+from embryo_core.intake.corrections import CorrectionRow, corrected, lines_of, row_of
+from embryo_core.records.embryo import Key
+from embryo_core.records.words import Moment
+from tests.intake.reading import batch_named, files_by_key
+
+NO_DEFAULT = Key()
+FRAMES = [f"e2/frame{number}.jpg" for number in range(1, 9)]
+
+
+def rows_of(batch, default=NO_DEFAULT):
+    return [row_of(line, default) for line in lines_of(batch)]
+
+
+def with_first_row(batch, **changes):
+    first, *rest = rows_of(batch)
+    return corrected(batch, [replace(first, **changes), *rest], NO_DEFAULT)
+
+
+def test_a_picture_and_a_time_lapse_have_a_row_each():
+    assert rows_of(batch_named(["e1_day3.jpg", *FRAMES])) == [
+        CorrectionRow(True, "e1_day3.jpg", Key(embryo_id="e1"), Moment.FOUR_CELL, day=3),
+        CorrectionRow(True, "e2", Key(embryo_id="e2"), None, day=None),
+    ]
+
+
+def test_the_default_cohort_is_only_for_embryos_with_no_patient():
+    rows = rows_of(batch_named(["a.jpg", "P1/b.jpg"]), Key("P9", "C9"))
+    assert [row.key for row in rows] == [Key("P9", "C9", "a"), Key("P1", "", "b")]
+
+
+def test_an_untouched_table_keeps_embryos_that_have_no_file():
+    batch = batch_named(["1.jpg"], "cycle,embryo\nA,1\nA,2")
+    assert files_by_key(with_first_row(batch)) == {"|A|1": ["1.jpg"], "|A|2": []}
+
+
+def test_an_unticked_file_is_left_out():
+    batch = with_first_row(batch_named(["a.jpg", "b.jpg"]), keep=False)
+    assert files_by_key(batch) == {"||b": ["b.jpg"]}
+
+
+def test_a_corrected_id_takes_that_rows_facts():
+    batch = batch_named(["x.jpg"], "cycle,embryo,pgt\nA,1,euploid")
+    (embryo,) = with_first_row(batch, key=Key("", " a ", "1")).embryos
+    assert embryo.facts == {"pgt": "euploid"}
+    assert embryo.pictures[0].file.name == "x.jpg"
+
+
+@pytest.mark.parametrize(
+    ("key", "facts"),
+    [(Key("P1", "A", "2"), {"age": 30, "icm": "B"}), (Key("P2", "A", "1"), {"icm": "B"})],
+)
+def test_a_cycles_facts_do_not_follow_an_embryo_to_another_patient(key, facts):
+    batch = batch_named(["1.jpg"], "patient,cycle,embryo,age,icm\nP1,A,1,30,B")
+    assert with_first_row(batch, key=key).embryos[0].facts == facts
+
+
+@pytest.mark.parametrize(
+    ("changes", "moment"),
+    [
+        ({"moment": Moment.PN}, Moment.PN),
+        ({"day": 4}, Moment.MORULA),
+        ({"moment": Moment.PN, "day": 4}, Moment.PN),
+        ({"moment": None}, Moment.BLASTOCYST),
+    ],
+)
+def test_a_picture_takes_the_moment_given_or_else_that_of_its_day(changes, moment):
+    (embryo,) = with_first_row(batch_named(["a.jpg"]), **changes).embryos
+    assert embryo.pictures[0].moment is moment
+
+
+def test_a_time_lapse_stays_one_under_a_new_id():
+    batch = batch_named(FRAMES)
+    (embryo,) = with_first_row(batch, key=Key("P1", "", "7"), moment=Moment.PN).embryos
+    assert (embryo.key, embryo.pictures) == (Key("P1", "", "7"), [])
+    assert embryo.time_lapse is batch.embryos[0].time_lapse
+
+
+def test_correcting_leaves_the_batch_as_it_was_understood():
+    batch = batch_named(["a.jpg"])
+    before = rows_of(batch)
+    with_first_row(batch, key=Key("P1", "", "7"), moment=Moment.PN, day=1)
+    assert rows_of(batch) == before
+
+
+def test_a_file_needs_an_embryo_id():
+    batch = with_first_row(batch_named(["a.jpg"]), key=Key("P1", "", " "))
+    assert batch.ambiguities == ["a.jpg needs an embryo id."]
+
+
+def test_a_correction_cannot_merge_two_embryos_unnoticed():
+    batch = batch_named(["A/1.jpg", "B/1.jpg"])
+    default = Key("p", "c")
+    (ambiguity,) = corrected(batch, rows_of(batch, default), default).ambiguities
+    assert "Two files" in ambiguity
+
+
+def test_files_of_two_moments_can_be_given_to_one_embryo():
+    batch = with_first_row(batch_named(["a_pn.jpg", "b.jpg"]), key=Key(embryo_id="b"))
+    assert files_by_key(batch) == {"||b": ["a_pn.jpg", "b.jpg"]}
