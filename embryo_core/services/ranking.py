@@ -53,6 +53,7 @@ def rank(
     add_events(embryos, models, cache, progress)
     results = score_embryos(embryos, models, cache, progress)
     if cache:
+        _note_frames(cache, results)
         _flag_pictures_stored_elsewhere(cache, results)
     return rank_cohorts(results, models, policies.policy_of(workspace), across_cycles)
 
@@ -124,14 +125,19 @@ def _whole_cohorts(cohorts: list[list[int]]) -> Iterator[list[int]]:
         yield lot
 
 
-def _flag_pictures_stored_elsewhere(cache: StoredCache, results: list[Result]) -> None:
-    digests = {}
+def _note_frames(cache: StoredCache, results: list[Result]) -> None:
+    """So that the same frame is noticed if it turns up in another cohort."""
     for result in results:
         shown = [analysis.picture for analysis in result.shown.values()]
-        if frames := [picture for picture in shown if picture.from_time_lapse]:
-            cache.note_frames(result.embryo, frames)
-        if result.main and result.main.is_usable and not _is_flagged_as_shared(result):
-            digests[result] = result.main.picture.digest
+        cache.note_frames(result.embryo, [picture for picture in shown if picture.from_time_lapse])
+
+
+def _flag_pictures_stored_elsewhere(cache: StoredCache, results: list[Result]) -> None:
+    digests = {
+        result: result.main.picture.digest
+        for result in results
+        if result.main and result.main.is_usable and not _is_flagged_as_shared(result)
+    }
     holders = pictures.cohorts_with(cache.workspace, digests.values())
     for digest, cohort in cache.cohorts_with_frames(digests.values()):
         holders[digest].add(cohort)
