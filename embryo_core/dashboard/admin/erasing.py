@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from embryo_core.common.text import counted
 from embryo_core.dashboard import pictures, session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
@@ -21,8 +22,8 @@ def show(visit: Visit) -> None:
     cycles = cohorts.of_patient(*visit, cohort)
     embryos = sum(cycle.size for cycle in cycles)
     text.notice(
-        f"This erases {cohort.key.patient_id or cohort.title}: {embryos} embryos in {len(cycles)}"
-        " cohorts. It cannot be undone.",
+        f"This erases {cohort.key.patient_id or cohort.title}: {counted(embryos, 'embryo')} in"
+        f" {counted(len(cycles), 'cohort')}. It cannot be undone.",
         "warning",
     )
     is_sure = st.checkbox("I have checked that this is the right patient", key=f"sure-{cohort.id}")

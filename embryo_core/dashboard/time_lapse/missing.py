@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.embryo import Embryo
@@ -29,8 +30,8 @@ def ask_for_clock(visit: Visit, embryos: Sequence[Embryo]) -> None:
     if not untimed:
         return
     text.notice(
-        f"{len(untimed)} of these have no clock. Events were found by frame, and moments that lie"
-        " hours from an event cannot be cut.",
+        f"There is no clock for {counted(len(untimed), 'time-lapse')} here. Events were found by"
+        " frame, and moments that lie hours from an event cannot be cut.",
         "warning",
     )
     if visit.user.may(Right.IMPORT):
