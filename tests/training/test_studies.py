@@ -49,6 +49,12 @@ def test_of_two_recipes_the_one_that_can_learn_ranks_first_in_every_round(study,
     assert [len(runs.accuracy) for runs in result.runs.values()] == [3, 3]
 
 
+def test_the_background_is_judged_though_the_last_recipe_sees_no_picture(study, good_and_poor):
+    recipes = ["viability", "clinical"]
+    result = study(StudyKind.RECIPES, good_and_poor, recipes, target="quality", folds=2, repeats=1)
+    assert [row.recipe for row in result.summary] == [*recipes, "background alone"]
+
+
 def test_one_recipe_is_not_compared(study, good_and_poor):
     with pytest.raises(UserError, match="two or more recipes"):
         study(StudyKind.RECIPES, good_and_poor, ["clinical", "clinical"])

@@ -56,13 +56,15 @@ def compare_recipes(
     ]
     rounds = settings.repeats or DEFAULT_ROUNDS
     results = {}
+    background = None
     for number, (recipe, cases) in enumerate(zip(variants, _common_cases(gathered), strict=True)):
         step = progress.about(f"{recipe}, {number + 1} of {len(variants)}")
         validated = cross_validate(cases, variants[recipe], step, keep_models=False, rounds=rounds)
         results[recipe] = main_results(validated)
-    # The background is judged on the last recipe's folds, which are those of all.
-    background = validated.get(Comparator.BACKGROUND)
-    return _result(settings, rounds, results, background.out_of_fold if background else None)
+        # All recipes have the same folds, but only one that sees pictures judges the background.
+        if Comparator.BACKGROUND in validated:
+            background = validated[Comparator.BACKGROUND].out_of_fold
+    return _result(settings, rounds, results, background)
 
 
 def _common_cases(gathered: Sequence[Gathered]) -> list[Cases]:
