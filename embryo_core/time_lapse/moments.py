@@ -81,19 +81,17 @@ def uncut_frames(embryo: Embryo, framings: Collection[Framing], cache: FrameCach
 
 def frame_pictures(recording: TimeLapse, numbers: Collection[int]) -> dict[int, Picture]:
     """Pictures of many frames, each to be outlined on its own."""
-    return {
-        frame.number: _as_picture(recording, frame.number, CutFrame(frame.number, file, None))
-        for frame, file, _pixels in _readable_frames(recording, set(numbers))
-    }
+    pictures = {}
+    for frame, pixels in _readable_frames(recording, set(numbers)):
+        cut = CutFrame(frame.number, as_file(recording, frame, pixels), outline=None)
+        pictures[frame.number] = _as_picture(recording, frame.number, cut)
+    return pictures
 
 
-def _readable_frames(
-    recording: TimeLapse, numbers: set[int]
-) -> Iterator[tuple[Frame, File, Pixels]]:
-    """Each with a file of its own. A video that is damaged or lost gives what it can."""
+def _readable_frames(recording: TimeLapse, numbers: set[int]) -> Iterator[tuple[Frame, Pixels]]:
+    """A video that is damaged or lost gives what it can."""
     with suppress(UnusablePictureError):
-        for frame, pixels in read_frames(recording, numbers):
-            yield frame, as_file(recording, frame, pixels), pixels
+        yield from read_frames(recording, numbers)
 
 
 def _frame_numbers(
@@ -126,24 +124,25 @@ def _cut(
     reach = NEIGHBOURS if len(recording.frames) > FEW_FRAMES else 0
     neighbourhoods = _neighbourhoods(recording, numbers, reach)
     circles: dict[int, Circle] = {}
-    files: dict[int, File] = {}
-    for frame, file, pixels in _readable_frames(recording, set().union(*neighbourhoods.values())):
+    frames: dict[int, tuple[Frame, Pixels]] = {}
+    for frame, pixels in _readable_frames(recording, set().union(*neighbourhoods.values())):
         with suppress(UnusablePictureError):
             if reach:
                 grey = pixels(preprocessing.working_side)
                 circles[frame.number] = preprocessing.locate(grey)[0]
-            files[frame.number] = file
+            frames[frame.number] = frame, pixels
 
     cut = {}
     for number, neighbourhood in neighbourhoods.items():
-        readable = [neighbour for neighbour in neighbourhood if neighbour in files]
+        readable = [neighbour for neighbour in neighbourhood if neighbour in frames]
         if not readable:
             continue
         outline = None
         if reach:
             circle = median_circle([circles[neighbour] for neighbour in readable])
             outline = Outline(circle.x, circle.y, circle.radius)
-        cut[number] = CutFrame(readable[0], files[readable[0]], outline)
+        frame, pixels = frames[readable[0]]
+        cut[number] = CutFrame(frame.number, as_file(recording, frame, pixels), outline)
     return cut
 
 

@@ -44,7 +44,9 @@ def gather(
         return stage_cases(labelled, patient_numbers(selection.embryos), fed)
 
     wanted = _wanted_pictures(selection, settings)
-    examinations = _examine_usable(selection, wanted, cache, progress)
+    # Not `settings.augment`: a study fits the same cases both with and without.
+    augments = settings.plan.augments
+    examinations = _examine_usable(selection, wanted, augments, cache, progress)
     check_enough(selection, settings)
     embryos = selection.embryos
     factors = np.array([[factor_values(embryo.facts)] for embryo in embryos], np.float32)
@@ -52,7 +54,7 @@ def gather(
     for framing, encoders in wanted.items():
         for encoder in encoders:
             analyses = [_scored_picture(examination, framing) for examination in examinations]
-            if encoder == settings.backbone:
+            if augments and encoder == settings.backbone:
                 _add_other_planes(analyses, examinations, framing, encoder, cache, progress)
             features[picture_input(framing.moment, encoder)] = _stack_views(analyses, encoder)
 
@@ -92,13 +94,15 @@ def _wanted_pictures(selection: Selection, settings: Settings) -> dict[Framing, 
 def _examine_usable(
     selection: Selection,
     wanted: Mapping[Framing, list[str]],
+    training_views: bool,
     cache: PictureCache | None,
     progress: Progress,
 ) -> list[Examination]:
     """Of the embryos that stay in the selection, for having a usable picture."""
     if not wanted:
         return []
-    chunks = examine(selection.embryos, {selection.species: wanted}, cache, progress, training=True)
+    needs = {selection.species: wanted}
+    chunks = examine(selection.embryos, needs, cache, progress, training=training_views)
     usable = []
     for examination in list(chain.from_iterable(chunks)):
         if any(examination.chosen(framing) for framing in wanted):
