@@ -56,9 +56,9 @@ def rate(labels: Array) -> Rate:
     return Rate(len(labels), successes, successes / len(labels), float(low), float(high))
 
 
-def buckets(labels: Array, scores: Array, count: int = BUCKETS) -> list[Bucket]:
+def buckets(labels: Array, scores: Array) -> list[Bucket]:
     """Groups of equal size by score, lowest first. Equal scores stay together."""
-    edges = np.quantile(scores, np.arange(1, count) / count)
+    edges = np.quantile(scores, np.arange(1, BUCKETS) / BUCKETS)
     numbers = np.searchsorted(edges, scores, side="right") + 1
     found = []
     for number in np.unique(numbers).tolist():

@@ -129,7 +129,7 @@ def labelled_analyses(
     model_input: ModelInput,
     cache: AnalysisCache | None,
     progress: Progress,
-    stages: Collection[str] = tuple(Stage),
+    stages: Collection[Stage],
 ) -> list[LabelledAnalysis]:
     """Each usable picture of one of the stages, embedded for the input."""
     found = []
