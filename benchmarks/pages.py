@@ -19,8 +19,9 @@ from embryo_core.records.roles import OWNER
 from embryo_core.services import datasets, jobs
 from embryo_core.services.job_requests import TrainingJob
 from embryo_core.simulation import clinic
-from embryo_core.storage import embryos, pictures, predictions
+from embryo_core.storage import embryos, predictions, record_writer, scopes
 from embryo_core.storage.predictions import Trial
+from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.settings import Settings
 from tests.helpers import drawn, ranked, store_batch, store_embryos, train, wait_until
@@ -128,10 +129,13 @@ def ids_of(workspace: Workspace, dataset: str) -> list[int]:
 def add_picture_rows(workspace: Workspace, embryo_ids: Sequence[int]) -> None:
     """With no files behind them."""
     with workspace.writing():
-        for embryo in embryos.by_ids(workspace, embryo_ids):
-            file = File.in_memory(str(embryo.id), b"")
+        cohorts = {embryo.cohort or 0 for embryo in embryos.by_ids(workspace, embryo_ids)}
+        reading = read_whole(workspace, scopes.of_ids(workspace, cohorts))
+        for number in embryo_ids:
+            file = File.in_memory(str(number), b"")
             picture = Picture(file, stated=True, digest=secrets.token_hex(32))
-            pictures.write(workspace, embryo, picture)
+            reading.embryos[number].pictures.append(picture)
+        record_writer.write(workspace, record_writer.changes_in(reading), act=None)
 
 
 def make_up_predictions(workspace: Workspace, embryo_ids: Sequence[int]) -> None:

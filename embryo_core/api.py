@@ -68,8 +68,13 @@ def import_batch(
     sheet: str | Path | None = None,
     species: str | None = None,
     columns: Mapping[str, str] | None = None,
+    answers: Mapping[str, str] | None = None,
 ) -> int:
-    """Store embryos in the workspace, and return how many were new."""
+    """Store embryos in the workspace, and return how many were new.
+
+    A question raises UserError. Its message shows `ID=CHOICE`, which go into `answers`.
+    """
+    from embryo_core.records.questions import listed
     from embryo_core.services import importing, registry
     from embryo_core.services.batches import BatchFiles, read_files
     from embryo_core.storage.workspace import Workspace
@@ -78,8 +83,8 @@ def import_batch(
         files = BatchFiles(_listed(paths), sheet, species, columns or {})
         batch = read_files(workspace, files, archive_tables=True)
         models = registry.active_models(workspace)
-        imported = importing.import_batch(workspace, OWNER, models, batch, dataset)
-    _warn(imported.problems)
+        imported = importing.import_batch(workspace, OWNER, models, batch, dataset, answers=answers)
+    _warn([*imported.problems, *listed(imported.kept_back)])
     return imported.added
 
 

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from embryo_core.dashboard import cohort_widgets, session, text, widgets
+from embryo_core.dashboard import cohort_widgets, doubts, session, text, widgets
 from embryo_core.dashboard.compare import (
     cards,
     deciding,
@@ -9,9 +9,11 @@ from embryo_core.dashboard.compare import (
     factors,
     mistakes,
     moments,
+    past,
     scatters,
     side_by_side,
 )
+from embryo_core.records.columns import label
 from embryo_core.records.roles import Right
 from embryo_core.services import cohorts
 
@@ -21,7 +23,8 @@ header = st.container(horizontal=True, vertical_alignment="center")
 with header:
     text.title(cohort.title)
     across_cycles = False
-    if len(cohorts.of_patient(*visit, cohort)) > 1:
+    of_patient = cohorts.of_patient(*visit, cohort)
+    if len(of_patient) > 1:
         across_cycles = st.toggle("Frozen embryos of all cycles")
     cohort_widgets.picker(visit, cohort, "compare")
 
@@ -29,14 +32,21 @@ if across_cycles:
     embryos = cohorts.frozen_embryos(*visit, cohort)
 else:
     embryos = cohorts.embryos_of(*visit, cohort)
+shown_cohorts = of_patient if across_cycles else [cohort]
 if not embryos:
-    text.notice("None of this patient's embryos is recorded as frozen.")
+    if across_cycles:
+        text.notice("None of this patient's embryos is recorded as frozen.")
+    else:
+        text.notice("This cohort's embryos have been removed or moved.")
+    past.show(visit, shown_cohorts)
     st.stop()
+text.say(" · ".join(f"{label(name)}: {value}" for name, value in embryos[0].person.items()))
 
 results = cohort_widgets.ranked(visit, embryos, across_cycles)
 with header:
     downloads.show(visit, cohort, results, across_cycles)
 cards.show(results)
+doubts.offer_to_settle(visit, embryos)
 deciding.form(visit, results)
 
 tabs = {"Side by side": lambda: side_by_side.show(results)}
@@ -50,6 +60,6 @@ if visit.user.may(Right.EDIT):
     tabs["Details"] = lambda: details.show(visit, results)
 if visit.user.may(Right.IMPORT):
     tabs["Correct a mistake"] = lambda: mistakes.show(visit, results)
-tabs["Decisions"] = lambda: deciding.history(visit, results)
+tabs["History"] = lambda: past.show(visit, shown_cohorts)
 for name in widgets.tabs(list(tabs), "compare-tab"):
     tabs[name]()

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from embryo_core.common.text import counted
-from embryo_core.dashboard import session, text, widgets
+from embryo_core.dashboard import doubts, session, text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.roles import Right
@@ -37,6 +37,7 @@ def cohort_list(visit: Visit) -> None:
         text.title("Cohorts")
         wanted = widgets.search_box("Patient, cycle or embryo", width=340)
         upload_button(visit, "Upload")
+    doubts.list_all(visit)
     found = cohorts.search(*visit, wanted)
     if found:
         text.say("The latest matches" if wanted else "Most recently changed", muted=True)

@@ -1,11 +1,8 @@
-from functools import partial
-
 import streamlit as st
 
-from embryo_core.dashboard import session, text, widgets
+from embryo_core.dashboard import outcome_buttons, session, text, widgets
+from embryo_core.reports import history_wording
 from embryo_core.services import outcomes
-
-LABELS_BY_BABIES = {0: "No birth", 1: "One baby", 2: "Two babies", 3: "Three"}
 
 visit = session.visit()
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -19,12 +16,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 transfers = outcomes.pending(*visit, wanted)
 if not transfers:
     text.notice("No transfer is waiting for its outcome.")
-for transfer in transfers:
-    first = transfer[0]
-    date = first.facts.get("transfer_date", "No date")
-    embryo_ids = " and ".join(embryo.key.embryo_id for embryo in transfer)
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        text.say(f"{date} · {first.key._replace(embryo_id=embryo_ids)}")
-        for babies, label in LABELS_BY_BABIES.items():
-            record = session.action(partial(outcomes.record, *visit, transfer, babies), "Recorded.")
-            st.button(label, key=f"outcome-{first.id}-{babies}", on_click=record)
+for transfer, embryos in transfers.items():
+    with st.container(border=True, key=f"transfer-{transfer.id}"):
+        about, buttons = st.columns([1, 2], vertical_alignment="center")
+        about.html(
+            text.tag(history_wording.transfer_line(transfer, embryos), "ec-text")
+            + text.tag(history_wording.so_far(transfer.outcome), "ec-muted")
+        )
+        with buttons:
+            outcome_buttons.show(visit, transfer, embryos)

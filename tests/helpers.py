@@ -16,9 +16,20 @@ from embryo_core.intake import batches
 from embryo_core.intake.media.pictures import decode
 from embryo_core.records.embryo import Batch
 from embryo_core.records.roles import OWNER
+from embryo_core.reports.spreadsheets import csv_bytes
 from embryo_core.reports.tables import ranking_row
-from embryo_core.services import cohorts, decisions, importing, ranking, registry, training
+from embryo_core.services import (
+    cohorts,
+    datasets,
+    decisions,
+    importing,
+    ranking,
+    registry,
+    training,
+)
+from embryo_core.services.exporting import export_dataset
 from embryo_core.simulation import clinic, drawing
+from embryo_core.storage.history import next_number
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
 
@@ -77,8 +88,34 @@ def store_batch(workspace, batch, dataset="d", user=OWNER, **options):
     return importing.import_batch(workspace, user, models, batch, dataset, **options)
 
 
-def store(workspace, files, sheet=None, dataset="d", user=OWNER):
-    return store_batch(workspace, batch_of(files, sheet), dataset, user)
+def store(workspace, files, sheet=None, dataset="d", user=OWNER, **answers):
+    """`answers` settle the import's questions, by topic."""
+    return store_batch(workspace, batch_of(files, sheet), dataset, user, answers=answers)
+
+
+def stored(workspace, dataset="d"):
+    """The dataset's embryos, by their ids as "patient|cycle|embryo"."""
+    return {"|".join(each.key): each for each in datasets.members(workspace, OWNER, dataset)}
+
+
+def exported(workspace, *columns, dataset="d"):
+    rows = export_dataset(workspace, OWNER, dataset).rows
+    return [tuple(row.get(name) for name in columns) for row in rows]
+
+
+def export_as_csv(workspace, dataset="d"):
+    sheet = export_dataset(workspace, OWNER, dataset)
+    return csv_bytes(sheet.rows, sheet.columns).decode("utf-8-sig")
+
+
+def last_act(workspace):
+    return next_number(workspace) - 1
+
+
+def let_days_pass(workspace, days):
+    """As far as the age of the stored cohorts goes."""
+    earlier = f"strftime('%Y-%m-%dT%H:%M:%f+00:00', created, '-{days} days')"
+    workspace.db.execute(f"UPDATE cycles SET created = {earlier}")
 
 
 def store_embryos(workspace, embryos, dataset="d", **options):

@@ -49,7 +49,7 @@ def pairs(options: Iterable[str] | None) -> dict[str, str]:
     """Read options that are written as NAME=VALUE."""
     found = [option.rpartition("=") for option in options or ()]
     if not all(name and value for name, _, value in found):
-        raise UserError('Write the option as NAME=VALUE, such as --column "AMH=amh_pmol_l".')
+        raise UserError('Write the option as NAME=VALUE, as in --column "AMH=amh_pmol_l".')
     return {name: value for name, _, value in found}
 
 

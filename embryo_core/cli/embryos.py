@@ -78,12 +78,19 @@ def import_(
     times: Times = None,
     start: Start = None,
     interval: Interval = None,
+    answer: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Answer a question that the import has asked: ID=CHOICE or TOPIC=CHOICE."
+        ),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")
     ] = False,
 ) -> None:
     """Store a batch, or update stored embryos from a sheet."""
     from embryo_core.intake.media.clocks import Clock
+    from embryo_core.records import questions
     from embryo_core.services import importing, registry
     from embryo_core.services.batches import BatchFiles, read_files
     from embryo_core.storage.workspace import Workspace
@@ -92,14 +99,19 @@ def import_(
         raise UserError("Give pictures, a --sheet, or both.")
     workspace = Workspace.at_home()
     files = BatchFiles(paths or [], sheet, species, pairs(columns), Clock(times, start, interval))
+    answers = pairs(answer)
     with progress() as report:
         batch = read_files(workspace, files, archive_tables=True)
         if dry_run:
-            imported = importing.preview(workspace, OWNER, batch, dataset, report)
+            imported = importing.preview(workspace, OWNER, batch, dataset, report, answers=answers)
+            if imported.questions.unanswered:
+                raise questions.UnansweredError(imported.questions.unanswered)
         else:
             models = registry.active_models(workspace)
-            imported = importing.import_batch(workspace, OWNER, models, batch, dataset, report)
-    say(*imported.problems, *imported.changes)
+            imported = importing.import_batch(
+                workspace, OWNER, models, batch, dataset, report, answers=answers
+            )
+    say(*imported.problems, *questions.listed(imported.kept_back), *imported.changes)
     verb = "Would add" if dry_run else "Added"
     say(
         f"{verb} {imported.added} embryos to {dataset}, with {len(imported.changes)} changes to"
@@ -117,6 +129,18 @@ def export(dataset: Dataset) -> None:
     with progress() as report:
         sheet = export_dataset(Workspace.at_home(), OWNER, dataset, report)
     write_csv(sheet.rows, sys.stdout, sheet.columns)
+
+
+@app.command()
+def doubts() -> None:
+    """List the embryos whose record a person should check, as CSV."""
+    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.services import history
+    from embryo_core.storage.workspace import Workspace
+
+    embryos = history.in_doubt(Workspace.existing(), OWNER)
+    rows = (each.key._asdict() | {"doubt": doubt.text} for each in embryos for doubt in each.doubts)
+    write_csv(rows, sys.stdout, ["patient_id", "cycle_id", "embryo_id", "doubt"])
 
 
 @app.command()

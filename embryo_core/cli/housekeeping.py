@@ -67,7 +67,8 @@ def restore(
 @app.command()
 def verify() -> None:
     """Check the database and every hash. Exits 1 if anything is damaged."""
-    from embryo_core.services import backups
+    from embryo_core.common.text import counted
+    from embryo_core.services import backups, history
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.if_present()
@@ -80,3 +81,5 @@ def verify() -> None:
         print(*faults, sep="\n")
         raise typer.Exit(1)
     print("The workspace is whole.")
+    if count := history.count_in_doubt(workspace):
+        say(f"The record of {counted(count, 'embryo')} needs checking. `embryo doubts` says why.")

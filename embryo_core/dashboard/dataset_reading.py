@@ -39,7 +39,7 @@ class DatasetReading:
 
     @cached_property
     def has_births(self) -> bool:
-        return any(has_outcome(embryo.facts) for embryo in self.embryos)
+        return any(map(has_outcome, self.embryos))
 
     @cached_property
     def moments(self) -> list[Moment]:

@@ -4,6 +4,7 @@ import logging
 import os
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from embryo_core.common.errors import UserError
@@ -44,10 +45,7 @@ def show(visit: Visit, page: StreamlitPage) -> None:
     message_slot = st.empty()
     body = st.container()
     _footer(visit.user)
-    message = session.take_message()
-    if message:
-        with message_slot:
-            text.notice(message.text, message.kind)
+    _show_message(message_slot, session.take_message())
     with body:
         try:
             if is_demo and not demo_workspace.is_built(visit.workspace):
@@ -56,6 +54,14 @@ def show(visit: Visit, page: StreamlitPage) -> None:
                 page.run()
         except Exception as error:
             _report(error)
+    # Its place is no longer on the page.
+    _show_message(message_slot, session.take_message(placed_too=True))
+
+
+def _show_message(slot: DeltaGenerator, message: session.Message | None) -> None:
+    if message:
+        with slot:
+            text.notice(message.text, message.kind)
 
 
 def _report(error: Exception) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from embryo_core.common.errors import UserError
+from embryo_core.dashboard import text
 from embryo_core.dashboard.text import NoticeKind
 from embryo_core.records.cohort import Cohort
 from embryo_core.server import login
@@ -20,10 +21,12 @@ MOST_DIGITS = 15
 
 
 class Message(NamedTuple):
-    """How an action ended, for the top of the next page."""
+    """How an action ended."""
 
     text: str
     kind: NoticeKind
+    place: str = ""
+    """Where on the page it belongs, if not at the top."""
 
 
 def visit(active: bool = False) -> Visit:
@@ -39,38 +42,59 @@ def switch_workspace(to_demo: bool) -> None:
     st.session_state[IN_DEMO] = to_demo
 
 
-def action(work: Callable[[], object], done: str = "") -> Callable[[], None]:
+def action(work: Callable[[], object], done: str = "", beside: str = "") -> Callable[[], None]:
     """A widget's callback, which leaves `done` or the user's mistake as the message.
 
     It holds what was on the screen when the widget was drawn, so that an edit made from a stale
-    page is noticed.
+    page is noticed. With `beside`, a mistake is shown where `show_mistake` is given that place.
     """
 
     def callback() -> None:
         try:
             work()
         except UserError as error:
-            st.session_state[MESSAGE] = Message(str(error), "error")
+            st.session_state[MESSAGE] = Message(str(error), "error", beside)
         else:
-            st.session_state[MESSAGE] = Message(done, "info") if done else None
+            if done:
+                leave_message(done)
 
     return callback
 
 
-def leave_message(text: str) -> None:
+def show_mistake(place: str) -> None:
+    # Always there, so that a mistake does not move the page's elements and reset them.
+    slot = st.empty()
+    message: Message | None = st.session_state.get(MESSAGE)
+    if message and message.place == place:
+        del st.session_state[MESSAGE]
+        with slot:
+            text.notice(message.text, message.kind)
+
+
+def leave_message(words: str) -> None:
     """For the top of the next page."""
-    st.session_state[MESSAGE] = Message(text, "info")
+    st.session_state[MESSAGE] = Message(words, "info")
 
 
-def take_message() -> Message | None:
+def take_message(placed_too: bool = False) -> Message | None:
     """The last action's message, which is shown only once."""
-    message: Message | None = st.session_state.pop(MESSAGE, None)
+    message: Message | None = st.session_state.get(MESSAGE)
+    if message is None or (message.place and not placed_too):
+        return None
+    del st.session_state[MESSAGE]
     return message
 
 
 def open_cohort(number: int, page: str = "compare") -> None:
     st.session_state[COHORT] = number
     st.switch_page(f"pages/{page}.py", query_params={COHORT: str(number)})
+
+
+def follow_if_emptied(visit: Visit, destination: int | None) -> None:
+    """After a correction: if the cohort on show has no embryo left, go where they went."""
+    shown = st.session_state.get(COHORT)
+    if shown and destination and not cohorts.has_embryos(*visit, shown):
+        st.query_params[COHORT] = str(destination)
 
 
 def forget_cohort() -> None:

@@ -57,10 +57,10 @@ def search_box(placeholder: str, width: int) -> str:
     return wanted or ""
 
 
-def page_start(count: int, page_size: int) -> int:
+def page_start(count: int, page_size: int, key: str | None = None) -> int:
     """The position of the first item to show. If there are several pages, the user picks one."""
     pages = math.ceil(count / page_size)
-    return page_size * (st.pagination(pages) - 1) if pages > 1 else 0
+    return page_size * (st.pagination(pages, key=key) - 1) if pages > 1 else 0
 
 
 def download(label: str, name: str, make: Callable[[], bytes], **options: Any) -> None:

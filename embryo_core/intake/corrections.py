@@ -4,12 +4,13 @@
 makes a new batch from the rows as the user left them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from embryo_core.intake.matching.names import Position, set_day, set_moment
-from embryo_core.records.columns import of_embryo
+from embryo_core.records.columns import Facts, of_embryo
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture
 from embryo_core.records.words import Moment
 
@@ -59,21 +60,26 @@ def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key) -> Batc
 
     A sheet's facts go with the ids that the sheet gave.
     """
+    lines = lines_of(batch)
     understood = _by_folded_key(batch.embryos, default)
-    embryos = {
-        key: _without_files(embryo) for key, embryo in understood.items() if _is_bare(embryo)
-    }
+    new_ids = _corrected_cohorts(lines, rows, default)
+    embryos: dict[Key, Embryo] = {}
+    for embryo in filter(_is_bare, understood.values()):
+        bare = replace(embryo, key=_in_cohort(embryo.key, new_ids))
+        embryos[bare.key.folded] = bare
+    cycles = _cycle_facts(understood.values(), new_ids)
     ambiguities = []
     # For each embryo's time-lapse and each position of its pictures, whose file came there first.
     sources: dict[tuple[Key, Position | None], Embryo] = {}
-    for line, row in zip(lines_of(batch), rows, strict=True):
+    for line, row in zip(lines, rows, strict=True):
         if not row.keep:
             continue
-        key = Key(*(" ".join(id_.split()) for id_ in row.key))
+        key = row.key.tidied
         if not key.embryo_id:
             ambiguities.append(f"{row.file} needs an embryo id.")
         if key.folded not in embryos:
-            embryos[key.folded] = _embryo_called(key, line.embryo, understood)
+            source = understood[_with_default(line.embryo.key, default).folded]
+            embryos[key.folded] = _embryo_called(key, source, understood, cycles)
         position = _add_file(embryos[key.folded], line, row)
         first_source = sources.setdefault((key.folded, position), line.embryo)
         if first_source is not line.embryo:
@@ -81,7 +87,38 @@ def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key) -> Batc
                 f"Two files are given as {key} at one moment. Change the id or day of"
                 f" {row.file}, or untick it."
             )
-    return Batch(list(embryos.values()), batch.cycle_facts, batch.problems, ambiguities)
+    cycle_rows = [(_in_cohort(key, new_ids), facts) for key, facts in batch.cycle_facts]
+    return Batch(list(embryos.values()), cycle_rows, batch.problems, ambiguities)
+
+
+def _corrected_cohorts(
+    lines: Sequence[Line], rows: Sequence[CorrectionRow], default: Key
+) -> dict[Key, Key]:
+    """The new ids of each cohort all of whose files were given the same other ids."""
+    given: dict[Key, dict[Key, Key]] = defaultdict(dict)
+    for line, row in zip(lines, rows, strict=True):
+        if row.keep:
+            cohort = row.key.tidied.cohort
+            given[_with_default(line.embryo.key, default).cohort.folded][cohort.folded] = cohort
+    return {
+        former: next(iter(cohorts.values()))
+        for former, cohorts in given.items()
+        if any(former) and len(cohorts) == 1 and former not in cohorts
+    }
+
+
+def _in_cohort(key: Key, new_ids: Mapping[Key, Key]) -> Key:
+    return new_ids.get(key.cohort.folded, key)._replace(embryo_id=key.embryo_id)
+
+
+def _cycle_facts(embryos: Iterable[Embryo], new_ids: Mapping[Key, Key]) -> dict[Key, Facts]:
+    """What the batch says of each cohort that keeps its ids, and of its patient."""
+    return {
+        embryo.key.cohort.folded: shared
+        for embryo in embryos
+        if any(embryo.key.cohort) and embryo.key.cohort.folded not in new_ids
+        if (shared := dict(embryo.facts.items() - of_embryo(embryo.facts).items()))
+    }
 
 
 def _with_default(key: Key, default: Key) -> Key:
@@ -92,26 +129,38 @@ def _with_default(key: Key, default: Key) -> Key:
 
 def _by_folded_key(embryos: list[Embryo], default: Key) -> dict[Key, Embryo]:
     """Copies of the embryos, under the keys that the table first showed."""
-    copies = (replace(embryo, key=_with_default(embryo.key, default)) for embryo in embryos)
-    return {copy.key.folded: copy for copy in copies}
+    copies: dict[Key, Embryo] = {}
+    for embryo in embryos:
+        copy = replace(embryo, key=_with_default(embryo.key, default))
+        first = copies.setdefault(copy.key.folded, copy)
+        if first is not copy:
+            # A file that named no patient, and the row of the one who was typed for it.
+            first.facts = copy.facts | first.facts
+            first.is_listed |= copy.is_listed
+    return copies
 
 
 def _is_bare(embryo: Embryo) -> bool:
     """Whether only a sheet tells of the embryo, so that the table has no line for it."""
-    return not embryo.pictures and embryo.time_lapse is None
+    return not embryo.has_files
 
 
 def _without_files(embryo: Embryo) -> Embryo:
     return replace(embryo, pictures=[], time_lapse=None)
 
 
-def _embryo_called(key: Key, source: Embryo, understood: Mapping[Key, Embryo]) -> Embryo:
-    """The embryo that had this key or, if the key is new, the file's embryo under that name."""
+def _embryo_called(
+    key: Key, source: Embryo, understood: Mapping[Key, Embryo], cycles: Mapping[Key, Facts]
+) -> Embryo:
+    """The embryo that had this key or, if the key is new, the file's embryo under that name.
+
+    Its cycle's facts go along, unless the batch has others for the cohort that it goes to.
+    """
     if key.folded in understood:
         return _without_files(understood[key.folded])
-    former_patient = source.key.folded.patient_id
-    is_other_patients = former_patient not in ("", key.folded.patient_id)
-    facts = of_embryo(source.facts) if is_other_patients else dict(source.facts)
+    facts = dict(source.facts)
+    if key.cohort.folded != source.key.cohort.folded and key.cohort.folded in cycles:
+        facts = of_embryo(facts) | cycles[key.cohort.folded]
     return _without_files(replace(source, key=key, facts=facts))
 
 

@@ -21,8 +21,12 @@ class Cohort:
 
     @property
     def title(self) -> str:
-        if self.key.cycle_id:
-            cycle = f"cycle {self.key.cycle_id}"
-        else:
-            cycle = f"upload {self.id} of {self.created:%d %b %Y}"
-        return f"{self.key.patient_id}, {cycle}" if self.key.patient_id else capitalised(cycle)
+        return cohort_title(self.key, self.id, self.created)
+
+
+def cohort_title(key: Key, number: int | None, created: datetime) -> str:
+    if key.cycle_id:
+        cycle = f"cycle {key.cycle_id}"
+    else:
+        cycle = f"upload {number} of {created:%d %b %Y}" if number else "this upload"
+    return f"{key.patient_id}, {cycle}" if key.patient_id else capitalised(cycle)

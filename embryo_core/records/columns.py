@@ -8,10 +8,14 @@ from embryo_core.records.words import Fate, Genetics, Moment, Species
 Value = str | int | float
 Facts = dict[str, Value]
 """What is known of an embryo, by column name."""
+TakenBack = frozenset[tuple[str, Value]]
+"""Facts that a person has corrected, cleared or withdrawn, which an older sheet may still hold."""
 Kind = Literal["id", "text", "number", "count", "choice", "grade", "date"]
 
 PMOL_PER_NG = 7.14
 OWN_EGGS = "own"
+YES = "yes"
+NO = "no"
 TIMINGS = (
     "tPB2",
     "tPNa",
@@ -23,6 +27,7 @@ TIMINGS = (
     "tEB",
 )
 IDS = ("patient_id", "cycle_id", "embryo_id")
+OF_PATIENT = ("patient_name", "date_of_birth")
 GENETICS = ("pgt", "pgt_m")
 # A result that could not be read must not pass for an untested embryo, so it is kept under this.
 UNREAD_GENETICS = "PGT not understood"
@@ -50,6 +55,8 @@ COLUMNS = {
     column.name: column
     for column in (
         Column("patient_id", "Patient", "id"),
+        Column("patient_name", "Patient's name", "text"),
+        Column("date_of_birth", "Date of birth", "date"),
         Column("cycle_id", "Cycle", "id"),
         Column("embryo_id", "Embryo", "id"),
         Column("image", "Picture file", "text"),
@@ -58,7 +65,8 @@ COLUMNS = {
         Column("age", "Age of egg provider", "number", 15, 60, of_cycle=True),
         Column("bmi", "BMI", "number", 12, 70, of_cycle=True),
         Column("amh_ng_ml", "AMH (ng/mL)", "number", 0, 60, of_cycle=True),
-        Column("amh_pmol_l", "AMH (pmol/L)", "number", 0, 60 * PMOL_PER_NG, of_cycle=True),
+        # It is read as the one above.
+        Column("amh_pmol_l", "AMH (pmol/L)", "number", 0, 60 * PMOL_PER_NG),
         _choice("egg_source", "Egg source", OWN_EGGS, "donor", of_cycle=True),
         Column("previous_transfers", "Previous transfers", "count", 0, 50),
         Column("pronuclei", "Pronuclei", "count", 0, 6),
@@ -79,9 +87,13 @@ COLUMNS = {
         Column("transfer_date", "Transfer date", "date"),
         _choice("transfer_type", "Transfer type", "fresh", "frozen"),
         Column("embryos_transferred", "Embryos transferred", "count", 0, 6),
+        _choice("pregnancy_test", "Pregnancy test", "positive", "negative"),
+        Column("heartbeats", "Heartbeats", "count", 0, 6),
+        _choice("pregnancy_loss", "Pregnancy lost", YES, NO),
         Column("babies_born", "Babies born", "count", 0, 6),
         _choice("twins", "Twins", "boy_girl", "same_sex"),
-        _choice("live_birth", "Live birth", "yes", "no"),
+        _choice("live_birth", "Live birth", YES, NO),
+        _choice("lost_to_follow_up", "Lost to follow-up", YES, NO),
         *(Column(name, f"{name} (h)", "number", 0, 220) for name in TIMINGS),
     )
 }
@@ -90,6 +102,15 @@ COLUMNS = {
 def label(name: str) -> str:
     """A column's name for people. A lab's own columns keep theirs."""
     return COLUMNS[name].label if name in COLUMNS else name
+
+
+def spelt_out(facts: Facts) -> str:
+    """For a message.
+
+    >>> spelt_out({"fate": "frozen", "babies_born": 1})
+    'Fate: frozen; Babies born: 1'
+    """
+    return "; ".join(f"{label(name)}: {value}" for name, value in facts.items())
 
 
 def number(facts: Facts, name: str) -> float | None:
@@ -120,15 +141,14 @@ def genetics(facts: Facts) -> Genetics:
     return Genetics(str(facts.get("pgt", Genetics.UNTESTED)))
 
 
-def _is_of_cycle(name: str) -> bool:
-    return name in COLUMNS and COLUMNS[name].of_cycle
+OF_CYCLE = tuple(name for name, column in COLUMNS.items() if column.of_cycle)
 
 
 def of_cycle(facts: Facts) -> Facts:
     """Those of the facts that hold for all of a cycle's embryos."""
-    return {name: value for name, value in facts.items() if _is_of_cycle(name)}
+    return {name: facts[name] for name in OF_CYCLE if name in facts}
 
 
 def of_embryo(facts: Facts) -> Facts:
-    """Those of the facts that stay with the embryo, whichever cycle it is found to be of."""
-    return {name: value for name, value in facts.items() if not _is_of_cycle(name)}
+    """Those of the facts that stay with the embryo, whoever it is found to be of."""
+    return {name: value for name, value in facts.items() if name not in OF_CYCLE + OF_PATIENT}

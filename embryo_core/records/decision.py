@@ -22,3 +22,5 @@ class Decision:
     note: str
     shown: list[ShownRow]
     """A row for each embryo that it was compared with, its own first."""
+    act: int
+    withdrawn: datetime | None = None

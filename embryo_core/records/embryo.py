@@ -6,9 +6,11 @@ from typing import NamedTuple
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.common.text import first_few
+from embryo_core.records import ids
 from embryo_core.records.columns import Facts
 from embryo_core.records.outline import Outline
 from embryo_core.records.time_lapse import Event, Offsets, TimeLapse
+from embryo_core.records.transfer import Transfer
 from embryo_core.records.words import Fate, Moment, Species
 
 MOST_AMBIGUITIES_SHOWN = 10
@@ -36,8 +38,13 @@ class Key(NamedTuple):
 
     @property
     def folded(self) -> "Key":
-        """For comparing: ids are the same in any letter case."""
-        return Key(*(id_.casefold() for id_ in self))
+        """For comparing: one spelling of each id."""
+        cycle = ids.cycle_name(self.cycle_id)
+        return Key(self.patient_id.casefold(), cycle, ids.embryo_name(*self))
+
+    @property
+    def tidied(self) -> "Key":
+        return Key(*map(ids.tidied, self))
 
 
 @dataclass(eq=False)
@@ -69,18 +76,37 @@ class Picture:
 
 
 @dataclass(eq=False)
+class Doubt:
+    """Two things on record of an embryo that cannot both be true, for a person to look into."""
+
+    text: str
+    is_settled: bool = False
+    id: int | None = None
+
+
+@dataclass(eq=False)
 class Embryo:
-    """An embryo with all that is known of it. The last three fields are set once it is stored."""
+    """An embryo as an upload tells of it, or as it is read from the record to be scored or shown.
+
+    The fields from `person` on are set only once it is stored.
+    """
 
     key: Key
     pictures: list[Picture] = field(default_factory=list)
     """Its stills. Frames are cut from the time-lapse when a model needs them."""
     facts: Facts = field(default_factory=dict)
+    """Its line of a sheet: its own facts, its cycle's and its transfer's."""
     species: Species | None = None
     """None until somebody says."""
     time_lapse: TimeLapse | None = None
     wanted: list[str] = field(default_factory=list)
     """Pictures that its rows name, and that did not come with them."""
+    is_listed: bool = False
+    """Whether a sheet has a row for it."""
+    transfer: Transfer | None = None
+    person: Facts = field(default_factory=dict)
+    """Its patient's name and date of birth, which no model and no researcher sees."""
+    doubts: list[Doubt] = field(default_factory=list)
     id: int | None = None
     cohort: int | None = None
     version: int = 0
@@ -92,7 +118,18 @@ class Embryo:
 
     @property
     def fate(self) -> Fate | None:
+        if self.transfer:
+            return Fate.TRANSFERRED
         return Fate(str(self.facts["fate"])) if "fate" in self.facts else None
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.pictures or self.time_lapse)
+
+    @property
+    def file_names(self) -> list[str]:
+        names = [picture.file.name for picture in self.pictures]
+        return [*names, self.time_lapse.name] if self.time_lapse else names
 
     @property
     def events(self) -> dict[str, Event]:
@@ -123,6 +160,17 @@ class Embryo:
     def pictured_moments(self, offsets: Offsets) -> set[Moment]:
         """The moments of which it has a still or a frame."""
         return {picture.moment for picture in self.pictures} | self.moment_frames(offsets).keys()
+
+
+def latest_day(pictures: list[Picture]) -> int:
+    """0 if none of them has a day."""
+    return max((picture.day or 0 for picture in pictures), default=0)
+
+
+def with_latest_day(facts: Facts, pictures: list[Picture]) -> Facts:
+    """An embryo has one day. It is never earlier than that of one of its pictures."""
+    pictured = latest_day(pictures)
+    return facts | {"day": pictured} if 0 < int(facts.get("day", 0)) < pictured else facts
 
 
 def best_first(pictures: list[Picture]) -> list[Picture]:

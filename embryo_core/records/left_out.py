@@ -10,11 +10,11 @@ class LeftOut(StrEnum):
     """
 
     NEVER_TRANSFERRED = "never transferred"
-    ROWS_DISAGREE = "rows of one transfer disagree"
     TOO_RECENT = "transferred under ten months ago"
     OUTCOME_PENDING = "outcome pending"
-    OUTCOMES_DISAGREE = "live birth and babies born disagree"
+    LOST_TO_FOLLOW_UP = "lost to follow-up"
     NOT_ALL_BORN = "transferred with another, and not all are known to be born"
+    NOT_ALL_SEEN = "transferred with another, and not all are known to have had a heartbeat"
     MAYBE_IDENTICAL_TWINS = "twins that may be identical"
     ANOTHER_SPECIES = "another species"
     NO_GRADE = "no grade"

@@ -17,14 +17,15 @@ class Right(StrEnum):
     SEE_PATIENTS = "see patients"
     IMPORT = "upload or correct pictures"
     EDIT = "edit an embryo's details"
-    DECIDE = "record decisions"
+    DECIDE = "freeze or discard embryos"
+    TRANSFER = "record a transfer"
     RESEARCH = "train, evaluate or activate models"
     ADMINISTER = "administer the workspace"
 
 
 RIGHTS = {
-    Role.EMBRYOLOGIST: {Right.SEE_PATIENTS, Right.IMPORT, Right.EDIT},
-    Role.CLINICIAN: {Right.SEE_PATIENTS, Right.EDIT, Right.DECIDE},
+    Role.EMBRYOLOGIST: {Right.SEE_PATIENTS, Right.IMPORT, Right.EDIT, Right.DECIDE},
+    Role.CLINICIAN: {Right.SEE_PATIENTS, Right.EDIT, Right.DECIDE, Right.TRANSFER},
     Role.RESEARCHER: {Right.RESEARCH},
     Role.ADMIN: set(Right),
 }

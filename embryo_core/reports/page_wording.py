@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from embryo_core.models.card import Card
-from embryo_core.records.decision import Decision
 from embryo_core.records.time_lapse import LAST_FRAME, Event, Source
 from embryo_core.records.words import Moment, Slot
 from embryo_core.reports import chance_wording, reasons, wording
@@ -116,10 +115,3 @@ def event_state(event: Event) -> str:
         return ""
     state = "? doubtful" if event.is_doubtful else "detected"
     return f"{state}, {event.confidence:.0%}"
-
-
-def decision_line(decision: Decision) -> str:
-    return (
-        f"{decision.at:%d %b %Y, %H:%M}. Embryo {decision.embryo.key.embryo_id}"
-        f" {decision.fate}, by {decision.user}. {decision.note}"
-    )

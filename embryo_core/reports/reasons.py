@@ -4,7 +4,7 @@ from typing import assert_never
 
 from embryo_core.common.text import sentences
 from embryo_core.imaging.checks import PictureFault, PictureWarning
-from embryo_core.records.columns import UNREAD_GENETICS
+from embryo_core.records.columns import UNREAD_GENETICS, Facts
 from embryo_core.records.words import Genetics, Moment
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS
 from embryo_core.scoring import flags
@@ -56,12 +56,15 @@ def picture_note(analysis: PictureAnalysis) -> str:
 
 def exclusion(result: Result) -> str:
     """Why the embryo is out of the choice. Empty if it is in."""
-    facts = result.embryo.facts
-    match result.exclusion:
+    return _excluded(result.embryo.facts, result.exclusion)
+
+
+def _excluded(facts: Facts, why: Exclusion | None) -> str:
+    match why:
         case None:
             return ""
         case Exclusion.TRANSFERRED | Exclusion.DISCARDED:
-            return f"Already {result.exclusion}."
+            return f"Already {why}."
         case Exclusion.UNREAD_GENETICS:
             return f'Set apart until its PGT result, "{facts[UNREAD_GENETICS]}", is given clearly.'
         case Exclusion.EXTRA_PRONUCLEI:
@@ -100,7 +103,7 @@ def refusal(result: Result) -> str:
 
 def flag_lines(result: Result) -> list[str]:
     """A sentence for each of its flags."""
-    return [_flag(flag, names_moment=len(result.shown) > 1) for flag in result.flags]
+    return [_flag(flag, result) for flag in result.flags]
 
 
 def _no_moment_found(result: Result) -> str:
@@ -123,9 +126,9 @@ def _warning(warning: PictureWarning, diameter: float) -> str:
     return WARNINGS[warning].format(diameter=diameter)
 
 
-def _flag(flag: flags.Flag, names_moment: bool) -> str:
+def _flag(flag: flags.Flag, result: Result) -> str:
     def about(moment: Moment, sentence: str) -> str:
-        return f"{moment.label}: {sentence}" if names_moment else sentence
+        return f"{moment.label}: {sentence}" if len(result.shown) > 1 else sentence
 
     match flag:
         case flags.PoorPicture(moment, warning, diameter):
@@ -144,5 +147,11 @@ def _flag(flag: flags.Flag, names_moment: bool) -> str:
             return f"The same picture is given for {other}."
         case flags.OnePronucleus():
             return "One pronucleus was seen (1PN)."
+        case flags.WasSetApart():
+            return _excluded(result.embryo.facts, result.barred)
+        case flags.AbnormalGenetics(genetics):
+            return f"PGT: {GENETICS_WORDS[genetics]}."
+        case flags.InDoubt(text):
+            return f"To check: {text}"
         case unknown:
             assert_never(unknown)

@@ -49,11 +49,9 @@ def chances(result: Result) -> list[Chance]:
 
 
 def blastocyst_day(result: Result) -> float | None:
-    """The day of its blastocyst picture, else the one that its sheet gives."""
+    """The embryo's day or, if nobody has given one, that of its blastocyst picture."""
     blastocyst = result.shown.get(Moment.BLASTOCYST)
-    if blastocyst and blastocyst.picture.day:
-        return blastocyst.picture.day
-    return number(result.embryo.facts, "day")
+    return number(result.embryo.facts, "day") or (blastocyst.picture.day if blastocyst else None)
 
 
 def _missing_factors(result: Result, score: Score) -> list[str]:
@@ -68,8 +66,8 @@ def _withheld(result: Result, score: Score) -> Withheld | None:
     scope, slot = score.model.card.scope, score.model.slot
     day = blastocyst_day(result)
     age = number(result.embryo.facts, "age")
-    is_set_apart = result.exclusion and result.exclusion.is_set_apart
-    if is_set_apart or result.embryo.facts.get("pgt") == Genetics.MOSAIC:
+    is_mosaic = result.embryo.facts.get("pgt") == Genetics.MOSAIC
+    if result.barred or result.has_abnormal_genetics or is_mosaic:
         return Withheld.GENETICS
     if slot not in EARLY_SLOTS and day and day not in (scope.days or [USUAL_DAY]):
         return Withheld.DAY

@@ -7,7 +7,7 @@ from embryo_core.imaging.checks import PictureWarning
 from embryo_core.models.inputs import Framing
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.time_lapse import direct_cleavage_hours
-from embryo_core.records.words import Moment
+from embryo_core.records.words import Genetics, Moment
 from embryo_core.scoring.analysis import PictureAnalysis
 
 MOST_UNUSED_NAMED = 3
@@ -63,6 +63,25 @@ class OnePronucleus:
     """It may not have been fertilised normally."""
 
 
+@dataclass(frozen=True)
+class WasSetApart:
+    """It has been transferred or discarded, and the result's `barred` says what else holds."""
+
+
+@dataclass(frozen=True)
+class AbnormalGenetics:
+    """The lab's tiers leave it in the choice all the same."""
+
+    result: Genetics
+
+
+@dataclass(frozen=True)
+class InDoubt:
+    """Its record holds two things that cannot both be true."""
+
+    text: str
+
+
 Flag = (
     PoorPicture
     | LooksEarly
@@ -71,6 +90,9 @@ Flag = (
     | DirectCleavage
     | SharedPicture
     | OnePronucleus
+    | WasSetApart
+    | AbnormalGenetics
+    | InDoubt
 )
 
 

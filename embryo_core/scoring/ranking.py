@@ -1,19 +1,23 @@
 """Decide which of a cohort's embryos are in the choice, and by which score they are ranked."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from embryo_core.common.text import natural
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.columns import UNREAD_GENETICS, genetics
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.words import MOMENT_SLOTS, Fate, Slot
-from embryo_core.scoring.flags import OnePronucleus
+from embryo_core.scoring.flags import AbnormalGenetics, Flag, InDoubt, OnePronucleus, WasSetApart
 from embryo_core.scoring.order import place
 from embryo_core.scoring.policy import SET_APART, Policy
 from embryo_core.scoring.results import Exclusion, Refusal, Result
 
 NORMAL_PRONUCLEI = 2
+GONE: dict[Fate | None, Exclusion] = {
+    Fate.TRANSFERRED: Exclusion.TRANSFERRED,
+    Fate.DISCARDED: Exclusion.DISCARDED,
+}
 
 
 def rank_cohorts(
@@ -34,9 +38,9 @@ def rank_cohorts(
 def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Result]:
     """Those in the choice by rank, then those left out of it, then those with no score."""
     for result in cohort:
-        result.exclusion = _exclusion(result.embryo, policy)
-        if result.embryo.facts.get("pronuclei") == 1:
-            result.flags.append(OnePronucleus())
+        result.barred = _why_barred(result.embryo, policy)
+        result.exclusion = GONE.get(result.embryo.fate) or result.barred
+        result.flags += _flags_of_record(result)
 
     not_excluded = [result for result in cohort if result.exclusion is None]
     slot = models.ranked_slot or _slot_to_rank_by(not_excluded or cohort)
@@ -55,11 +59,18 @@ def _by_name(result: Result) -> list[tuple[int, str]]:
     return natural(" ".join(result.embryo.key))
 
 
-def _exclusion(embryo: Embryo, policy: Policy) -> Exclusion | None:
-    if embryo.fate is Fate.TRANSFERRED:
-        return Exclusion.TRANSFERRED
-    if embryo.fate is Fate.DISCARDED:
-        return Exclusion.DISCARDED
+def _flags_of_record(result: Result) -> Iterator[Flag]:
+    """What bars an embryo stays in view once it has gone, and whatever tier the lab gives it."""
+    if result.barred and result.exclusion is not result.barred:
+        yield WasSetApart()
+    elif result.has_abnormal_genetics and not result.barred:
+        yield AbnormalGenetics(genetics(result.embryo.facts))
+    if result.embryo.facts.get("pronuclei") == 1:
+        yield OnePronucleus()
+    yield from (InDoubt(doubt.text) for doubt in result.embryo.doubts)
+
+
+def _why_barred(embryo: Embryo, policy: Policy) -> Exclusion | None:
     if UNREAD_GENETICS in embryo.facts:
         return Exclusion.UNREAD_GENETICS
     if policy.tier_of(embryo) == SET_APART:

@@ -9,9 +9,9 @@ import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.models.bundle import Model
-from embryo_core.records.columns import Value
+from embryo_core.records.columns import Value, genetics
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.words import Moment, Slot, Species
+from embryo_core.records.words import Genetics, Moment, Slot, Species
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.examination import Examination
 from embryo_core.scoring.flags import Flag
@@ -40,11 +40,6 @@ class Exclusion(StrEnum):
     MOSAIC = "mosaic"
     ANEUPLOID = "aneuploid"
     AFFECTED = "affected"
-
-    @property
-    def is_set_apart(self) -> bool:
-        """Whether it is still there, and barred by a test or a check."""
-        return self not in (Exclusion.TRANSFERRED, Exclusion.DISCARDED)
 
 
 class Refusal(Enum):
@@ -142,6 +137,8 @@ class Result:
     ranked_by: Slot = Slot.BLASTOCYST
     refusal: Refusal | None = None
     exclusion: Exclusion | None = None
+    barred: Exclusion | None = None
+    """Why it is set apart, or would be if it had not been transferred or discarded."""
     placement: Placement | None = None
 
     @property
@@ -175,11 +172,13 @@ class Result:
 
     @property
     def day(self) -> Value | None:
-        """The day of its main picture, else the one that its sheet gives."""
-        main = self.main
-        if main and main.picture.day:
-            return main.picture.day
-        return self.embryo.facts.get("day")
+        """The embryo's day or, if nobody has given one, that of its main picture."""
+        return self.embryo.facts.get("day") or (self.main.picture.day if self.main else None)
+
+    @property
+    def has_abnormal_genetics(self) -> bool:
+        """Whatever tier the lab gives it."""
+        return genetics(self.embryo.facts) in (Genetics.ANEUPLOID, Genetics.AFFECTED)
 
     @property
     def status(self) -> Status:

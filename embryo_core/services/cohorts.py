@@ -4,7 +4,6 @@ from embryo_core.common.errors import UserError
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
-from embryo_core.records.words import Fate
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import cohorts, embryos
 from embryo_core.storage.workspace import Workspace
@@ -28,9 +27,10 @@ def find(workspace: Workspace, user: User, number: int) -> Cohort:
     return cohort
 
 
-def exists(workspace: Workspace, user: User, number: int) -> bool:
+def has_embryos(workspace: Workspace, user: User, number: int) -> bool:
     require(user, Right.SEE_PATIENTS)
-    return cohorts.exists(workspace, number)
+    cohort = cohorts.by_id(workspace, number)
+    return cohort is not None and cohort.size > 0
 
 
 def with_time_lapses(workspace: Workspace, user: User, limit: int = 6) -> list[Cohort]:
@@ -52,8 +52,7 @@ def embryos_of(workspace: Workspace, user: User, cohort: Cohort) -> list[Embryo]
 def frozen_embryos(workspace: Workspace, user: User, cohort: Cohort) -> list[Embryo]:
     """Those of the cohort's patient, from every cycle."""
     require(user, Right.SEE_PATIENTS)
-    of_patient = embryos.of_patient(workspace, cohort.patient)
-    return [embryo for embryo in of_patient if embryo.fate is Fate.FROZEN]
+    return embryos.frozen_of_patient(workspace, cohort.patient)
 
 
 def note_export(workspace: Workspace, user: User, cohort: Cohort, file_name: str) -> None:

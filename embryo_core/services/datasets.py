@@ -5,14 +5,16 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.intake.sheets.cells import yes_or_no
+from embryo_core.records.acts import RIGHTS, Kind
 from embryo_core.records.columns import COLUMNS, Facts, Value
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import Right, User
-from embryo_core.services.access import require
-from embryo_core.storage import cohorts, datasets, embryos
+from embryo_core.services.access import Action, log, require
+from embryo_core.storage import cohorts, datasets, embryos, history
 from embryo_core.storage.workspace import Workspace
 
 LONGEST_CODE = 2
@@ -28,6 +30,23 @@ class QuickMembers(NamedTuple):
 def sizes(workspace: Workspace) -> dict[str, int]:
     """Each dataset's number of embryos, the largest first."""
     return datasets.sizes(workspace)
+
+
+def checked_name(typed: str) -> str:
+    name = typed.strip()
+    if not 0 < len(name) <= limits.ID_LENGTH:
+        raise UserError(f"A dataset's name has 1 to {limits.ID_LENGTH} characters.")
+    return name
+
+
+def rename(workspace: Workspace, user: User, dataset: str, typed: str) -> None:
+    """Its models, evaluations and studies follow it."""
+    require(user, RIGHTS[Kind.RENAME])
+    name = checked_name(typed)
+    with workspace.writing():
+        act = history.begin(workspace, Kind.RENAME, user.name)
+        datasets.rename(workspace, dataset, name, act)
+        log(workspace, user, Action.RENAMED, "a dataset")
 
 
 def ids_by_cohort(workspace: Workspace, dataset: str) -> list[list[int]]:
@@ -71,25 +90,26 @@ def as_seen(workspace: Workspace, user: User, found: Sequence[Embryo]) -> list[E
     if user.may(Right.SEE_PATIENTS):
         return list(found)
     patients = cohorts.patients_by_cohort(workspace)
-    transfers: dict[object, int] = {}
-    return [_without_ids(embryo, patients[embryo.cohort or 0], transfers) for embryo in found]
+    return [_without_ids(embryo, patients[embryo.cohort or 0]) for embryo in found]
 
 
-def _without_ids(embryo: Embryo, patient: int | None, transfers: dict[object, int]) -> Embryo:
-    """`transfers` numbers each transfer as it is first met."""
+def _without_ids(embryo: Embryo, patient: int | None) -> Embryo:
     facts: Facts = {
         name: value for name, value in embryo.facts.items() if name in COLUMNS or _is_code(value)
     }
-    date = facts.pop("transfer_date", None)
-    transfer_id = facts.pop("transfer_id", None)
-    if transfer_id or date:
-        transfer = (patient, embryo.cohort, transfer_id) if transfer_id else (patient, date)
-        facts["transfer_id"] = f"T{transfers.setdefault(transfer, len(transfers) + 1)}"
+    transfer = embryo.transfer
+    if transfer and (transfer.name or transfer.date):
+        transfer = replace(transfer, name=f"T{transfer.id}", date=None)
+        facts.pop("transfer_date", None)
+        facts["transfer_id"] = f"T{transfer.id}"
     return replace(
         embryo,
         key=Key(f"P{patient}" if patient else "", f"C{embryo.cohort}", f"E{embryo.id}"),
         facts=facts,
         pictures=[],
+        transfer=transfer,
+        person={},
+        doubts=[],
         time_lapse=replace(embryo.time_lapse, name="") if embryo.time_lapse else None,
     )
 

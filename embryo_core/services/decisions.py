@@ -1,23 +1,26 @@
 """Record what was done with an embryo, together with the ranking that was on the screen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 
 from embryo_core.common.errors import UserError
-from embryo_core.records.columns import Facts
+from embryo_core.records import fates
+from embryo_core.records.acts import Kind
 from embryo_core.records.decision import Decision, ShownRow
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.outcomes import TRANSFER_COLUMNS, has_outcome
+from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import Right, User
+from embryo_core.records.transfer import MOST_IN_A_TRANSFER, Transfer
 from embryo_core.records.words import Fate
 from embryo_core.scoring.results import Result
-from embryo_core.services.access import Action, log, require
-from embryo_core.storage import decisions, embryos
+from embryo_core.services.access import require
+from embryo_core.services.changing import changing
+from embryo_core.storage import decisions, taken_back
 from embryo_core.storage.workspace import Workspace
 
 # A later correction may give the embryo to another patient, whose record must not hold these.
 NOT_KEPT = {"patient_id": "", "file": ""}
+MOST_WITHOUT_REASON = 2
 
 
 def decide(
@@ -28,56 +31,92 @@ def decide(
     fate: Fate,
     note: str = "",
 ) -> None:
-    """Give the chosen embryos a fate. Those transferred in one decision are one transfer.
+    """Give the chosen embryos a fate. A patient's transferred on one day are one transfer.
 
     `shown` is each ranked embryo with its row. If any has changed since, nothing is recorded.
     """
-    require(user, Right.DECIDE)
-    if not chosen:
-        raise UserError("Choose at least one embryo.")
+    note = note.strip()
     with workspace.writing():
-        _check_unchanged(workspace, [result.embryo for result in shown])
-        transfer_id = f"D{decisions.next_number(workspace)}"
+        with changing(workspace, user, _kind(fate), [result.embryo for result in shown]) as change:
+            entries = [change.entry(result.embryo) for result in chosen]
+            _check(entries, fate)
+            transfer = _todays_transfer(entries, change.act) if fate is Fate.TRANSFERRED else None
+            if not note and (why := _why_a_reason_is_needed(chosen, fate, transfer)):
+                raise UserError(f"{why} Give the reason in the note. Nothing was recorded.")
+            for entry in entries:
+                fates.move(entry, fate, transfer)
+            change.subject = "; ".join(f"embryo {entry.id}: {fate}" for entry in entries)
         for result in chosen:
-            embryo = result.embryo
-            facts = _facts_after(embryo, fate)
-            if fate is Fate.TRANSFERRED:
-                facts |= _transfer_facts(embryo, transfer_id, len(chosen))
-            embryos.write(workspace, replace(embryo, facts=facts))
             others = [other for other in shown if other is not result]
             rows = [shown[listed] | NOT_KEPT for listed in (result, *others)]
-            decisions.add(workspace, embryo, user.name, fate, note.strip(), rows)
-            log(workspace, user, Action.DECIDED, f"embryo {embryo.id}: {fate}")
+            decisions.add(workspace, change.act, result.embryo, fate, note, rows)
+
+
+def clear_fate(workspace: Workspace, user: User, embryo: Embryo) -> None:
+    """Take back one embryo's fate, wherever it came from. One that was frozen is so again."""
+    with changing(workspace, user, _kind(embryo.fate), [embryo]) as change:
+        entry = change.entry(embryo)
+        transfer = entry.transfer
+        if transfer and transfer.outcome.facts and transfer.members == 1:
+            raise UserError("Its transfer has an outcome. Clear that under Details first.")
+        before = taken_back.former_values(workspace, embryo, "fate")
+        was_thawed = transfer is not None and transfer.kind == "frozen"
+        was_frozen = before[0] == Fate.FROZEN if before else was_thawed
+        fates.take_back(entry, Fate.FROZEN if was_frozen else None)
+        change.subject = f"embryo {embryo.id}: fate cleared"
 
 
 def history(workspace: Workspace, user: User, decided: Sequence[Embryo]) -> list[Decision]:
-    """Every decision on these embryos, newest first."""
+    """Every decision on these embryos, newest first, with those that were withdrawn."""
     require(user, Right.SEE_PATIENTS)
     return decisions.on_embryos(workspace, decided)
 
 
-def _check_unchanged(workspace: Workspace, seen: list[Embryo]) -> None:
-    versions = {embryo.id: embryo.version for embryo in seen}
-    if embryos.versions_of(workspace, versions) != versions:
+def _kind(fate: Fate | None) -> Kind:
+    return Kind.TRANSFER if fate is Fate.TRANSFERRED else Kind.DECISION
+
+
+def _check(entries: list[StoredEmbryo], fate: Fate) -> None:
+    if not entries:
+        raise UserError("Choose at least one embryo.")
+    for entry in entries:
+        if not fates.may_become(entry, fate):
+            raise UserError(f"Embryo {entry.embryo_id} is already {entry.state}.")
+
+
+def _todays_transfer(entries: list[StoredEmbryo], act: int) -> Transfer:
+    """The one that their patient has had today, or a new one. Its size counts them in."""
+    today = date.today().isoformat()
+    transfer = fates.transfer_on(today, entries[0])
+    if transfer is None:
+        is_thawed = any(entry.state is Fate.FROZEN for entry in entries)
+        transfer = Transfer(f"D{act}", today, "frozen" if is_thawed else "fresh")
+    elif transfer.outcome.facts:
         raise UserError(
-            "Somebody else changed this cohort meanwhile, so nothing was recorded. Look again"
-            " first."
+            "She has a transfer dated today that already has an outcome. Correct its date under"
+            " Details first."
         )
+    transfer.size = max(transfer.size or 0, transfer.members + len(entries))
+    if transfer.size > MOST_IN_A_TRANSFER:
+        raise UserError(
+            f"One transfer takes {MOST_IN_A_TRANSFER} embryos at most, and not {transfer.size}."
+        )
+    return transfer
 
 
-def _facts_after(embryo: Embryo, fate: Fate) -> Facts:
-    """With the new fate, and nothing of an earlier transfer."""
-    # A frozen embryo's row may only have repeated its cycle's outcome.
-    if has_outcome(embryo.facts) and embryo.fate is not Fate.FROZEN:
-        raise UserError(f"Embryo {embryo.key.embryo_id} already has an outcome. Clear that first.")
-    kept = {name: value for name, value in embryo.facts.items() if name not in TRANSFER_COLUMNS}
-    return kept | {"fate": str(fate)}
-
-
-def _transfer_facts(embryo: Embryo, transfer_id: str, count: int) -> Facts:
-    return {
-        "transfer_id": transfer_id,
-        "transfer_date": date.today().isoformat(),
-        "transfer_type": "frozen" if embryo.fate is Fate.FROZEN else "fresh",
-        "embryos_transferred": count,
-    }
+def _why_a_reason_is_needed(
+    chosen: Sequence[Result], fate: Fate, transfer: Transfer | None
+) -> str | None:
+    for result in chosen:
+        name = f"Embryo {result.embryo.key.embryo_id}"
+        if transfer and result.barred:
+            return f"{name} is set apart."
+        if transfer and result.has_abnormal_genetics:
+            return f"{name} has an abnormal PGT result."
+        if transfer and result.embryo.doubts:
+            return f"The record of {name.lower()} is in doubt."
+        if fate is Fate.DISCARDED and result.rank == 1:
+            return f"{name} ranks first."
+    if transfer and transfer.embryo_count > MOST_WITHOUT_REASON:
+        return f"That makes {transfer.embryo_count} embryos in one transfer."
+    return None

@@ -1,12 +1,20 @@
 """Remove a patient for good."""
 
+from embryo_core.records.cohort import Cohort
 from embryo_core.records.roles import Right, User
 from embryo_core.services import cohorts
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import originals
-from embryo_core.storage.cohorts import delete_with_patient
+from embryo_core.storage.cohorts import emptied
+from embryo_core.storage.erasing import delete_with_patient
 from embryo_core.storage.sweeping import sweep
 from embryo_core.storage.workspace import Workspace
+
+
+def search(workspace: Workspace, user: User, text: str) -> list[Cohort]:
+    """Like any search, but it also finds a patient who is left with no embryo."""
+    require(user, Right.ADMINISTER)
+    return cohorts.search(workspace, user, text) + emptied(workspace, text.strip())
 
 
 def erase(workspace: Workspace, user: User, cohort_number: int) -> None:

@@ -81,7 +81,9 @@ def on_dataset(workspace: Workspace, user: User, bundle: Bundle, dataset: str) -
     stored = studies.latest(workspace, EVALUATION, bundle.name, dataset)
     if stored is None:
         return None
-    return Evaluation.model_validate(json.loads(stored) | {"main": bundle.card.main})
+    return Evaluation.model_validate(
+        json.loads(stored) | {"main": bundle.card.main, "dataset": dataset}
+    )
 
 
 def evaluated_on(workspace: Workspace, model: str) -> list[str]:
@@ -115,7 +117,7 @@ def prediction_table(workspace: Workspace, user: User, trial: Trial) -> "pd.Data
         index=["embryo", "patient", "label"], columns="slot", values="score"
     )
     table = by_slot.reset_index(["patient", "label"])
-    facts = embryos.facts_of(workspace, table.index.tolist())
+    facts = embryos.ages_and_grades(workspace, table.index.tolist())
     table["age"] = pd.Series({id_: number(facts[id_], "age") for id_ in facts}, dtype=float)
     table["grade"] = pd.Series({id_: mean_grade(facts[id_]) for id_ in facts}, dtype=float)
     return table

@@ -1,11 +1,13 @@
 """A dataset as a sheet that can be imported again."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.intake.sheets.headers import DETECTED
-from embryo_core.records.columns import COLUMNS, PMOL_PER_NG, Value, number
+from embryo_core.records import ids
+from embryo_core.records.columns import COLUMNS, OF_PATIENT, PMOL_PER_NG, Value, number
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.grades import gardner
 from embryo_core.records.roles import Right, User
@@ -13,7 +15,10 @@ from embryo_core.records.time_lapse import EVENTS, PAPER_OFFSETS, Source
 from embryo_core.records.words import Moment
 from embryo_core.services import datasets
 from embryo_core.services.access import Action, log
+from embryo_core.storage import cohorts
 from embryo_core.storage.workspace import Workspace
+
+ONLY_IF_USED = (*OF_PATIENT, "pregnancy_test", "heartbeats", "pregnancy_loss", "lost_to_follow_up")
 
 SheetRow = dict[str, Value | None]
 
@@ -32,13 +37,26 @@ def export_dataset(
     embryos = datasets.as_seen(workspace, user, members)
     log(workspace, user, Action.EXPORTED, f"a dataset of {len(embryos)} embryos")
 
-    columns = list(COLUMNS)
+    every_name = dict.fromkeys(name for embryo in embryos for name in embryo.facts | embryo.person)
+    columns = [name for name in COLUMNS if name in every_name or name not in ONLY_IF_USED]
     if any(embryo.time_lapse for embryo in embryos):
         columns += [DETECTED + event for event in EVENTS]
-    every_name = dict.fromkeys(name for embryo in embryos for name in embryo.facts)
     columns += [name for name in every_name if name not in COLUMNS]
     names_files = user.may(Right.SEE_PATIENTS)
-    return Export(columns, (_row(embryo, names_files) for embryo in embryos))
+    uploads = _upload_names(workspace, embryos)
+    rows = (_row(embryo, names_files) | uploads.get(embryo.cohort, {}) for embryo in embryos)
+    return Export(columns, rows)
+
+
+def _upload_names(workspace: Workspace, embryos: list[Embryo]) -> dict[int | None, SheetRow]:
+    """A cycle id for each cohort that has none, and whose rows could be taken for another's."""
+    cohorts_with = defaultdict(set)
+    for embryo in embryos:
+        if not embryo.key.cycle_id:
+            cohorts_with[embryo.key.folded].add(embryo.cohort or 0)
+    alike = {number for numbers in cohorts_with.values() if len(numbers) > 1 for number in numbers}
+    found = filter(None, (cohorts.by_id(workspace, number) for number in alike))
+    return {cohort.id: {"cycle_id": ids.upload_name(cohort.id, cohort.created)} for cohort in found}
 
 
 def _row(embryo: Embryo, names_files: bool) -> SheetRow:
@@ -52,6 +70,7 @@ def _row(embryo: Embryo, names_files: bool) -> SheetRow:
         "gardner": gardner(embryo.facts),
         "amh_pmol_l": None if amh is None else round(amh * PMOL_PER_NG, 2),
         "day": latest.day if latest else None,
+        **embryo.person,
         **embryo.facts,
         **_timings(embryo),
     }

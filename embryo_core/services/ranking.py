@@ -8,6 +8,7 @@ from embryo_core.common.progress import Progress, part_of, unwatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
+from embryo_core.records.transfer_rows import give_transfers
 from embryo_core.scoring.examination import CHUNK, examine, pictures_to_do
 from embryo_core.scoring.flags import SharedPicture
 from embryo_core.scoring.ranking import rank_cohorts
@@ -50,6 +51,7 @@ def rank(
     require(user, right)
     are_stored = all(embryo.id is not None for embryo in embryos)
     cache = StoredCache(workspace) if workspace and are_stored else None
+    give_transfers(embryos)
     add_events(embryos, models, cache, progress)
     results = score_embryos(embryos, models, cache, progress)
     if cache:

@@ -9,12 +9,15 @@ from embryo_core.common.progress import Progress, unwatched
 from embryo_core.intake.batches import read_recordings
 from embryo_core.intake.media.clocks import Clock, set_clock
 from embryo_core.models.active import ActiveModels
+from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch, Embryo
+from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import Right, User
 from embryo_core.records.time_lapse import EVENTS, Event, Source, TimeLapse
 from embryo_core.scoring.scorer import needs_of
 from embryo_core.services import registry
-from embryo_core.services.access import Action, log, require
+from embryo_core.services.access import require
+from embryo_core.services.changing import changing
 from embryo_core.storage import embryos as stored_embryos
 from embryo_core.storage import recordings
 from embryo_core.storage.cache import StoredCache
@@ -72,43 +75,42 @@ def add_known_events(workspace: Workspace, embryos: Sequence[Embryo]) -> int:
 def recording_of(workspace: Workspace, user: User, embryo_id: int) -> TimeLapse | None:
     """A stored embryo's time-lapse, for its frames."""
     require(user, Right.SEE_PATIENTS)
-    return recordings.of_embryos(workspace, [embryo_id]).get(embryo_id)
+    return next((each.time_lapse for each in stored_embryos.by_ids(workspace, [embryo_id])), None)
 
 
 def confirm(
     workspace: Workspace, user: User, embryo: Embryo, frames: Mapping[str, int | None]
 ) -> None:
     """Set events as a person saw them. None means that it did not happen in the recording."""
-    require(user, Right.IMPORT)
-    with workspace.writing():
-        recording = _as_stored(workspace, embryo)
+    with changing(workspace, user, Kind.PICTURE, [embryo]) as change:
+        recording = _copy_to_change(change.entry(embryo))
         numbers = {frame.number for frame in recording.frames}
         for name, number in frames.items():
             if number is not None and number not in numbers:
                 raise UserError("The time-lapse has no such frame.")
             recording.events[name] = Event(number, source=Source.CONFIRMED)
         _check_order(recording)
-        _save(workspace, user, embryo, recording, ", ".join(frames))
+        change.subject = f"embryo {embryo.id}: {', '.join(frames)}"
 
 
 def set_interval(
     workspace: Workspace, user: User, embryos: Sequence[Embryo], start: float, minutes: float
 ) -> None:
     """Give a clock. Events are then detected again, now that lengths of time can help."""
-    require(user, Right.IMPORT)
-    with workspace.writing():
+    with changing(workspace, user, Kind.PICTURE, embryos) as change:
         for embryo in embryos:
-            recording = _as_stored(workspace, embryo)
+            recording = _copy_to_change(change.entry(embryo))
             recording.set_interval(start, minutes)
             recording.analysed = False
-            _save(workspace, user, embryo, recording, "clock")
+        change.subject = "; ".join(f"embryo {embryo.id}: clock" for embryo in embryos)
 
 
-def _as_stored(workspace: Workspace, embryo: Embryo) -> TimeLapse:
-    """The caller's copy has detected events too, and those must not become record."""
-    for recording in recordings.of_embryos(workspace, [embryo.id or 0]).values():
-        return recording
-    raise UserError("This embryo has no time-lapse.")
+def _copy_to_change(entry: StoredEmbryo) -> TimeLapse:
+    """Of the stored recording: the caller's has detected events, which must not become record."""
+    if entry.time_lapse is None:
+        raise UserError("This embryo has no time-lapse.")
+    entry.time_lapse = replace(entry.time_lapse)
+    return entry.time_lapse
 
 
 def _check_order(recording: TimeLapse) -> None:
@@ -119,11 +121,3 @@ def _check_order(recording: TimeLapse) -> None:
         raise UserError(
             f"Events come in the order {', '.join(EVENTS)}. Move the other confirmed one first."
         )
-
-
-def _save(
-    workspace: Workspace, user: User, embryo: Embryo, recording: TimeLapse, what: str
-) -> None:
-    stored_embryos.write(workspace, replace(embryo))
-    recordings.write(workspace, embryo, recording)
-    log(workspace, user, Action.EDITED, f"embryo {embryo.id}: {what}")

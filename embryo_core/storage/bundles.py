@@ -57,7 +57,8 @@ def note_trained_on(workspace: Workspace, name: str, used: Iterable[Embryo]) -> 
 
 
 def trained_on(workspace: Workspace, name: str) -> list[Embryo]:
-    return embryos.where(workspace, "e.id IN (SELECT embryo FROM trained_on WHERE model = ?)", name)
+    """Also those that have since been removed or merged: the model has still seen them."""
+    return embryos.where(workspace, "id IN (SELECT embryo FROM trained_on WHERE model = ?)", name)
 
 
 def activations(workspace: Workspace) -> list[str]:

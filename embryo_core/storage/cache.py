@@ -127,7 +127,7 @@ class StoredCache:
             f" CROSS JOIN time_lapses ON embryo = CAST(substr(kind, {len(CUT_FOR) + 1}) AS INTEGER)"
             " CROSS JOIN embryos e ON e.id = embryo"
             f" WHERE digest {IN_LIST} AND kind GLOB '{CUT_FOR}*'"
-            " AND (video = digest OR instr(frames, digest))"
+            " AND gone IS NULL AND (video = digest OR instr(frames, digest))"
         )
         yield from map(tuple, self.workspace.db.execute(query, (as_list(digests),)))
 

@@ -6,26 +6,30 @@ from collections.abc import Sequence
 from embryo_core.records.decision import Decision, ShownRow
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.words import Fate
-from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local, now
-
-
-def next_number(workspace: Workspace) -> int:
-    return int(workspace.value("SELECT coalesce(MAX(id), 0) + 1 FROM decisions"))
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local
 
 
 def add(
-    workspace: Workspace, embryo: Embryo, user: str, fate: Fate, note: str, shown: list[ShownRow]
+    workspace: Workspace, act: int, embryo: Embryo, fate: Fate, note: str, shown: list[ShownRow]
 ) -> None:
     workspace.db.execute(
-        "INSERT INTO decisions (embryo, at, user, fate, note, shown) VALUES (?, ?, ?, ?, ?, ?)",
-        (embryo.id, now(), user, fate, note, json.dumps(shown)),
+        "INSERT INTO decisions (embryo, at, user, fate, note, shown, act)"
+        " SELECT ?, at, user, ?, ?, ?, id FROM acts WHERE id = ?",
+        (embryo.id, fate, note, json.dumps(shown), act),
     )
 
 
 def on_embryos(workspace: Workspace, embryos: Sequence[Embryo]) -> list[Decision]:
     """Newest first."""
     by_id = {embryo.id: embryo for embryo in embryos}
-    query = f"SELECT * FROM decisions WHERE embryo {IN_LIST} ORDER BY id DESC"
+    query = (
+        "SELECT d.*, coalesce((SELECT at FROM acts WHERE undoes = d.act),"
+        # Or its fate was cleared, for this embryo alone.
+        " (SELECT MIN(at) FROM changes c JOIN standing_acts a ON a.id = c.act"
+        " WHERE c.embryo = d.embryo AND c.act > d.act AND field = 'fate' AND old = d.fate"
+        " AND coalesce(new, 'frozen') = 'frozen')) AS withdrawn FROM decisions d"
+        f" WHERE embryo {IN_LIST} ORDER BY d.id DESC"
+    )
     return [
         Decision(
             embryo=by_id[row["embryo"]],
@@ -34,6 +38,8 @@ def on_embryos(workspace: Workspace, embryos: Sequence[Embryo]) -> list[Decision
             fate=Fate(row["fate"]),
             note=row["note"],
             shown=json.loads(row["shown"]),
+            act=row["act"],
+            withdrawn=local(row["withdrawn"]) if row["withdrawn"] else None,
         )
         for row in workspace.db.execute(query, (as_list(by_id),))
     ]

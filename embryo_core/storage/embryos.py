@@ -1,146 +1,78 @@
-"""Embryos to and from the database's rows."""
+"""Look stored embryos up, to score or show them."""
 
 import json
-import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
-from embryo_core.common.errors import UserError
 from embryo_core.records.columns import Facts
-from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.words import Species
-from embryo_core.storage import pictures, recordings
-from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, now
-
-JOINED = "embryos e JOIN cycles c ON c.id = e.cycle LEFT JOIN patients p ON p.id = c.patient"
-CHANGED = (
-    "Somebody else changed this embryo meanwhile, so nothing was saved. Check it and try again."
-)
-# Written as the index embryos_pending has it, so that SQLite uses that.
-AWAITS_OUTCOME = (
-    "json_extract(facts, '$.fate') = 'transferred' AND json_extract(facts, '$.live_birth') IS NULL"
-    " AND json_extract(facts, '$.babies_born') IS NULL"
-)
+from embryo_core.records.embryo import Embryo
+from embryo_core.storage.record_reader import read_some
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
 
 def where(
     workspace: Workspace, condition: str, *values: Any, time_lapses: bool = True
 ) -> list[Embryo]:
-    """For `storage` alone: `condition` is SQL over embryos e, cycles c and patients p."""
-    query = f"SELECT e.*, c.cycle_id, p.patient_id FROM {JOINED} WHERE {condition} ORDER BY e.id"
-    embryos = {row["id"]: _embryo(row) for row in workspace.db.execute(query, values)}
-    if not embryos:
-        return []
-    for embryo_id, stills in pictures.stills_of(workspace, embryos).items():
-        embryos[embryo_id].pictures = stills
-    if time_lapses:
-        for embryo_id, recording in recordings.of_embryos(workspace, embryos).items():
-            embryos[embryo_id].time_lapse = recording
-    return list(embryos.values())
+    """For `storage` alone: `condition` is SQL over `embryos`. They come in order of arrival."""
+    entries = read_some(workspace, condition, *values, time_lapses=time_lapses)
+    return [entry.as_embryo() for entry in entries]
 
 
 def by_ids(
     workspace: Workspace, ids: Iterable[int | None], time_lapses: bool = True
 ) -> list[Embryo]:
-    """Those of the row numbers that are still there, in the order of their arrival."""
-    return where(workspace, f"e.id {IN_LIST}", as_list(ids), time_lapses=time_lapses)
+    """Those of the row numbers that are still there."""
+    condition = f"id {IN_LIST} AND gone IS NULL"
+    return where(workspace, condition, as_list(ids), time_lapses=time_lapses)
 
 
-def of_cohort(workspace: Workspace, cohort: int | None, time_lapses: bool = True) -> list[Embryo]:
-    return where(workspace, "e.cycle = ?", cohort, time_lapses=time_lapses)
+def of_cohort(workspace: Workspace, cohort: int | None) -> list[Embryo]:
+    return where(workspace, "cycle = ? AND gone IS NULL", cohort)
 
 
-def of_patient(workspace: Workspace, patient: int | None) -> list[Embryo]:
-    return where(workspace, "c.patient = ?", patient)
-
-
-def under_ids(workspace: Workspace, key: Key) -> list[Embryo]:
-    """Those of the patient, the cycle or both, whichever the key gives. Without time-lapses."""
-    folded = key.folded
-    tests = {"p.patient_key = ?": folded.patient_id, "c.cycle_key = ?": folded.cycle_id}
-    given = {test: id_ for test, id_ in tests.items() if id_}
-    return where(workspace, " AND ".join(given), *given.values(), time_lapses=False)
+def frozen_of_patient(workspace: Workspace, patient: int | None) -> list[Embryo]:
+    condition = "cycle IN (SELECT id FROM cycles WHERE patient = ?) AND gone IS NULL"
+    return where(workspace, f"{condition} AND fate = 'frozen'", patient)
 
 
 def awaiting_outcome(workspace: Workspace, text: str, limit: int) -> list[Embryo]:
-    """The earliest transferred with no outcome, of patients or cycles with the text in their id."""
+    """Those of the earliest transfers that are still open, with the text in their ids if any."""
     query = (
-        f"SELECT e.id FROM {JOINED} WHERE {AWAITS_OUTCOME}"
-        " AND (instr(p.patient_key, ?1) OR instr(c.cycle_key, ?1))"
-        " ORDER BY json_extract(facts, '$.transfer_date'), c.patient LIMIT ?2"
+        "SELECT t.id FROM outcomes o CROSS JOIN transfers t ON t.id = o.id"
+        " WHERE NOT is_closed AND EXISTS (SELECT 1 FROM embryos e JOIN cycles c ON c.id = e.cycle"
+        " LEFT JOIN patients p ON p.id = c.patient WHERE e.transfer = t.id AND e.gone IS NULL"
+        " AND (instr(p.patient_key, ?1) OR instr(c.cycle_key, ?1))) ORDER BY t.date, t.id LIMIT ?2"
     )
-    return by_ids(workspace, workspace.column(query, text.casefold(), limit), time_lapses=False)
+    transfers = workspace.column(query, text.casefold(), limit)
+    condition = f"transfer {IN_LIST} AND gone IS NULL"
+    return where(workspace, condition, as_list(transfers), time_lapses=False)
 
 
-def any_stored(workspace: Workspace) -> bool:
-    return bool(workspace.value("SELECT 1 FROM embryos LIMIT 1"))
-
-
-def facts_of(workspace: Workspace, ids: Iterable[int]) -> dict[int, Facts]:
-    query = f"SELECT id, facts FROM embryos WHERE id {IN_LIST}"
-    return {id_: json.loads(facts) for id_, facts in workspace.db.execute(query, (as_list(ids),))}
-
-
-def versions_of(workspace: Workspace, ids: Iterable[int | None]) -> dict[int, int]:
-    query = f"SELECT id, version FROM embryos WHERE id {IN_LIST}"
-    return dict(workspace.db.execute(query, (as_list(ids),)).fetchall())
-
-
-def write(workspace: Workspace, embryo: Embryo) -> None:
-    """Insert the embryo, or update it unless it has changed since it was loaded.
-
-    Its id and version are set. Its pictures and time-lapse are written apart.
-    """
-    row = {
-        "id": embryo.id,
-        "version": embryo.version,
-        "cycle": embryo.cohort,
-        "embryo_id": embryo.key.embryo_id,
-        "embryo_key": embryo.key.embryo_id.casefold(),
-        "species": embryo.species_or_human,
-        "facts": json.dumps(embryo.facts),
-    }
-    try:
-        if embryo.id is None:
-            embryo.id = _insert(workspace, row)
-        else:
-            _update(workspace, row)
-    except sqlite3.IntegrityError as error:
-        raise UserError(f"There is already another {embryo.key}.") from error
-    embryo.version += 1
-    workspace.db.execute("UPDATE cycles SET updated = ? WHERE id = ?", (now(), embryo.cohort))
-
-
-def delete(workspace: Workspace, embryo: Embryo) -> None:
-    """With every row that is about it."""
-    workspace.db.execute("DELETE FROM embryos WHERE id = ?", (embryo.id,))
-
-
-def _insert(workspace: Workspace, row: dict[str, Any]) -> int | None:
-    return workspace.db.execute(
-        "INSERT INTO embryos (cycle, embryo_id, embryo_key, species, facts)"
-        " VALUES (:cycle, :embryo_id, :embryo_key, :species, :facts)",
-        row,
-    ).lastrowid
-
-
-def _update(workspace: Workspace, row: dict[str, Any]) -> None:
-    updated = workspace.db.execute(
-        "UPDATE embryos SET (cycle, embryo_id, embryo_key, species, facts, version)"
-        " = (:cycle, :embryo_id, :embryo_key, :species, :facts, version + 1)"
-        " WHERE id = :id AND version = :version",
-        row,
+def in_doubt(workspace: Workspace, limit: int) -> list[Embryo]:
+    query = (
+        "SELECT DISTINCT embryo FROM doubts JOIN embryos e ON e.id = embryo"
+        " WHERE NOT is_settled AND gone IS NULL ORDER BY embryo DESC LIMIT ?"
     )
-    if not updated.rowcount:
-        raise UserError(CHANGED)
+    return by_ids(workspace, workspace.column(query, limit), time_lapses=False)
 
 
-def _embryo(row: sqlite3.Row) -> Embryo:
-    return Embryo(
-        Key(row["patient_id"] or "", row["cycle_id"], row["embryo_id"]),
-        facts=json.loads(row["facts"]),
-        species=Species(row["species"]),
-        id=row["id"],
-        cohort=row["cycle"],
-        version=row["version"],
+def count_in_doubt(workspace: Workspace) -> int:
+    query = (
+        "SELECT COUNT(DISTINCT embryo) FROM doubts CROSS JOIN embryos e ON e.id = embryo"
+        " WHERE NOT is_settled AND gone IS NULL"
     )
+    return int(workspace.value(query))
+
+
+def ages_and_grades(workspace: Workspace, ids: Iterable[int]) -> dict[int, Facts]:
+    """Much quicker than reading the embryos whole."""
+    query = (
+        "SELECT e.id, others, age, expansion, icm, te, iets"
+        f" FROM embryos e JOIN cycles c ON c.id = cycle WHERE e.id {IN_LIST}"
+    )
+    found = {}
+    for row in workspace.db.execute(query, (as_list(ids),)):
+        stated = zip(row.keys()[2:], row[2:], strict=True)
+        facts = {name: value for name, value in stated if value is not None}
+        found[row["id"]] = facts if row["others"] == "{}" else facts | json.loads(row["others"])
+    return found

@@ -69,12 +69,13 @@ def write_whole(source: IO[bytes], path: Path) -> None:
 def digests_in_use(workspace: Workspace) -> set[str]:
     """Those of every picture, video and frame, also of recordings that an undo may bring back."""
     digests = set(workspace.column("SELECT digest FROM pictures"))
-    recordings = workspace.db.execute(
-        "SELECT video, frames FROM time_lapses"
-        " UNION ALL SELECT video, frames FROM replaced_time_lapses"
+    replaced = (
+        "SELECT old FROM changes WHERE in_table = 'time_lapses' AND field = ?"
+        " AND act IN (SELECT id FROM standing_acts)"
     )
-    for video, frames in recordings:
-        digests.add(video)
+    digests.update(workspace.column(f"SELECT video FROM time_lapses UNION {replaced}", "video"))
+    query = f"SELECT frames FROM time_lapses UNION ALL {replaced}"
+    for (frames,) in workspace.db.execute(query, ("frames",)):
         digests.update(digest for _number, _hours, digest in json.loads(frames))
     return digests - {""}
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from embryo_core.common import paths
 from embryo_core.common.errors import UserError
-from embryo_core.storage.database import connect
+from embryo_core.storage.database import FORMAT, connect, format_of
 
 DATABASE = "embryo.db"
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -41,6 +41,11 @@ class Workspace:
         if not (path / DATABASE).exists():
             _create(path)
         self.db = connect(path / DATABASE)
+        if format_of(self.db) < FORMAT:
+            # It needs most of `storage`, which needs this class.
+            from embryo_core.storage.migrating import migrate
+
+            migrate(self)
 
     @classmethod
     def at_home(cls) -> Self:
@@ -86,16 +91,26 @@ class Workspace:
         return FileLock(self.folder("locks") / f"{name}.lock", timeout, mode=0o600)
 
     @contextmanager
-    def writing(self, keep: bool = True) -> Iterator[None]:
-        """One transaction, or part of the one that is open. Without `keep` it is rolled back."""
+    def writing(self) -> Iterator[None]:
+        """One transaction, or part of the one that is open."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """See one instant, while others go on writing."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
         if self.db.in_transaction:
             yield
             return
-        self.db.execute("BEGIN IMMEDIATE")
+        self.db.execute(begin)
         try:
             yield
-            if keep:
-                self.db.commit()
+            self.db.commit()
         finally:
             self.db.rollback()
 

@@ -36,12 +36,14 @@ def _seen_enough(values: Iterable[Kind]) -> list[Kind]:
 
 
 def _day_of(embryo: Embryo, offset: Offset) -> int:
-    """Of its latest blastocyst still or frame, or else of its sheet. 0 if nothing says."""
+    """The embryo's, or else that of its latest blastocyst still or frame. 0 if nothing says."""
+    if day := number(embryo.facts, "day"):
+        return int(day)
     days = [picture.day for picture in embryo.pictures_of(Moment.BLASTOCYST)]
     frame = embryo.moment_frames({Moment.BLASTOCYST: offset}).get(Moment.BLASTOCYST)
     if embryo.time_lapse and frame is not None:
         days.append(embryo.time_lapse.day_of(frame, offset))
-    return max(filter(None, days), default=int(number(embryo.facts, "day") or 0))
+    return max(filter(None, days), default=0)
 
 
 def _age_range(embryos: Sequence[Embryo]) -> tuple[float, float] | None:

@@ -109,7 +109,7 @@ def test_from_pictures_and_a_sheet_to_a_decision_and_a_pdf(visit, data, workspac
         press(page, "Save details")
         wait_for_text(page, "Saved.")
         pick(page, "Record a decision on", "Embryo 11")
-        page.get_by_role("textbox", name="Note").fill("As agreed")
+        page.get_by_role("textbox", name="Note or reason").fill("As agreed")
         press(page, "Transfer")
         wait_for_text(page, "Embryo 2 is the only one in the choice.")
         report = pypdf.PdfReader(downloaded(page, "Report for the notes")).pages[0].extract_text()

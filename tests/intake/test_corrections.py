@@ -51,9 +51,12 @@ def test_a_corrected_id_takes_that_rows_facts():
 
 @pytest.mark.parametrize(
     ("key", "facts"),
-    [(Key("P1", "A", "2"), {"age": 30, "icm": "B"}), (Key("P2", "A", "1"), {"icm": "B"})],
+    [
+        (Key("P1", "A", "2"), {"age": 30, "icm": "B"}),
+        (Key("P2", "B", "1"), {"age": 30, "icm": "B"}),
+    ],
 )
-def test_a_cycles_facts_do_not_follow_an_embryo_to_another_patient(key, facts):
+def test_a_cycles_facts_follow_a_corrected_id(key, facts):
     batch = batch_named(["1.jpg"], "patient,cycle,embryo,age,icm\nP1,A,1,30,B")
     assert with_first_row(batch, key=key).embryos[0].facts == facts
 
@@ -101,3 +104,15 @@ def test_a_correction_cannot_merge_two_embryos_unnoticed():
 def test_files_of_two_moments_can_be_given_to_one_embryo():
     batch = with_first_row(batch_named(["a_pn.jpg", "b.jpg"]), key=Key(embryo_id="b"))
     assert files_by_key(batch) == {"||b": ["a_pn.jpg", "b.jpg"]}
+
+
+def test_a_file_given_to_another_of_the_batchs_patients_takes_her_age():
+    batch = batch_named(["1.jpg", "2.jpg", "3.jpg"], "patient,embryo,age\nA,1,30\nA,2,30\nB,3,41")
+    assert with_first_row(batch, key=Key("B", "", "1")).embryos[0].facts == {"age": 41}
+
+
+def test_a_corrected_patient_takes_her_other_rows_along():
+    batch = batch_named(["1.jpg"], "patient,embryo,age\nA,1,\nA,2,\nA,,30")
+    corrected_batch = with_first_row(batch, key=Key("B", "", "1"))
+    assert files_by_key(corrected_batch) == {"B||1": ["1.jpg"], "B||2": []}
+    assert corrected_batch.cycle_facts == [(Key("B"), {"age": 30})]

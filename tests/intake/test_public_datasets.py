@@ -57,7 +57,8 @@ def test_kromps_only_problems_are_dates_that_two_numbers_could_have_given(kromp_
 
 def test_kromps_three_tables_are_joined(data):
     embryos = read_batch([data / "kromp"], archive_tables=True).embryos
-    assert len(embryos) == 2345
+    # One table writes 0187_01.png as 187_1.png.
+    assert len(embryos) == 2344
     assert sum("grade_source" in embryo.facts for embryo in embryos) == 300
     moments = [embryo.pictures[0].moment for embryo in embryos if embryo.pictures]
     assert moments == [Moment.BLASTOCYST, Moment.BLASTOCYST]

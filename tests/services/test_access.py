@@ -31,8 +31,8 @@ from tests.helpers import (
 )
 
 PASSWORD = "correct horse"
-SHEET = """patient,cycle,embryo,image,Name,transfer_date,live_birth,beat
-SECRET1,SECRET2,SECRET3,SECRET4,SECRET5,2020-03-04,yes,y"""
+SHEET = """patient,cycle,embryo,image,Name,transfer_date,live_birth,beat,Patient name,DOB
+SECRET1,SECRET2,SECRET3,SECRET4,SECRET5,2020-03-04,yes,y,SECRET6,1990-05-06"""
 
 
 @pytest.fixture
@@ -45,8 +45,8 @@ def stored(workspace):
 @pytest.mark.parametrize(
     ("role", "allowed"),
     [
-        (Role.EMBRYOLOGIST, {"search", "rank", "import", "edit"}),
-        (Role.CLINICIAN, {"search", "rank", "edit", "decide"}),
+        (Role.EMBRYOLOGIST, {"search", "rank", "import", "edit", "decide"}),
+        (Role.CLINICIAN, {"search", "rank", "edit", "decide", "transfer"}),
         (Role.RESEARCHER, {"activate", "export", "threshold"}),
     ],
 )
@@ -57,7 +57,12 @@ def test_roles_are_enforced_below_the_pages(stored, tmp_path, role, allowed):
         "rank": lambda: list(ranking.rank_dataset(stored, user, models, "d")),
         "import": lambda: store(stored, ["other.jpg"], user=user),
         "edit": lambda: editing.edit_facts(stored, user, ranked(stored)[0].embryo, {"age": "30"}),
-        "decide": lambda: decide(stored, shown := ranked(stored), shown, Fate.FROZEN, user=user),
+        "decide": lambda: decide(
+            stored, shown := ranked(stored, "other"), shown, Fate.FROZEN, user=user
+        ),
+        "transfer": lambda: decide(
+            stored, shown := ranked(stored, "other"), shown, Fate.TRANSFERRED, user=user
+        ),
         "activate": lambda: registry.activate(stored, user, "human-morphology"),
         "export": lambda: export_dataset(stored, user, "d"),
         "threshold": lambda: policies.set_threshold(stored, user, "human-morphology", 0.5),
@@ -83,7 +88,7 @@ def test_only_a_researcher_starts_training(workspace):
 
 def test_a_researchers_export_has_outcomes_and_no_identifiers(stored):
     (row,) = export_dataset(stored, User("u", Role.RESEARCHER), "d").rows
-    assert "SECRET" not in str(row) and "2020" not in str(row)
+    assert "SECRET" not in str(row) and "2020" not in str(row) and "1990" not in str(row)
     assert (row["live_birth"], row["beat"]) == ("yes", "y")
 
 

@@ -7,7 +7,7 @@ from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate
 from embryo_core.reports import reasons
 from embryo_core.scoring import explanations
-from embryo_core.services import cohorts, decisions, outcomes, ranking, registry
+from embryo_core.services import cohorts, decisions, ranking, registry
 from tests.helpers import decide, drawn, embryo, opened, ranked, rows, saved, store
 
 
@@ -29,15 +29,6 @@ def test_a_decision_keeps_the_scores_that_were_shown(clinic_copy):
         ("human-morphology", round(result.score.value, 5)) for result in then
     ]
     assert [result.rank for result in now] == [1, 2, 3, None, None]
-
-
-def test_a_double_transfer_waits_for_one_outcome(workspace):
-    store(workspace, ["P1/C1/a.jpg", "P1/C1/b.jpg", "P1/C1/c.jpg"])
-    results = ranked(workspace)
-    decide(workspace, results, results[:2], Fate.TRANSFERRED)
-    (transfer,) = outcomes.pending(workspace, OWNER)
-    outcomes.record(workspace, OWNER, transfer, 1)
-    assert (len(transfer), outcomes.pending(workspace, OWNER)) == (2, [])
 
 
 def test_frozen_embryos_are_ranked_across_cycles(workspace):

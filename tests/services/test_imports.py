@@ -4,35 +4,29 @@ import embryo_core
 from embryo_core.common.errors import UserError
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.media.recordings import count_frames
+from embryo_core.records.acts import Kind
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate
 from embryo_core.services import (
     cohorts,
     datasets,
     editing,
+    history,
     importing,
-    moving,
-    undo,
 )
-from embryo_core.services.exporting import export_dataset
 from embryo_core.storage import originals
 from tests.helpers import (
     batch_of,
     decide,
     drawn,
+    export_as_csv,
+    exported,
     ranked,
     store,
     write_video,
 )
 
 SHEET = "patient,cycle,embryo,age\nP,1,a,34\nP,1,b,34"
-
-
-def exported(workspace, *columns):
-    return [
-        tuple(row.get(name) for name in columns)
-        for row in export_dataset(workspace, OWNER, "d").rows
-    ]
 
 
 def state(workspace):
@@ -42,7 +36,7 @@ def state(workspace):
     ]
     return (
         found,
-        workspace.column("SELECT facts || cycle FROM embryos"),
+        [export_as_csv(workspace, name) for name in datasets.sizes(workspace)],
         sorted(originals.stored_files(workspace)),
     )
 
@@ -68,13 +62,13 @@ def test_two_mornings_embryo_1_are_two_embryos(workspace):
     for seed in (1, 2):
         store(workspace, {"1.jpg": drawn(seed)})
     assert [cohort.size for cohort in cohorts.search(workspace, OWNER)] == [1, 1]
-    with pytest.raises(UserError, match="could be any of"):
+    with pytest.raises(UserError, match="could be of any of"):
         store(workspace, [], "embryo,live_birth\n1,yes")
 
 
 def test_another_picture_under_a_cycle_with_no_patient_is_put_to_the_user(workspace):
     store(workspace, {"C1/1.jpg": drawn(1)})
-    with pytest.raises(UserError, match="may be another embryo"):
+    with pytest.raises(UserError, match="other pictures of the same moment"):
         store(workspace, {"C1/1.jpg": drawn(2)})
     assert len(list(originals.stored_files(workspace))) == 1
 
@@ -125,9 +119,9 @@ def test_undo_restores_each_state_in_turn(workspace):
         store(workspace, files, sheet)
         states.append(state(workspace))
     for past, before in zip(
-        undo.recent_imports(workspace, OWNER), reversed(states[:-1]), strict=True
+        history.recent(workspace, OWNER, Kind.IMPORT), reversed(states[:-1]), strict=True
     ):
-        undo.undo(workspace, OWNER, past.id)
+        history.undo(workspace, OWNER, past.id)
         assert state(workspace) == before
 
 
@@ -136,7 +130,7 @@ def test_undo_never_discards_later_work(workspace):
     results = ranked(workspace)
     decide(workspace, results, results, Fate.FROZEN)
     with pytest.raises(UserError, match="nothing was undone"):
-        undo.undo(workspace, OWNER, 1)
+        history.undo(workspace, OWNER, 1)
 
 
 def test_an_edit_from_a_stale_page_is_refused(workspace):
@@ -147,13 +141,6 @@ def test_an_edit_from_a_stale_page_is_refused(workspace):
         editing.edit_facts(workspace, OWNER, mine[0].embryo, {"pgt": "euploid"})
     with pytest.raises(UserError, match="Somebody else"):
         decide(workspace, mine, mine[1:], Fate.TRANSFERRED)
-
-
-def test_a_moved_embryo_does_not_keep_the_other_patients_age(workspace):
-    store(workspace, ["a.jpg", "b.jpg", "c.jpg"], SHEET + "\nQ,1,c,41")
-    embryo = datasets.members(workspace, OWNER, "d")[0]
-    moving.move_embryo(workspace, OWNER, embryo, embryo.key._replace(patient_id="Q"))
-    assert exported(workspace, "patient_id", "age") == [("Q", 41), ("P", 34), ("Q", 41)]
 
 
 def test_an_unreadable_pgt_result_is_set_apart_until_it_is_given_clearly(workspace):
@@ -173,7 +160,7 @@ def test_a_longer_video_replaces_the_first_and_undo_brings_that_back(workspace, 
         video = write_video(tmp_path / "e.mp4", [decode(drawn(1))] * count)
         store(workspace, {"P1/C1/e.mp4": video.read_bytes()})
         lengths.append(len(datasets.members(workspace, OWNER, "d")[0].time_lapse.frames))
-    undo.undo(workspace, OWNER, 2)
+    history.undo(workspace, OWNER, 2)
     recording = datasets.members(workspace, OWNER, "d")[0].time_lapse
     assert (lengths, len(recording.frames), count_frames(recording.video)) == ([5, 9], 5, 5)
 
@@ -184,19 +171,12 @@ def test_the_export_tells_given_timings_from_detected_ones(workspace, data):
     tables = [*nantes.glob("*/AA83-7_*.csv")]
     embryo_core.import_batch([nantes / "embryo_dataset/AA83-7", *tables], "d")
     assert exported(workspace, "t2", "t3", "detected_t2") == [(25.7, 44.2, None)]
-    undo.undo(workspace, OWNER, 1)
+    assert store(workspace, [], export_as_csv(workspace)).changes == []
+    history.undo(workspace, OWNER, 1)
     embryo_core.import_batch(
         [nantes / "embryo_dataset/AA83-7", *(t for t in tables if "time" in t.name)], "d"
     )
     assert exported(workspace, "t2", "detected_t2") == [(None, pytest.approx(25.7, abs=1))]
-
-
-def test_a_moved_picture_takes_along_an_embryo_that_was_nothing_else(workspace):
-    store(workspace, ["P1/C1/a_day5.jpg", "P1/C1/b_day6.jpg"])
-    first, second = datasets.members(workspace, OWNER, "d")
-    moving.move_picture(workspace, OWNER, second, second.pictures[0], first.key)
-    (joined,) = datasets.members(workspace, OWNER, "d")
-    assert (joined.id, [picture.day for picture in joined.pictures]) == (first.id, [5, 6])
 
 
 def test_a_later_sheet_finds_a_time_lapse_by_its_file(workspace, tmp_path):
@@ -204,3 +184,39 @@ def test_a_later_sheet_finds_a_time_lapse_by_its_file(workspace, tmp_path):
     store(workspace, {"clip.mp4": video.read_bytes()}, "embryo,image\nfirst,clip.mp4")
     store(workspace, [], "image,live_birth\nclip.mp4,yes")
     assert exported(workspace, "embryo_id", "live_birth") == [("first", "yes")]
+
+
+def test_the_same_sheet_again_and_a_preview_need_no_write_lock(workspace):
+    store(workspace, [], SHEET)
+    workspace.db.execute("PRAGMA busy_timeout = 0")
+    with workspace.again().writing():
+        assert store(workspace, [], SHEET).changes == []
+        assert importing.preview(workspace, OWNER, batch_of([], SHEET + "\nP,1,c,"), "d").added == 1
+
+
+def test_a_decision_made_while_an_import_is_worked_out_stands(workspace, monkeypatch):
+    store(workspace, [], SHEET)
+    results, decided = ranked(workspace), []
+
+    class PlanThatIsOvertaken(importing.Plan):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            if not decided:
+                decided.append(decide(workspace.again(), results, results[:1], Fate.TRANSFERRED))
+
+    monkeypatch.setattr(importing, "Plan", PlanThatIsOvertaken)
+    store(workspace, [], "patient,cycle,embryo,fate\nP,1,a,frozen\nP,1,b,frozen")
+    assert exported(workspace, "fate") == [("transferred",), ("frozen",)]
+
+
+def test_the_database_is_asked_as_often_for_a_long_sheet_as_for_a_short_one(workspace):
+    def statements_for(rows):
+        lines = (f"P{number // 7},1,{number % 7},30,transferred" for number in range(rows))
+        sheet = "\n".join(["patient,cycle,embryo,age,fate", *lines])
+        store(workspace, [], sheet)
+        statements = []
+        workspace.db.set_trace_callback(statements.append)
+        store(workspace, [], sheet)
+        return len(statements)
+
+    assert statements_for(2000) == statements_for(20)

@@ -14,14 +14,15 @@ from embryo_core.records.roles import OWNER
 from embryo_core.records.time_lapse import ClockSource, Event, Frame, Source, TimeLapse
 from embryo_core.reports import reasons
 from embryo_core.reports.tables import ranking_row
-from embryo_core.services import datasets, editing, erasure, ranking, registry, time_lapses, undo
+from embryo_core.services import datasets, editing, erasure, history, ranking, registry, time_lapses
 from embryo_core.services.exporting import export_dataset
 from embryo_core.simulation import clinic, drawing
-from embryo_core.storage import originals, pictures
+from embryo_core.storage import originals
 from embryo_core.time_lapse import detection, moments
 from tests.helpers import (
     batch_of,
     drawn,
+    last_act,
     ranked,
     record_of,
     store,
@@ -127,7 +128,7 @@ def test_a_lost_cache_changes_neither_ranking_nor_export(uploaded):
     assert seen() == before
 
 
-@pytest.mark.parametrize("removal", [erasure.erase, undo.undo])
+@pytest.mark.parametrize("removal", [erasure.erase, history.undo])
 def test_cached_frames_and_events_go_with_their_embryo(workspace, video, removal):
     batch = batch_of({"P1/C1/e.mp4": video})
     batch.embryos[0].time_lapse.set_interval(20, 8 * 60)
@@ -196,7 +197,7 @@ def test_a_still_of_a_moment_that_the_recording_shows_is_put_to_the_user(workspa
         workspace, [Embryo(ids, time_lapse=clinic.recording("e", TRAITS, [104, 110, 116]))]
     )
     still = Picture(File.in_memory("other.jpg", drawn(2)), day=5)
-    with pytest.raises(UserError, match="may be another embryo"):
+    with pytest.raises(UserError, match="other pictures of the same moment"):
         store_embryos(workspace, [Embryo(ids, [still])])
 
 
@@ -214,13 +215,15 @@ def test_an_interval_given_later_leaves_a_stamped_clock(workspace, data):
     assert ranked(workspace)[0].embryo.time_lapse.clock is ClockSource.STAMPS
 
 
-def test_undoing_a_later_video_takes_the_outlines_of_its_frames_along(uploaded, tmp_path):
+def test_a_later_video_is_undone_only_after_the_outlines_of_its_frames(uploaded, tmp_path):
     frames = (decode(drawing.draw(TRAITS, hours)) for hours in range(20, 121, 5))
     batch = batch_of({"P1/C1/e.mp4": write_video(tmp_path / "e.mp4", frames).read_bytes()})
     batch.embryos[0].time_lapse.set_interval(20, 5 * 60)
     store_batch(uploaded, batch)
-    (result,) = ranked(uploaded)
-    # As 0.1.0 kept every frame that it had cut, with no edit by anybody.
-    pictures.write(uploaded, result.embryo, result.main.picture)
-    undo.undo(uploaded, OWNER, 2)
+    (result,), later = ranked(uploaded), last_act(uploaded)
+    editing.set_outline(uploaded, OWNER, result.embryo, result.main.picture, Outline(0.5, 0.5, 0.3))
+    with pytest.raises(UserError, match="builds on this"):
+        history.undo(uploaded, OWNER, later)
+    history.undo(uploaded, OWNER, last_act(uploaded))
+    history.undo(uploaded, OWNER, later)
     assert len(list(originals.stored_files(uploaded))) == 1

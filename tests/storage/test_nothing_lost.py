@@ -1,7 +1,6 @@
 import itertools
 import os
 import random
-import sqlite3
 import subprocess
 import threading
 import time
@@ -18,8 +17,7 @@ from embryo_core.services import (
     registry,
 )
 from embryo_core.services.exporting import export_dataset
-from embryo_core.storage import bundles, database, originals, preferences
-from embryo_core.storage.preferences import Preference
+from embryo_core.storage import bundles, originals
 from embryo_core.storage.workspace import Workspace
 from tests.helpers import (
     BIN,
@@ -115,15 +113,6 @@ def test_a_full_disk_leaves_the_state_before(tmp_path, workspace):
         )
         assert "disk is full" in full.stderr
         assert (list(workspace.db.iterdump()), backups.verify(workspace, OWNER)) == (before, [])
-
-
-def test_a_failed_migration_leaves_the_version_before(workspace, tmp_path):
-    path, step = workspace.path / "embryo.db", tmp_path / "002.sql"
-    preferences.put(workspace, Preference.COLUMNS, {"AMH": "amh_ng_ml"})
-    step.write_text("DROP TABLE preferences; SELECT nothing FROM nowhere;")
-    with pytest.raises(sqlite3.OperationalError):
-        database.connect(path, [*database.MIGRATIONS, step])
-    assert preferences.get(workspace.again(), Preference.COLUMNS) == {"AMH": "amh_ng_ml"}
 
 
 def test_a_newer_workspace_is_refused_untouched(workspace):

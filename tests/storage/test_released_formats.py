@@ -12,10 +12,10 @@ from embryo_core.services import (
     backups,
     decisions,
     evaluations,
+    history,
     model_exchange,
     registry,
     studies,
-    undo,
 )
 from embryo_core.services.datasets import sizes
 from embryo_core.services.exporting import export_dataset
@@ -85,6 +85,6 @@ def test_its_studies_and_evaluation_are_read(restored):
 
 
 def test_one_of_its_imports_can_be_undone(restored):
-    undo.undo(restored, OWNER, 2)
+    history.undo(restored, OWNER, 2)
     assert sizes(restored) == {"past": 24, "now": 4}
     assert backups.verify(restored, OWNER) == []

@@ -35,7 +35,7 @@ def _choose_cohort(visit: Visit) -> Cohort | None:
     wanted = st.text_input("Find the patient", type="search", width=340)
     if not wanted:
         return None
-    found = {cohort.id: cohort for cohort in cohorts.search(*visit, wanted)}
+    found = {cohort.id: cohort for cohort in erasure.search(*visit, wanted)}
     if not found:
         return None
     chosen = st.selectbox(

@@ -1,15 +1,15 @@
-"""Record a decision, and show those already made."""
+"""Record a decision."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
-from embryo_core.dashboard import session, text, widgets
+from embryo_core.dashboard import session
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.roles import Right
 from embryo_core.records.words import Fate
-from embryo_core.reports import page_wording, wording
+from embryo_core.reports import wording
 from embryo_core.reports.tables import ranking_row
 from embryo_core.scoring.results import Result
 from embryo_core.services import decisions
@@ -17,16 +17,7 @@ from embryo_core.services import decisions
 VERBS = {Fate.TRANSFERRED: "Transfer", Fate.FROZEN: "Freeze", Fate.DISCARDED: "Discard"}
 GONE = (Fate.TRANSFERRED, Fate.DISCARDED)
 LONGEST_NOTE = 1000
-HISTORY_COLUMNS = (
-    "embryo_id",
-    "rank",
-    "score",
-    "model",
-    "grade",
-    "too_close_to",
-    "chance_of_live_birth",
-    "reason",
-)
+PLACE = "deciding"
 
 
 def form(visit: Visit, results: Sequence[Result]) -> None:
@@ -35,8 +26,8 @@ def form(visit: Visit, results: Sequence[Result]) -> None:
     if not remaining or not visit.user.may(Right.DECIDE):
         return
     names = wording.names_of(results)
-    # Any change to an embryo gives a new, empty form.
-    key = f"decide-{sum(result.embryo.version for result in results)}"
+    # Other embryos, or any change to these, give a new, empty form.
+    key = f"decide-{hash(tuple((result.embryo.id, result.embryo.version) for result in results))}"
 
     def label(embryo_id: int | None) -> str:
         result = remaining[embryo_id]
@@ -57,23 +48,16 @@ def form(visit: Visit, results: Sequence[Result]) -> None:
             format_func=label,
             key=f"{key}-embryos",
             placeholder="Choose embryos",
+            select_all=False,
         )
-        st.text_input("Note", key=f"{key}-note", max_chars=LONGEST_NOTE)
+        st.text_input("Note or reason", key=f"{key}-note", max_chars=LONGEST_NOTE)
         for fate, verb in VERBS.items():
+            if fate is Fate.TRANSFERRED and not visit.user.may(Right.TRANSFER):
+                continue
             done = f"Recorded as {fate}, with the scores as they were shown."
             st.form_submit_button(
                 verb,
                 type="primary" if fate is Fate.TRANSFERRED else "secondary",
-                on_click=session.action(partial(record, fate), done),
+                on_click=session.action(partial(record, fate), done, beside=PLACE),
             )
-
-
-def history(visit: Visit, results: Sequence[Result]) -> None:
-    made = decisions.history(*visit, [result.embryo for result in results])
-    if not made:
-        text.say("No decision has been recorded.", muted=True)
-    for number, decision in enumerate(made, 1):
-        text.say(page_wording.decision_line(decision))
-        with st.expander("The scores as they were shown", expanded=number == 1):
-            rows = [{name: row[name] for name in HISTORY_COLUMNS} for row in decision.shown]
-            widgets.table(rows, f"decision-{number}", {"embryo_id": "Embryo"})
+    session.show_mistake(PLACE)

@@ -1,17 +1,22 @@
-"""Edit what is known of an embryo, its patient and its transfer."""
+"""Edit what is known of an embryo, its cycle, its patient and its transfer."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
 
+from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.compare.choosing import choose_embryo
 from embryo_core.dashboard.session import Visit
-from embryo_core.records.columns import COLUMNS, Column
+from embryo_core.records.columns import COLUMNS, OF_CYCLE, OF_PATIENT, Column, label
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.roles import Right
+from embryo_core.records.transfer import STAGES
 from embryo_core.records.words import GARDNER_PARTS, Species
 from embryo_core.scoring.results import Result
-from embryo_core.services import editing
+from embryo_core.services import decisions, editing
 
 
 class Group(NamedTuple):
@@ -19,57 +24,78 @@ class Group(NamedTuple):
 
     caption: str
     columns: tuple[str, ...]
-    of_cycle: bool = False
 
 
 APPEARANCE = ("day", *GARDNER_PARTS, "diameter_um", "pronuclei", "day3_cells", "day3_grade")
-PATIENT = ("age", "egg_source", "amh_ng_ml", "bmi", "previous_transfers")
-TRANSFER = ("fate", "transfer_date", "transfer_type", "embryos_transferred")
-GROUPS = {
-    Species.HUMAN: (
-        Group("Embryo", (*APPEARANCE, "pgt", "pgt_m", "quality")),
-        Group("Patient", PATIENT, of_cycle=True),
-        Group("Transfer and outcome", (*TRANSFER, "babies_born", "twins", "live_birth")),
-    ),
-    Species.BOVINE: (
-        Group("Embryo", ("day", "iets", "diameter_um")),
-        Group("Transfer and outcome", (*TRANSFER, "live_birth")),
-    ),
+OF_EMBRYO = {
+    Species.HUMAN: (*APPEARANCE, "pgt", "pgt_m", "quality", "previous_transfers"),
+    Species.BOVINE: ("day", "iets", "diameter_um"),
 }
+OF_TRANSFER = ("transfer_date", "transfer_type", "embryos_transferred", *STAGES)
+PLACE = "details"
 
 
 def show(visit: Visit, results: Sequence[Result]) -> None:
     """A form of the usual facts, with the embryo's other facts listed beneath."""
-    embryo = choose_embryo(results, "details-of").embryo
-    groups = GROUPS[embryo.species_or_human]
-    in_form = [name for group in groups for name in group.columns]
+    result = choose_embryo(results, "details-of")
+    embryo = result.embryo
+    groups = _groups(embryo)
+    known = {**embryo.facts, **embryo.person, "day": result.day or ""}
+    shown = {name: str(known.get(name, "")) for group in groups for name in group.columns}
     key = f"facts-{embryo.id}-{embryo.version}"
 
     def save() -> None:
-        typed = {name: st.session_state[f"{key}-{name}"] or "" for name in in_form}
-        editing.edit_facts(*visit, embryo, typed)
+        typed = {name: st.session_state[f"{key}-{name}"] or "" for name in shown}
+        changed = {name: typed[name] for name in typed if typed[name] != shown[name]}
+        editing.edit_facts(*visit, embryo, changed)
 
     with st.form(key):
         for group in groups:
-            is_shared = group.of_cycle and bool(embryo.key.cycle_id)
-            st.caption(f"{group.caption}, for the whole cycle" if is_shared else group.caption)
-            with st.grid(5, min_column_width=150):
+            st.caption(group.caption)
+            with st.grid(6, min_column_width=150):
                 for name in group.columns:
-                    _field(COLUMNS[name], str(embryo.facts.get(name, "")), f"{key}-{name}")
-        on_click = session.action(save, "Saved.")
+                    _field(COLUMNS[name], shown[name], f"{key}-{name}")
+        on_click = session.action(save, "Saved.", beside=PLACE)
         st.form_submit_button("Save details", type="primary", on_click=on_click)
-    text.facts({name: str(value) for name, value in embryo.facts.items() if name not in in_form})
+    session.show_mistake(PLACE)
+    _offer_to_clear_fate(visit, embryo)
+    others = embryo.facts.keys() - {*shown, "fate"}
+    text.facts({label(name): str(value) for name, value in embryo.facts.items() if name in others})
+
+
+def _groups(embryo: Embryo) -> list[Group]:
+    groups = [Group("Embryo", OF_EMBRYO[embryo.species_or_human])]
+    if embryo.species_or_human is Species.HUMAN:
+        person = OF_PATIENT if embryo.key.patient_id else ()
+        caption = "Patient, for the whole cycle" if embryo.key.cycle_id else "Patient"
+        groups.append(Group(caption, (*OF_CYCLE, *person)))
+    if transfer := embryo.transfer:
+        caption = f"Transfer of {counted(transfer.embryo_count, 'embryo')}, and its outcome"
+        groups.append(Group(caption, OF_TRANSFER))
+    return groups
+
+
+def _offer_to_clear_fate(visit: Visit, embryo: Embryo) -> None:
+    if embryo.fate and visit.user.may(Right.TRANSFER if embryo.transfer else Right.DECIDE):
+        clear = partial(decisions.clear_fate, *visit, embryo)
+        on_click = session.action(clear, "The fate was cleared.", beside=PLACE)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Clear its fate", key=f"clear-{embryo.id}-{embryo.version}", on_click=on_click
+            )
+            text.say(f"If it was recorded as {embryo.fate} by mistake.", muted=True)
 
 
 def _field(column: Column, value: str, key: str) -> None:
     if column.choices:
+        # A box that starts with a choice has no way to clear it, so the blank is a choice too.
+        choices = ("", *column.choices)
         st.selectbox(
             column.label,
-            column.choices,
-            index=column.choices.index(value) if value in column.choices else None,
-            format_func=lambda choice: choice.replace("_", " "),
+            choices,
+            index=choices.index(value) if value in choices else 0,
+            format_func=lambda choice: choice.replace("_", " ") or "–",
             key=key,
-            placeholder="",
         )
     else:
         example = "2024-12-31" if column.kind == "date" else None

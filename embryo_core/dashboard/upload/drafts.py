@@ -14,6 +14,7 @@ from embryo_core.dashboard.upload.previews import Preview, previews_of
 from embryo_core.intake import batches, corrections
 from embryo_core.intake.batches import Delivery, UnplacedSheetError
 from embryo_core.records.embryo import Batch
+from embryo_core.services import batch_files
 from embryo_core.services.batches import remembered_columns
 
 DRAFT = "draft"
@@ -33,6 +34,7 @@ class Draft:
     batch: Batch = field(default_factory=Batch)
     previews: list[Preview] = field(default_factory=list)
     """One for each of the batch's lines."""
+    answers: dict[str, str] = field(default_factory=dict)
     readings: int = 0
 
     @property
@@ -55,8 +57,10 @@ class Draft:
             else:
                 sheets.append(sheet)
                 self.mapping |= sheet.mapping
-        self.batch = batches.make_batch(self.delivery, sheets)
-        self.batch.problems += unread
+        batch = batches.make_batch(self.delivery, sheets)
+        # Once here, and not again at each click.
+        batch.problems += [*unread, *batch_files.check_files(batch)]
+        self.batch = batch_files.without_broken_files(batch)
         self.previews = previews_of(corrections.lines_of(self.batch))
         self.readings += 1
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from embryo_core.intake.sheets.rows import TWO_RESULTS, Row
 from embryo_core.records.columns import GENETICS, UNREAD_GENETICS, Facts, Value, label, of_cycle
 from embryo_core.records.embryo import Batch, Embryo, Key
-from embryo_core.records.outcomes import cycle_row_for
+from embryo_core.records.transfer import TRANSFER_COLUMNS
 from embryo_core.records.words import Moment
 
 MOST_VERSIONS_SHOWN = 4
@@ -38,6 +38,12 @@ def embryo_facts(rows: list[Row], key: Key, problems: list[str]) -> Facts:
             blastocyst_days.append(int(day))
     if blastocyst_days:
         statements[0].facts["day"] = max(blastocyst_days)
+    return _agree(statements, key, problems).facts
+
+
+def joined_facts(embryos: list[Embryo], key: Key, problems: list[str]) -> Facts:
+    """The facts on which several of a batch's embryos agree, once they are found to be one."""
+    statements = [_Statement(f"as {embryo.key}", embryo.facts) for embryo in embryos]
     return _agree(statements, key, problems).facts
 
 
@@ -75,9 +81,11 @@ def _spread(agreement: _Agreement, cycle_rows: list[Facts], embryos: list[Embryo
     """Lay the cycle's facts under each embryo's, and take the disputed ones from all."""
     for cycle_row in cycle_rows:
         _remove(agreement.disputed, cycle_row)
-        shares = cycle_row_for(cycle_row, [embryo.facts for embryo in embryos])
-        for embryo, share in zip(embryos, shares, strict=True):
-            embryo.facts = share | embryo.facts
+        # Whose its transfer is depends on the stored embryos too, so that waits for the record.
+        general = dict(cycle_row)
+        _remove({"fate", *TRANSFER_COLUMNS}, general)
+        for embryo in embryos:
+            embryo.facts = general | embryo.facts
     for embryo in embryos:
         embryo.facts = agreement.facts | embryo.facts
         _remove(agreement.disputed, embryo.facts)

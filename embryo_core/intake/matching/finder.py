@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from embryo_core.intake.matching import names
@@ -130,7 +131,7 @@ def _names_of(found: Found) -> set[_Name]:
     """Each name that a row might give the embryo, alone and within each of its folders."""
     key = found.suggestion.key
     path = found.file_name
-    embryo_names = {key.embryo_id}
+    embryo_names = {key.embryo_id, key.folded.embryo_id}
     places = {ANYWHERE, key.patient_id, key.cycle_id, *path.split("/")[:-1]}
     if dish := SLIDE_AND_WELL.search(f"{key.embryo_id}/{path}"):
         embryo_names |= {dish["well"], f"{dish['slide']}-{dish['well']}"}
@@ -155,6 +156,8 @@ def _names_meant_by(row: Row) -> Iterator[_Name]:
         if folder:
             yield _Name(folder, embryo)
     yield _Name(ANYWHERE, embryo)
+    if (number := row.key.folded.embryo_id).isdecimal() and number != embryo:
+        yield from _names_meant_by(replace(row, key=row.key._replace(embryo_id=number)))
 
 
 def _are_namesakes_in_folders(candidates: list[Found]) -> bool:

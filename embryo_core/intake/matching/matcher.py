@@ -14,7 +14,7 @@ from embryo_core.intake.matching import agreement, names
 from embryo_core.intake.matching.finder import Finder, Found, folder_in, stem_in
 from embryo_core.intake.sheets.rows import Row, share_patients
 from embryo_core.records.columns import Facts
-from embryo_core.records.embryo import Batch, Embryo, Key, Picture
+from embryo_core.records.embryo import Batch, Embryo, Key, Picture, with_latest_day
 from embryo_core.records.words import Moment, Species
 
 MOST_CANDIDATES_SHOWN = 6
@@ -95,17 +95,23 @@ def _find_one(row: Row, finder: Finder, batch: Batch) -> Found | None:
 
 
 def _key_of(row: Row, found: Found | None) -> Key:
-    """The sheet's ids. Files supply only the embryo's name, and a cohort if it gives none."""
+    """The sheet's ids. A file supplies those that are missing, unless it differs on the others."""
     if found is None:
         return row.key._replace(embryo_id=row.key.embryo_id or stem_in(row.image))
     suggested = found.suggestion.key
-    cohort = row.key if any(row.key.cohort) else suggested
+    pairs = zip(row.key.folded.cohort, suggested.folded.cohort, strict=True)
+    says_the_same = all(written == named for written, named in pairs if written)
+    cohort = row.key
+    if says_the_same:
+        cohort = Key(
+            row.key.patient_id or suggested.patient_id, row.key.cycle_id or suggested.cycle_id
+        )
     return Key(cohort.patient_id, cohort.cycle_id, row.key.embryo_id or suggested.embryo_id)
 
 
 def _embryo_of(matches: list[_Match], claims: _Claims, batch: Batch) -> Embryo:
     """The embryo that these rows are about, with the files that they found."""
-    embryo = Embryo(matches[0].key, _pictures_of(matches, claims))
+    embryo = Embryo(matches[0].key, _pictures_of(matches, claims), is_listed=True)
     suggestions = set()
     for row, _, found in matches:
         if found:
@@ -117,6 +123,7 @@ def _embryo_of(matches: list[_Match], claims: _Claims, batch: Batch) -> Embryo:
 
     rows = [matched.row for matched in matches]
     embryo.facts |= agreement.embryo_facts(rows, embryo.key, batch.problems)
+    embryo.facts = with_latest_day(embryo.facts, embryo.pictures)
     if "species" in embryo.facts:
         embryo.species = Species(str(embryo.facts.pop("species")))
     if len(suggestions) > 1:

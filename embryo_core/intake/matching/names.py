@@ -15,6 +15,9 @@ def _any_case(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+# Not the "run" in "Brun", but the one in "E1run" and in "embryoRun".
+WORD_START = r"(?:(?<![^\W\d_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+
 # When a picture was taken, and at what depth.
 MOMENT_WORDS = {
     Moment.PN: _any_case("2?pn|pronuclei|pronuclear|zygote"),
@@ -36,6 +39,7 @@ ENDS_IN_KNOWN_WORD = _any_case(rf"(?P<rest>.*?)(?:^|[ _.-]+)(?P<word>{_KNOWN_WOR
 PATIENT = _any_case(r"(?:patient|pat|pt|p)[ _-]?\d+")
 CYCLE = _any_case(r"(?:cycle|cyc|c)[ _-]?\d+")
 EMBRYO = _any_case(r"(?:embryo|emb|e|well)[ _-]?(?P<number>\d+)")
+NAMES_AN_EMBRYO = _any_case(WORD_START + EMBRYO.pattern)
 IDS_IN_NAME = _any_case(
     rf"(?P<patient>{PATIENT.pattern})[ _-]+(?:(?P<cycle>{CYCLE.pattern})[ _-]+)?{EMBRYO.pattern}"
 )
@@ -176,7 +180,7 @@ def _name_after_folder(clues: Clues) -> None:
     if not clues.name:
         if is_in_embryos_folder or clues.picture.file.suffix in pictures.SUFFIXES:
             clues.name = clues.folders.pop()
-    elif is_in_embryos_folder and not EMBRYO.search(clues.name):
+    elif is_in_embryos_folder and not NAMES_AN_EMBRYO.search(clues.name):
         clues.name = clues.folders.pop()
         clues.embryo_is_certain = True
 

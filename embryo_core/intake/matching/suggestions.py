@@ -37,9 +37,8 @@ def suggest(files: Sequence[File]) -> list[Embryo]:
     groups: dict[_Identity, list[Clues]] = defaultdict(list)
     for clues in all_clues:
         key = _key(clues, shared_folders)
-        groups[_Identity(key.folded, tuple(clues.folders), clues.facts.get("quality"))].append(
-            clues
-        )
+        folders = () if names.IDS_IN_NAME.fullmatch(clues.name) else tuple(clues.folders)
+        groups[_Identity(key.folded, folders, clues.facts.get("quality"))].append(clues)
     namesakes = Counter(identity.folded_key for identity in groups)
 
     embryos = []
@@ -109,7 +108,9 @@ def _embryos_of(group: list[Clues], key: Key, has_namesake: bool) -> list[Embryo
     """One embryo for the group, or one for each file if nothing says how the files differ."""
     first = group[0]
     pictures = [clues.picture for clues in group]
-    if not first.embryo_is_certain and names.any_share_a_position(pictures):
+    is_numbered_in_cohort = any(key.cohort) and key.folded.embryo_id.isdecimal()
+    is_certain = first.embryo_is_certain or is_numbered_in_cohort
+    if not is_certain and names.any_share_a_position(pictures):
         return [
             _embryo(key._replace(embryo_id=clues.picture.file.name), [clues]) for clues in group
         ]

@@ -31,7 +31,7 @@ class _Recordings:
             recording = embryo.time_lapse
             if recording is None:
                 continue
-            self._by_embryo[embryo.key.folded.embryo_id].append(recording)
+            self._by_embryo[embryo.key.embryo_id.casefold()].append(recording)
             if first_file := _first_file(recording):
                 self._by_folder[first_file.path.parent].append(recording)
 

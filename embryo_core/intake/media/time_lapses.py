@@ -27,13 +27,14 @@ FEWEST_PAGES = 20
 # unless the user says that they are a time-lapse.
 FEWEST_IF_TOLD = 2
 
-FRAME_NAME = re.compile(r".*?(?:frame|run|slice)[ _-]?\d+.*", re.IGNORECASE)
-RUN_NAME = re.compile(r".*run[ _-]?(?P<run>\d+).*", re.IGNORECASE)
+FRAME_WORD = rf"{names.WORD_START}(?:frame|run|slice)[ _-]?"
+FRAME_NAME = re.compile(rf".*?{FRAME_WORD}\d+.*", re.IGNORECASE)
+RUN_NAME = re.compile(rf".*{names.WORD_START}run[ _-]?(?P<run>\d+).*", re.IGNORECASE)
 HOURS_NAME = re.compile(
     r"(?:.*[^\d.,])?(?P<hours>\d{1,3}(?:[.,]\d+)?)[ _]?h(?:pi|rs?|ours)?(?:[\W_].*)?", re.IGNORECASE
 )
 NUMBER_OR_HOURS = re.compile(
-    r"[\W_]*(?:(?:frame|run|slice)[ _-]?\d|(?<!\d)\d+(?:[.,]\d+)?[ _]?h)", re.IGNORECASE
+    rf"[\W_]*(?:{FRAME_WORD}\d|(?<!\d)\d+(?:[.,]\d+)?[ _]?h)", re.IGNORECASE
 )
 
 

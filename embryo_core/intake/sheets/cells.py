@@ -13,7 +13,7 @@ from embryo_core.intake.sheets.choices import choice_spelled, read_choice
 from embryo_core.intake.sheets.dates import read_date
 from embryo_core.intake.sheets.grid import Cell
 from embryo_core.intake.sheets.headers import fold
-from embryo_core.records.columns import COLUMNS, PMOL_PER_NG, TIMINGS, Column, Facts, Value
+from embryo_core.records.columns import COLUMNS, NO, PMOL_PER_NG, TIMINGS, YES, Column, Facts, Value
 
 BLANKS = {"", "na", "nan", "nd", "null", "none", "unknown", "pending", "notdone", "tbc", "ongoing"}
 DASHES = re.compile("[‐-―−]")
@@ -38,6 +38,12 @@ UNITS = {
     "day3_cells": "c|cells?",
     "diameter_um": "[uμ]m",
     **dict.fromkeys(TIMINGS, "h|hrs?|hours|hpi"),
+}
+
+# What yes and no mean in a column where other labs count.
+COUNTED_OR_NOT: dict[str, dict[bool, Facts]] = {
+    "heartbeats": {True: {"heartbeats": YES}, False: {"heartbeats": 0}},
+    "babies_born": {True: {"live_birth": YES}, False: {"live_birth": NO}},
 }
 
 LETTER = r"[A-D][+-]?(?:/[A-D][+-]?)?"
@@ -79,9 +85,15 @@ def read_cell(name: str, cell: Cell, day_first: bool | None = None) -> Facts:
     if column.kind == "grade":
         return _read_grade(name, text)
     if column.kind == "date":
-        return {name: read_date(text, day_first).isoformat()}
+        return {name: read_date(text, day_first, name == "date_of_birth").isoformat()}
     if column.kind == "choice":
         return {name: read_choice(column, text)}
+    if (
+        name in COUNTED_OR_NOT
+        and not text[:1].isdigit()
+        and (answer := yes_or_no(text)) is not None
+    ):
+        return dict(COUNTED_OR_NOT[name][answer])
     value = _read_number(column, text)
     if name == "amh_pmol_l":
         return {"amh_ng_ml": round(value / PMOL_PER_NG, 3)}

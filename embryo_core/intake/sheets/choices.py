@@ -16,6 +16,9 @@ SPELLINGS = {
         "yes": f"{YES}|born|live birth|lb",
         "no": f"{NO}|no birth|not pregnant|miscarriage",
     },
+    "pregnancy_test": {"positive": f"yes|{YES}|pregnant", "negative": f"no|{NO}|not pregnant"},
+    "pregnancy_loss": {"yes": f"{YES}|lost|miscarriage", "no": NO},
+    "lost_to_follow_up": {"yes": f"{YES}|lost", "no": NO},
     "species": {"human": "homo sapiens", "bovine": "cow|cattle"},
     "egg_source": {
         "own": "autologous|self|patient|own eggs",
@@ -75,6 +78,8 @@ def choice_spelled(name: str, text: str) -> str | None:
 
 def read_choice(column: Column, text: str) -> str:
     """The choice that the text means. Anything else raises ValueError."""
+    if column.name == "pregnancy_test" and text == "+":
+        return "positive"
     choice = choice_spelled(column.name, text)
     if choice is None and column.name == "pgt":
         choice = _finding_in(text.lower())

@@ -11,10 +11,14 @@ NUMERIC_DATE = re.compile(
     r" ?(?:\d{4}|\d{2})(?: .*)?"
 )
 # A spreadsheet counts days from its epoch, with the time of day as a fraction.
-SERIAL_DATE = re.compile(r"(?P<days>[3-6]\d{4})(?:[.,]\d+)?")
+SERIAL_DATE = re.compile(r"(?P<days>[1-6]\d{4})(?:[.,]\d+)?")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
+IMPLAUSIBLE = "is not a whole, plausible date"
 LAST_MONTH = 12
 FIRST_IVF_YEAR = 1978
+# In years. A more recent date of birth is a baby's.
+YOUNGEST_PATIENT = 12
+OLDEST_PATIENT = 100
 # The parser fills in a missing day, month or year. Two defaults show up that it did.
 DEFAULT = datetime(2000, 1, 1)
 OTHER_DEFAULT = datetime(2004, 3, 3)
@@ -39,8 +43,22 @@ def day_comes_first(cells: Iterable[Cell]) -> bool | None:
     return None if shows_day_first == shows_month_first else shows_day_first
 
 
-def read_date(text: str, day_first: bool | None) -> date:
+def read_date(text: str, day_first: bool | None, is_birth: bool = False) -> date:
     """`day_first` is what the rest of the column shows. A doubtful date raises ValueError."""
+    read = _as_written(text, day_first)
+    this_year = date.today().year
+    earliest, latest = FIRST_IVF_YEAR, this_year + 1
+    if is_birth:
+        earliest, latest = this_year - OLDEST_PATIENT, this_year - YOUNGEST_PATIENT
+        if read.year > this_year + 1 and str(read.year) not in text:
+            # The parser takes "75" for the nearest such year.
+            read = read.replace(year=read.year - 100)
+    if not earliest <= read.year <= latest:
+        raise ValueError(IMPLAUSIBLE)
+    return read
+
+
+def _as_written(text: str, day_first: bool | None) -> date:
     if serial := SERIAL_DATE.fullmatch(text):
         return SPREADSHEET_EPOCH + timedelta(days=int(serial["days"]))
     numeric = NUMERIC_DATE.fullmatch(text)
@@ -56,9 +74,8 @@ def read_date(text: str, day_first: bool | None) -> date:
 
 def _whole_date(text: str, day_first: bool) -> date:
     parsed = _parse(text, day_first, DEFAULT)
-    is_whole = parsed == _parse(text, day_first, OTHER_DEFAULT)
-    if not (is_whole and FIRST_IVF_YEAR <= parsed.year <= date.today().year + 1):
-        raise ValueError("is not a whole, plausible date")
+    if parsed != _parse(text, day_first, OTHER_DEFAULT):
+        raise ValueError(IMPLAUSIBLE)
     return parsed
 
 

@@ -20,6 +20,8 @@ NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 # What labs write for each column, besides its name and its label. Bars part the spellings.
 SPELLINGS = {
     "patient_id": "patient|patient no|patient number|patient nr|pat id|pid|mrn|donor cow",
+    "patient_name": "name of patient",
+    "date_of_birth": "dob|birth date|patient dob|patient date of birth",
     "cycle_id": "cycle|cycle no|cycle number|cycle nr|treatment id|cohort|cohort id",
     "embryo_id": "embryo|embryo no|embryo number|embryo nr|emb id|embryo name",
     SLIDE: "slide|dish|dish id",
@@ -51,7 +53,14 @@ SPELLINGS = {
     "embryos_transferred": (
         "number transferred|no of embryos transferred|number of embryos transferred"
     ),
-    "babies_born": "babies|number of babies",
+    "pregnancy_test": "pregnancy test result|hcg test|hcg result",
+    "heartbeats": (
+        "heartbeat|fetal heartbeat|fetal heartbeats|foetal heartbeat|foetal heartbeats|fhb"
+        "|number of heartbeats"
+    ),
+    "pregnancy_loss": "miscarriage",
+    "lost_to_follow_up": "ltfu",
+    "babies_born": "babies|number of babies|live born|number live born",
     "live_birth": "lb",
     "t9": "t9+",
 }

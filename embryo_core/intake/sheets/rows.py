@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.cells import read_amh, read_cell
@@ -15,8 +16,9 @@ from embryo_core.records.embryo import Key
 # A row that is wrong in one of these cannot be placed, so all of it is left out.
 PLACING = {*IDS, "moment", "species"}
 # These headers mean other things in other labs, so their first cells decide.
-VAGUE_HEADERS = ("grade", "label")
+VAGUE_HEADERS = ("grade", "label", "dob", "birthdate", "dateofbirth")
 DECIDING_CELLS = 200
+CELLS_REMEMBERED = 8192
 # pandas saves a column of whole numbers with gaps as 1.0, 2.0.
 DECIMAL_ID_OR_BLANK = re.compile(r"(\d+\.0)?")
 DIGIT = re.compile(r"\d")
@@ -65,7 +67,11 @@ class _ColumnReader:
     has_decimal_ids: bool = False
     day_first: bool | None = None
 
-    def read(self, cell: Cell) -> Facts:
+    def __post_init__(self) -> None:
+        # A long sheet has few different dates, grades and ages.
+        self.read = lru_cache(CELLS_REMEMBERED)(self._read)
+
+    def _read(self, cell: Cell) -> Facts:
         if self.name in COLUMNS:
             return read_cell(self.name, cell, self.day_first)
         if self.name == headers.AMH_WITHOUT_UNIT:
@@ -116,15 +122,15 @@ def _reader_for(table: Table, index: int, name: str, problems: list[str]) -> _Co
             "out. Choose its unit, or head it amh_ng_ml or amh_pmol_l."
         )
         return _ColumnReader(header, headers.IGNORED)
-    is_vague = name in COLUMNS and headers.fold(header) in VAGUE_HEADERS
-    if is_vague and not any(_reads_as(name, cell) for cell in cells[:DECIDING_CELLS]):
-        return _ColumnReader(header, headers.OWN)
 
     reader = _ColumnReader(header, name)
     if name in IDS:
         reader.has_decimal_ids = all(DECIMAL_ID_OR_BLANK.fullmatch(str(cell)) for cell in cells)
-    if name == "transfer_date":
+    if name in COLUMNS and COLUMNS[name].kind == "date":
         reader.day_first = day_comes_first(cells)
+    is_vague = name in COLUMNS and headers.fold(header) in VAGUE_HEADERS
+    if is_vague and not any(_reads_as(name, cell) for cell in cells[:DECIDING_CELLS]):
+        return _ColumnReader(header, headers.OWN)
     return reader
 
 
@@ -133,9 +139,10 @@ def _is_amh_without_unit(cell: Cell) -> bool:
 
 
 def _reads_as(name: str, cell: Cell) -> bool:
-    """Whether the cell shows that its column is the named one. A bare number shows nothing."""
+    """Whether the cell shows that its column is the named one. A bare number may be any grade."""
     try:
-        return bool(read_cell(name, cell)) and not str(cell).isdigit()
+        facts = read_cell(name, cell, day_first=True)
+        return bool(facts) and (name == "date_of_birth" or not str(cell).isdigit())
     except ValueError:
         return False
 

@@ -74,6 +74,8 @@ def _heading(paper: Paper, title: str, results: Sequence[Result]) -> None:
 def _decision_line(decision: Decision) -> str:
     embryo_id, then = decision.embryo.key.embryo_id, decision.shown[0]
     line = f"{decision.at:%d %b %Y}: embryo {embryo_id} {decision.fate}, by {decision.user}."
+    if decision.withdrawn:
+        return f"{line} Withdrawn on {decision.withdrawn:%d %b %Y}."
     if then["rank"]:
         line += f" It then ranked {then['rank']}, with {then['score']:.2f} by {then['model']}."
     return f"{line} {decision.note}"

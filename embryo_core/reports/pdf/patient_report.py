@@ -69,5 +69,5 @@ def _in_plain_words(result: Result) -> str:
         if result.embryo.fate is Fate.FROZEN:
             lines.append("It is frozen.")
     if result.day:
-        lines.append(f"Pictured on day {result.day}.")
+        lines.append(f"Day {result.day}.")
     return sentences(*lines)

@@ -8,15 +8,15 @@ from embryo_core.common.errors import UserError
 from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.intake.sheets.headers import fold, recognise
 from embryo_core.models.card import LIVE_BIRTH
-from embryo_core.records.columns import COLUMNS, Value
+from embryo_core.records.columns import COLUMNS, YES, Value
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.grades import LETTERS, part_value
-from embryo_core.records.outcomes import Label, live_births
+from embryo_core.records.outcomes import Label, heartbeats, live_births
 from embryo_core.records.words import GARDNER_PARTS, Slot
 from embryo_core.training.settings import Target
 
 # Of the columns that we know, only these are offered as a target, beside live birth.
-TARGET_COLUMNS = ("quality", "iets", "pgt")
+TARGET_COLUMNS = ("quality", "iets", "pgt", "pregnancy_test", "heartbeats")
 MOST_TARGET_VALUES = 8
 # A sign moves a grade by a third, and leaves it in its class. Half a grade does not.
 WITHIN_A_CLASS = 0.34
@@ -25,6 +25,8 @@ WITHIN_A_CLASS = 0.34
 def label_embryos(embryos: Sequence[Embryo], target: Target) -> list[Label]:
     """Each embryo's yes or no, or why it has none."""
     column = find_column(embryos, target.column)
+    if column == "heartbeats" and yes_or_no(target.positive or YES):
+        return heartbeats(embryos)
     if column != LIVE_BIRTH:
         return [_label(embryo.facts.get(column), column, target) for embryo in embryos]
     if target.positive and not yes_or_no(target.positive):
@@ -51,7 +53,9 @@ def possible_targets(embryos: Sequence[Embryo]) -> dict[str, list[str]]:
                 values[column].add(str(value))
     targets: dict[str, list[str]] = {LIVE_BIRTH: []}
     for column in sorted(values):
-        if 2 <= len(values[column]) <= MOST_TARGET_VALUES:
+        if column == "heartbeats":
+            targets[column] = []
+        elif 2 <= len(values[column]) <= MOST_TARGET_VALUES:
             targets[column] = sorted(values[column])
     return targets
 

@@ -1,0 +1,107 @@
+"""The record's history, and a transfer's progress, in words."""
+
+from collections.abc import Sequence
+
+from embryo_core.common.text import capitalised, counted, first_few, sentences
+from embryo_core.records.acts import Act, Difference, Kind
+from embryo_core.records.columns import YES, label
+from embryo_core.records.decision import Decision
+from embryo_core.records.embryo import Embryo
+from embryo_core.records.record import Gone
+from embryo_core.records.transfer import Outcome, Transfer
+
+MOST_LINES = 12
+TITLES = {
+    Kind.IMPORT: "Upload",
+    Kind.TRANSFER: "Fate cleared",
+    Kind.DECISION: "Fate cleared",
+    Kind.OUTCOME: "Outcome",
+    Kind.EDIT: "Details edited",
+    Kind.PICTURE: "Picture corrected",
+    Kind.MOVE: "Moved",
+    Kind.MERGE: "Merged",
+    Kind.REMOVAL: "Removed",
+    Kind.RENAME: "Renamed",
+    Kind.UNDO: "Undone",
+}
+FIELD_LABELS = {"cycle": "Cohort", "patient": "Patient", "clock": "Clock", "name": "File"}
+
+
+def heading(act: Act) -> str:
+    title = "Decision" if act.decisions else TITLES[act.kind]
+    return f"{act.at:%d %b %Y, %H:%M} · {title}, by {act.user}"
+
+
+def undo_verb(act: Act) -> str:
+    return "Withdraw" if act.decisions else "Undo"
+
+
+def what_was_done(act: Act) -> str:
+    """A line for each decision, or for each value that was changed."""
+    if act.decisions:
+        return _decided(act.decisions)
+    lines = [f"{counted(act.added, 'embryo')} added."] if act.added else []
+    lines += dict.fromkeys(filter(None, map(_difference, act.differences)))
+    return "\n".join(first_few(lines, MOST_LINES))
+
+
+def how_it_ended(act: Act) -> str:
+    """Empty unless it was undone."""
+    undo = act.undone_by
+    if undo is None:
+        return ""
+    verb = "Withdrawn" if act.decisions else "Undone"
+    return f"{verb} on {undo.at:%d %b %Y, %H:%M}, by {undo.user}."
+
+
+def upload_line(act: Act) -> str:
+    what = f"{counted(act.added, 'embryo')} added to" if act.added else "Changes in"
+    return f"{act.at:%d %b %Y, %H:%M} · {what} {act.dataset}, by {act.user}"
+
+
+def transfer_line(transfer: Transfer, embryos: Sequence[Embryo]) -> str:
+    """When it was, and whose embryos it took."""
+    first = embryos[0].key
+    if len({embryo.cohort for embryo in embryos}) == 1:
+        whose = first._replace(embryo_id=" and ".join(each.key.embryo_id for each in embryos))
+        return f"{transfer.date or 'No date'} · {whose}"
+    listed = " and ".join(str(embryo.key._replace(patient_id="")) for embryo in embryos)
+    return f"{transfer.date or 'No date'} · patient {first.patient_id}: {listed}"
+
+
+def so_far(outcome: Outcome) -> str:
+    parts = [f"Pregnancy test {outcome.pregnancy_test}."] if outcome.pregnancy_test else []
+    if outcome.heartbeats == YES:
+        parts.append("A heartbeat was seen.")
+    elif outcome.heartbeats:
+        parts.append(f"{counted(int(outcome.heartbeats), 'heartbeat')} seen.")
+    return sentences(*parts) or "No news yet."
+
+
+def _decided(decisions: Sequence[Decision]) -> str:
+    ids = " and ".join(decision.embryo.key.embryo_id for decision in decisions)
+    word = "Embryo" if len(decisions) == 1 else "Embryos"
+    return sentences(f"{word} {ids} {decisions[0].fate}.", decisions[0].note)
+
+
+def _difference(difference: Difference) -> str:
+    subject, name, old, new = difference
+    match name:
+        case "gone":
+            return f"{subject} was removed." if new == Gone.REMOVED else ""
+        case "became":
+            return f"{subject} was merged into embryo {new}." if new else ""
+        case "removed":
+            return f"{subject} was removed." if new else f"{subject} was brought back."
+        case "file":
+            return f"{subject}: {new} was added."
+        case "circle":
+            return f"{subject}: the outline was changed."
+        case "is_settled":
+            return f"{subject}: a doubt was checked."
+    what = FIELD_LABELS.get(name) or label(name)
+    if old in (None, ""):
+        return f"{subject}: {what} set to {new}."
+    if new in (None, ""):
+        return f"{subject}: {what} cleared. It was {old}."
+    return f"{subject}: {capitalised(what)} changed from {old} to {new}."
