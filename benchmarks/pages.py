@@ -117,7 +117,8 @@ def grow(workspace: Workspace) -> None:
             patient, cycle = divmod(cycles_before, CYCLES_A_PATIENT)
             key = Key(f"N{patient}", str(cycle), str(position))
             made_up.append(Embryo(key, facts=facts | {"age": 25 + patient % 20}))
-        store_embryos(workspace, made_up, f"year {year}")
+        # A cycle may run into the next year.
+        store_embryos(workspace, made_up, f"year {year}", answers={"embryo": "add"})
         add_picture_rows(workspace, ids_of(workspace, f"year {year}"))
     make_up_predictions(workspace, ids_of(workspace, "year 0"))
 
