@@ -10,19 +10,38 @@ from PIL import Image
 
 from embryo_core.common import limits
 from embryo_core.common.arrays import Array
-from embryo_core.common.errors import UnusablePictureError
+from embryo_core.common.errors import UnusablePictureError, UserError
 from embryo_core.common.files import UNREADABLE, File
 from embryo_core.intake.media import pictures
 from embryo_core.records.time_lapse import Frame, TimeLapse
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".m4v")
 TIFF_SUFFIXES = (".tif", ".tiff")
+# Fewer pages of a TIFF are focal planes,
+FEWEST_PAGES = 20
+# unless the user says that they are a time-lapse.
+FEWEST_IF_TOLD = 2
 # Left to guess, FFmpeg would take a playlist for a video and open the files that it names.
 CONTAINERS = {"format_whitelist": "avi,mov,mp4", "protocol_whitelist": "none"}
 UNREADABLE_VIDEO = "The video is damaged, or is not AVI, MP4 or MOV."
 
 Pixels = Callable[[int | None], Array]
 """Decodes a frame to grey, [height, width], no smaller than the side given. Safe on any thread."""
+
+
+def time_lapse_in(file: File, is_told: bool, problems: list[str]) -> TimeLapse | None:
+    """The time-lapse in a video or a TIFF of many pages. A damaged video's has no frames."""
+    suffix = file.suffix
+    if suffix not in VIDEO_SUFFIXES + TIFF_SUFFIXES:
+        return None
+    try:
+        count = count_frames(file)
+    except UserError as error:
+        problems.append(f"{file.name}: {error}")
+        count = 0
+    if suffix in TIFF_SUFFIXES and count < (FEWEST_IF_TOLD if is_told else FEWEST_PAGES):
+        return None
+    return TimeLapse(file.name, [Frame(number) for number in range(1, count + 1)], file)
 
 
 def count_frames(file: File) -> int:

@@ -12,20 +12,16 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from embryo_core.common import limits
-from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.common.text import natural
 from embryo_core.intake.matching import names
 from embryo_core.intake.matching.suggestions import suggest
-from embryo_core.intake.media.recordings import TIFF_SUFFIXES, VIDEO_SUFFIXES, count_frames
+from embryo_core.intake.media.recordings import FEWEST_IF_TOLD, time_lapse_in
 from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
 
-# Fewer frames are stills, and fewer pages of a TIFF are focal planes,
+# Fewer frames are stills.
 FEWEST_FRAMES = 8
-FEWEST_PAGES = 20
-# unless the user says that they are a time-lapse.
-FEWEST_IF_TOLD = 2
 
 FRAME_WORD = rf"{names.WORD_START}(?:frame|run|slice)[ _-]?"
 FRAME_NAME = re.compile(rf".*?{FRAME_WORD}\d+.*", re.IGNORECASE)
@@ -72,10 +68,9 @@ def gather(
 
 def _sort_media(files: Sequence[File], problems: list[str], all_are_frames: bool) -> _Media:
     media = _Media()
-    fewest_pages = FEWEST_IF_TOLD if all_are_frames else FEWEST_PAGES
     frames_by_series = defaultdict(list)
     for file in files:
-        if video := _as_video(file, fewest_pages, problems):
+        if video := time_lapse_in(file, all_are_frames, problems):
             media.recordings[file] = video
         elif series := _series_of(file, all_are_frames):
             frames_by_series[series].append(file)
@@ -90,21 +85,6 @@ def _sort_media(files: Sequence[File], problems: list[str], all_are_frames: bool
         else:
             media.stills += frames
     return media
-
-
-def _as_video(file: File, fewest_pages: int, problems: list[str]) -> TimeLapse | None:
-    """The time-lapse in a video or a TIFF of many pages. A damaged video's has no frames."""
-    suffix = file.suffix
-    if suffix not in VIDEO_SUFFIXES + TIFF_SUFFIXES:
-        return None
-    try:
-        count = count_frames(file)
-    except UserError as error:
-        problems.append(f"{file.name}: {error}")
-        count = 0
-    if suffix in TIFF_SUFFIXES and count < fewest_pages:
-        return None
-    return TimeLapse(file.name, [Frame(number) for number in range(1, count + 1)], file)
 
 
 def _series_of(file: File, all_are_frames: bool) -> _Series | None:
