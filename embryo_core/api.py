@@ -22,22 +22,30 @@ def score(
     species: str | None = None,
     model: str | None = None,
     columns: Mapping[str, str] | None = None,
+    answers: Mapping[str, str] | None = None,
+    *,
+    values: Mapping[str, str] | None = None,
+    names: str | None = None,
+    profile: str | Path | None = None,
 ) -> "pd.DataFrame":
     """Rank pictures, videos, folders and ZIPs without storing them. One row an embryo.
 
-    Files and cells that could not be used are reported as warnings.
+    Files and cells that could not be used are reported as warnings. A question raises UserError.
     """
     import pandas as pd
 
     from embryo_core.reports.tables import ranking_row
     from embryo_core.services import ranking, registry
-    from embryo_core.services.batches import BatchFiles
+    from embryo_core.services.batches import BatchFiles, Teaching
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.if_present()
     models = registry.active_models(workspace, instead=model)
-    files = BatchFiles(_listed(paths), sheet, species, columns or {})
-    results, problems = ranking.rank_files(workspace, OWNER, models, files)
+    teaching = Teaching(
+        columns or {}, values or {}, [names] if names else [], profile, answers or {}
+    )
+    files = BatchFiles(_listed(paths), sheet, species, teaching)
+    results, problems, _ = ranking.rank_files(workspace, OWNER, models, files)
     _warn(problems)
     table = pd.DataFrame(map(ranking_row, results))
     return table.astype(
@@ -69,6 +77,10 @@ def import_batch(
     species: str | None = None,
     columns: Mapping[str, str] | None = None,
     answers: Mapping[str, str] | None = None,
+    *,
+    values: Mapping[str, str] | None = None,
+    names: str | None = None,
+    profile: str | Path | None = None,
 ) -> int:
     """Store embryos in the workspace, and return how many were new.
 
@@ -76,11 +88,14 @@ def import_batch(
     """
     from embryo_core.records.questions import listed
     from embryo_core.services import importing, registry
-    from embryo_core.services.batches import BatchFiles, read_files
+    from embryo_core.services.batches import BatchFiles, Teaching, read_files
     from embryo_core.storage.workspace import Workspace
 
     with Workspace.at_home() as workspace:
-        files = BatchFiles(_listed(paths), sheet, species, columns or {})
+        teaching = Teaching(
+            columns or {}, values or {}, [names] if names else [], profile, answers or {}
+        )
+        files = BatchFiles(_listed(paths), sheet, species, teaching)
         batch = read_files(workspace, files, archive_tables=True)
         models = registry.active_models(workspace)
         imported = importing.import_batch(workspace, OWNER, models, batch, dataset, answers=answers)

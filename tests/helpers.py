@@ -14,7 +14,9 @@ from PIL import Image
 from embryo_core.common.files import File
 from embryo_core.intake import batches
 from embryo_core.intake.media.pictures import decode
+from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.records.embryo import Batch
+from embryo_core.records.questions import Questions
 from embryo_core.records.roles import OWNER
 from embryo_core.reports.spreadsheets import csv_bytes
 from embryo_core.reports.tables import ranking_row
@@ -23,6 +25,7 @@ from embryo_core.services import (
     datasets,
     decisions,
     importing,
+    profiles,
     ranking,
     registry,
     training,
@@ -74,13 +77,14 @@ def zipped(files):
     return file.getvalue()
 
 
-def batch_of(files, sheet=None):
+def batch_of(files, sheet=None, questions=None):
     """`files` maps names to content, or lists names, each of which gets a drawing of its own."""
     if not isinstance(files, dict):
         files = {name: drawn(sum(name.encode()) * 31 + len(name)) for name in files}
     delivery = batches.sort_files(File.in_memory(name, content) for name, content in files.items())
-    sheets = [batches.read_sheet(File.in_memory("sheet.csv", sheet.encode()))] if sheet else []
-    return batches.make_batch(delivery, sheets)
+    questions = questions or Questions()
+    sheets = [read_sheet(File.in_memory("sheet.csv", sheet.encode()), questions)] if sheet else []
+    return batches.make_batch(delivery, sheets, questions)
 
 
 def store_batch(workspace, batch, dataset="d", user=OWNER, **options):
@@ -90,7 +94,8 @@ def store_batch(workspace, batch, dataset="d", user=OWNER, **options):
 
 def store(workspace, files, sheet=None, dataset="d", user=OWNER, **answers):
     """`answers` settle the import's questions, by topic."""
-    return store_batch(workspace, batch_of(files, sheet), dataset, user, answers=answers)
+    batch = batch_of(files, sheet, Questions(answers, profiles.profile_of(workspace)))
+    return store_batch(workspace, batch, dataset, user, answers=answers)
 
 
 def stored(workspace, dataset="d"):

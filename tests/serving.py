@@ -146,6 +146,12 @@ def pick(page, label, option):
     settle(page)
 
 
+def answer(page, choice, question=""):
+    """Choose among the answers to the question that holds the text."""
+    page.get_by_role("radiogroup", name=question).get_by_text(choice, exact=True).first.click()
+    settle(page)
+
+
 def in_memory(files):
     """Names and their content, as a file chooser takes them."""
     return [

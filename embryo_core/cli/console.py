@@ -25,6 +25,21 @@ Paths = Annotated[
 Columns = Annotated[
     list[str] | None, typer.Option("--column", help='Read a header as a column: "AMH=amh_pmol_l".')
 ]
+Values = Annotated[
+    list[str] | None,
+    typer.Option("--value", help='Say what a word means: "Destino:Descartado=discarded".'),
+]
+Names = Annotated[
+    list[str] | None,
+    typer.Option("--names", help='Say what the parts of file names mean: "{patient}_*_{embryo}".'),
+]
+ProfileFile = Annotated[
+    Path | None, typer.Option("--profile", help="Use this profile too, for this command alone.")
+]
+AnswerList = Annotated[
+    list[str] | None,
+    typer.Option("--answer", help="Answer a question that was asked: ID=CHOICE or TOPIC=CHOICE."),
+]
 Times = Annotated[
     Path | None, typer.Option(exists=True, help="For time-lapses: a table of frame and hours.")
 ]
@@ -39,6 +54,11 @@ def say(*lines: object) -> None:
     for line in lines:
         # A file's name must not be able to steer the terminal.
         print("".join(map(_printable, str(line))), file=sys.stderr)
+
+
+def say_unused(columns: Iterable[str]) -> None:
+    if listed := ", ".join(f'"{header}"' for header in dict.fromkeys(columns)):
+        say(f"Columns that were not used for ranking: {listed}. --column says what one is.")
 
 
 def _printable(letter: str) -> str:

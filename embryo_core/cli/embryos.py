@@ -6,17 +6,22 @@ from typing import Annotated
 import typer
 
 from embryo_core.cli.console import (
+    AnswerList,
     Columns,
     Dataset,
     Interval,
+    Names,
     Paths,
+    ProfileFile,
     Sheet,
     SpeciesName,
     Start,
     Times,
+    Values,
     pairs,
     progress,
     say,
+    say_unused,
 )
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER
@@ -33,6 +38,10 @@ def score(
     model: Annotated[str | None, typer.Option(help="Use this model, not the active ones.")] = None,
     dataset: Annotated[str | None, typer.Option(help="Rank a stored dataset, not files.")] = None,
     columns: Columns = None,
+    values: Values = None,
+    names: Names = None,
+    profile: ProfileFile = None,
+    answer: AnswerList = None,
     times: Times = None,
     start: Start = None,
     interval: Interval = None,
@@ -43,7 +52,7 @@ def score(
     from embryo_core.reports.spreadsheets import write_csv
     from embryo_core.reports.tables import ranking_row
     from embryo_core.services import ranking, registry
-    from embryo_core.services.batches import BatchFiles
+    from embryo_core.services.batches import BatchFiles, Teaching
     from embryo_core.storage.workspace import Workspace
 
     if bool(dataset) == bool(paths or sheet):
@@ -58,10 +67,12 @@ def score(
             write_csv(map(ranking_row, stored), sys.stdout)
         return
 
-    files = BatchFiles(paths or [], sheet, species, pairs(columns), Clock(times, start, interval))
+    teaching = Teaching(pairs(columns), pairs(values), names or [], profile, pairs(answer))
+    files = BatchFiles(paths or [], sheet, species, teaching, Clock(times, start, interval))
     with progress() as report:
-        results, problems = ranking.rank_files(workspace, OWNER, models, files, report)
+        results, problems, unused = ranking.rank_files(workspace, OWNER, models, files, report)
     say(*problems)
+    say_unused(unused)
     for result in results:
         if result.refusal:
             say(f"No score for {result.embryo.key}. {reasons.refusal(result)}")
@@ -75,15 +86,13 @@ def import_(
     sheet: Sheet = None,
     species: SpeciesName = None,
     columns: Columns = None,
+    values: Values = None,
+    names: Names = None,
+    profile: ProfileFile = None,
+    answer: AnswerList = None,
     times: Times = None,
     start: Start = None,
     interval: Interval = None,
-    answer: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="Answer a question that the import has asked: ID=CHOICE or TOPIC=CHOICE."
-        ),
-    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")
     ] = False,
@@ -92,14 +101,15 @@ def import_(
     from embryo_core.intake.media.clocks import Clock
     from embryo_core.records import questions
     from embryo_core.services import importing, registry
-    from embryo_core.services.batches import BatchFiles, read_files
+    from embryo_core.services.batches import BatchFiles, Teaching, read_files
     from embryo_core.storage.workspace import Workspace
 
     if not (paths or sheet):
         raise UserError("Give pictures, a --sheet, or both.")
     workspace = Workspace.at_home()
-    files = BatchFiles(paths or [], sheet, species, pairs(columns), Clock(times, start, interval))
-    answers = pairs(answer)
+    teaching = Teaching(pairs(columns), pairs(values), names or [], profile, pairs(answer))
+    files = BatchFiles(paths or [], sheet, species, teaching, Clock(times, start, interval))
+    answers = teaching.answers
     with progress() as report:
         batch = read_files(workspace, files, archive_tables=True)
         if dry_run:
@@ -112,6 +122,7 @@ def import_(
                 workspace, OWNER, models, batch, dataset, report, answers=answers
             )
     say(*imported.problems, *questions.listed(imported.kept_back), *imported.changes)
+    say_unused(batch.unused_columns)
     verb = "Would add" if dry_run else "Added"
     say(
         f"{verb} {imported.added} embryos to {dataset}, with {len(imported.changes)} changes to"

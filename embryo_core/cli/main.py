@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from embryo_core.cli import embryos, housekeeping, models, research, users
+from embryo_core.cli import embryos, housekeeping, models, profile, research, users
 from embryo_core.cli.console import say
 from embryo_core.common.errors import UserError
 from embryo_core.common.failures import explain, is_unexpected
@@ -25,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (embryos, research, models, housekeeping, users):
+for commands in (embryos, profile, research, models, housekeeping, users):
     app.add_typer(commands.app)
 
 

@@ -1,6 +1,9 @@
 """Small things done to text."""
 
 import re
+from collections.abc import Sequence
+
+NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 
 
 def counted(count: int, noun: str) -> str:
@@ -35,6 +38,25 @@ def first_few(lines: list[str], most: int) -> list[str]:
     if len(lines) <= most:
         return lines
     return [*lines[:most], f"And {len(lines) - most} more."]
+
+
+def some_of(names: Sequence[str], most: int = 4, separator: str = ", ") -> str:
+    """A long list within a sentence.
+
+    >>> some_of(["a", "b", "c"], 2)
+    'a, b and 1 more'
+    """
+    listed = separator.join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
+def fold(header: str) -> str:
+    """Headers are the same in any letter case, spacing or punctuation.
+
+    >>> fold("Patient_ID") == fold("patient id")
+    True
+    """
+    return NOT_LETTER_OR_DIGIT.sub("", header.casefold())
 
 
 def natural(text: str) -> list[tuple[int, str]]:

@@ -4,8 +4,9 @@ The steps are `sort_files`, `read_sheet` for each sheet, and `make_batch`. For p
 `read_batch` takes them all.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from embryo_core.common.errors import UserError
@@ -15,19 +16,25 @@ from embryo_core.intake.files import find_files
 from embryo_core.intake.matching.matcher import match
 from embryo_core.intake.media import pictures, recordings, side_tables, time_lapses
 from embryo_core.intake.public_datasets import kromp
-from embryo_core.intake.sheets import headers, tables
-from embryo_core.intake.sheets.rows import Row, Sheet, read_table
-from embryo_core.records.columns import IDS
+from embryo_core.intake.sheets import tables
+from embryo_core.intake.sheets.reading import read_sheet
+from embryo_core.intake.sheets.rows import Row, Sheet
+from embryo_core.records import ids
 from embryo_core.records.embryo import Batch
+from embryo_core.records.questions import Questions
 from embryo_core.records.words import Species
 
 MEDIA_SUFFIXES = pictures.SUFFIXES + recordings.VIDEO_SUFFIXES
 # Such files come with many exports, and are passed over without a word.
-NOTE_SUFFIXES = (".txt", ".md", ".pdf", ".json", ".xml", ".ini", ".log")
-# A table needs one of these, to say whom each row is about.
-NAMING_COLUMNS = {*IDS, "image", headers.WELL}
-MOST_HEADERS_SHOWN = 12
-LONGEST_HEADER_SHOWN = 40
+NOTE_SUFFIXES = (".txt", ".md", ".json", ".xml", ".ini", ".log")
+SAVE_AS_SHEET = "Save it as xlsx or CSV."
+OTHER_KINDS = {
+    ".pdf": "is a PDF, and was not read. Give any results in it as a sheet.",
+    ".pdb": "is an EmbryoScope database, and was not read. Export its images from EmbryoViewer.",
+    ".xls": f"is an old Excel file, and was not read. {SAVE_AS_SHEET}",
+    ".ods": f"is an OpenDocument sheet, and was not read. {SAVE_AS_SHEET}",
+    ".numbers": f"is a Numbers file, and was not read. {SAVE_AS_SHEET}",
+}
 MOST_PROBLEMS_SHOWN = 10
 
 
@@ -42,17 +49,10 @@ class Delivery:
     """Times and phases of time-lapses."""
     problems: list[str] = field(default_factory=list)
 
-
-class UnplacedSheetError(UserError):
-    """No column says which embryo a row is about. `mapping` is how each header was read."""
-
-    def __init__(self, name: str, mapping: dict[str, str]) -> None:
-        shortened = [header[:LONGEST_HEADER_SHOWN] for header in mapping]
-        listed = ", ".join(shortened[:MOST_HEADERS_SHOWN])
-        super().__init__(
-            f"{name} has no patient_id, cycle_id, embryo_id or image column. Its headers: {listed}."
-        )
-        self.mapping = mapping
+    @cached_property
+    def picture_names(self) -> set[str]:
+        """As a sheet may give them."""
+        return {ids.file_key(file.name) for file in self.pictures}
 
 
 def sort_files(files: Iterable[File]) -> Delivery:
@@ -67,51 +67,33 @@ def sort_files(files: Iterable[File]) -> Delivery:
         elif suffix in tables.SUFFIXES:
             delivery.sheets.append(file)
         elif suffix not in NOTE_SUFFIXES:
-            delivery.problems.append(f"{file.name} is not a picture, video, sheet or ZIP.")
+            kind = OTHER_KINDS.get(suffix, "is not a picture, video, sheet or ZIP.")
+            delivery.problems.append(f"{file.name} {kind}")
     return delivery
 
 
-def read_sheet(file: File, chosen: Mapping[str, str] | None = None) -> Sheet:
-    """Read every worksheet that names patients or embryos. `chosen` maps headers to columns."""
-    chosen = chosen or {}
-    chosen_headers = set(map(headers.fold, chosen))
-
-    def is_known(header: str) -> bool:
-        return headers.recognise(header) is not None or headers.fold(header) in chosen_headers
-
-    worksheets = tables.read_tables(file, is_known)
-    sheet = Sheet()
-    unplaced = []
-    for table in worksheets:
-        if kromp.is_kromp(table):
-            kromp.read(table, sheet)
-            continue
-        names = headers.map_columns(table.header, chosen)
-        sheet.note_mapping(table, names)
-        if NAMING_COLUMNS.isdisjoint(names):
-            unplaced.append(f"{table.name} names no patient or embryo, and was not read.")
-        else:
-            read_table(table, names, sheet)
-    if len(unplaced) == len(worksheets):
-        raise UnplacedSheetError(file.name, sheet.mapping)
-    sheet.problems += unplaced
-    return sheet
-
-
 def make_batch(
-    delivery: Delivery, sheets: Iterable[Sheet], species: Species | None = None, phases: bool = True
+    delivery: Delivery,
+    sheets: Iterable[Sheet],
+    questions: Questions,
+    species: Species | None = None,
+    phases: bool = True,
 ) -> Batch:
     """Match the sheets' rows with the delivery's pictures and time-lapses.
 
     `species` is for embryos whose rows give none. With `phases`, tables of phases are read too.
     """
-    batch = Batch(problems=list(delivery.problems))
+    batch = Batch(problems=list(delivery.problems), questions=questions)
     rows: list[Row] = []
     for sheet in sheets:
         rows += sheet.rows
+        batch.sheets.append(sheet.name)
         batch.problems += sheet.problems
+        batch.unused_columns += sheet.unused_columns
+        batch.unplaced_rows += sheet.unplaced_rows
     kromp.prefer_gold(rows)
-    suggestions = time_lapses.gather(delivery.pictures, batch.problems)
+    listed = {ids.file_key(row.image or row.key.embryo_id) for row in rows if delivery.pictures}
+    suggestions = time_lapses.gather(delivery.pictures, batch.problems, questions, listed)
     side_tables.attach_tables(suggestions, delivery.side_tables, batch.problems, phases)
     match(suggestions, rows, batch)
     for embryo in batch.embryos:
@@ -123,10 +105,10 @@ def read_batch(
     paths: Iterable[str | Path],
     sheet: str | Path | None = None,
     species: Species | None = None,
-    columns: Mapping[str, str] | None = None,
+    questions: Questions | None = None,
     archive_tables: bool = False,
 ) -> Batch:
-    """Read paths on disk. An ambiguous match raises, since nobody is there to ask.
+    """Read paths on disk. An open question or an ambiguous match raises.
 
     A sheet is read if it is `sheet` or is itself one of the paths. With `archive_tables`, a public
     archive's own tables are read too.
@@ -134,8 +116,15 @@ def read_batch(
     paths = list(paths)
     delivery = sort_files(find_files(paths))
     sheet_files = _sheets_to_read(delivery, paths, sheet, archive_tables)
-    sheets = [read_sheet(file, columns) for file in sheet_files]
-    batch = make_batch(delivery, sheets, species, phases=archive_tables).settled()
+    questions = questions or Questions()
+    sheets = [read_sheet(file, questions, species, delivery.picture_names) for file in sheet_files]
+    batch = make_batch(delivery, sheets, questions, species, phases=archive_tables).settled()
+    read_names = {file.path.name for file in sheet_files}
+    batch.problems += [
+        f"{file.name} was not read. To use it, give it as the sheet."
+        for file in delivery.sheets
+        if file.path.name not in read_names
+    ]
     if not (batch.embryos or batch.cycle_facts):
         raise _nothing_found("No pictures or embryos were found.", batch.problems)
     return batch
@@ -145,7 +134,7 @@ def read_recordings(paths: Iterable[str | Path]) -> Batch:
     """Take every video, and every folder of pictures, as a time-lapse."""
     delivery = sort_files(find_files(paths))
     problems = delivery.problems
-    embryos = time_lapses.gather(delivery.pictures, problems, all_are_frames=True)
+    embryos = time_lapses.gather(delivery.pictures, problems, Questions(), all_are_frames=True)
     side_tables.attach_tables(embryos, delivery.side_tables, problems, phases=False)
     recorded = [embryo for embryo in embryos if embryo.time_lapse]
     if not recorded:

@@ -1,10 +1,10 @@
 """What was understood of a batch, as a table that a user can correct.
 
-`lines_of` lists the batch's files, `row_of` gives what the table says of each, and `corrected`
-makes a new batch from the rows as the user left them.
+`lines_of` lists the batch's files and its rows with no file, `row_of` gives what the table says of
+each, and `corrected` makes a new batch from the rows as the user left them.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -20,39 +20,61 @@ class Line(NamedTuple):
 
     embryo: Embryo
     picture: Picture | None
-    """None for the embryo's time-lapse."""
+    """None for the embryo's time-lapse, and for an embryo with no file."""
+    id: tuple[str, str, int]
+    """It stays when the batch is read again, and is another for another file of that name."""
+
+    @property
+    def file(self) -> str:
+        return self.id[0]
 
 
 @dataclass(frozen=True)
 class CorrectionRow:
-    """What the table says of one line. The user may change all but the file."""
+    """What the table says of one line, all of which the user may change."""
 
     keep: bool
-    file: str
     key: Key
     moment: Moment | None
-    """None for a time-lapse. A picture cannot be made into one, nor one into a picture."""
+    """None unless it is a picture, which cannot be made into anything else."""
     day: int | None
 
 
 def lines_of(batch: Batch) -> list[Line]:
-    """A line for each picture and each time-lapse. An embryo with neither has none."""
     lines = []
+    counts: Counter[tuple[str, str]] = Counter()
+
+    def add(embryo: Embryo, picture: Picture | None, file: str, content: str) -> None:
+        counts[file, content] += 1
+        lines.append(Line(embryo, picture, (file, content, counts[file, content])))
+
     for embryo in batch.embryos:
-        lines += [Line(embryo, picture) for picture in embryo.pictures]
+        for picture in embryo.pictures:
+            add(embryo, picture, picture.file.name, picture.digest)
         if embryo.time_lapse:
-            lines.append(Line(embryo, None))
+            add(embryo, None, embryo.time_lapse.name, embryo.time_lapse.first_digest)
+        if not embryo.has_files:
+            add(embryo, None, "", str(embryo.key))
     return lines
 
 
 def row_of(line: Line, default: Key) -> CorrectionRow:
     """The line as it was understood. `default` is the cohort of embryos that name no patient."""
-    embryo, picture = line
-    key = _with_default(embryo.key, default)
-    if picture:
-        return CorrectionRow(True, picture.file.name, key, picture.moment, picture.day)
-    name = embryo.time_lapse.name if embryo.time_lapse else ""
-    return CorrectionRow(True, name, key, moment=None, day=None)
+    key = _with_default(line.embryo.key, default)
+    if line.picture:
+        return CorrectionRow(True, key, line.picture.moment, line.picture.day)
+    return CorrectionRow(True, key, moment=None, day=None)
+
+
+def followed(
+    lines: Sequence[Line], rows: Sequence[CorrectionRow], default: Key
+) -> list[CorrectionRow]:
+    """Where all of a cohort's files were given other ids, its rows with no file go along."""
+    new_ids = _corrected_cohorts(lines, rows, default)
+    return [
+        replace(row, key=_in_cohort(row.key, new_ids)) if new_ids and not line.file else row
+        for line, row in zip(lines, rows, strict=True)
+    ]
 
 
 def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key) -> Batch:
@@ -61,34 +83,78 @@ def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key) -> Batc
     A sheet's facts go with the ids that the sheet gave.
     """
     lines = lines_of(batch)
-    understood = _by_folded_key(batch.embryos, default)
     new_ids = _corrected_cohorts(lines, rows, default)
-    embryos: dict[Key, Embryo] = {}
-    for embryo in filter(_is_bare, understood.values()):
-        bare = replace(embryo, key=_in_cohort(embryo.key, new_ids))
-        embryos[bare.key.folded] = bare
-    cycles = _cycle_facts(understood.values(), new_ids)
-    ambiguities = []
-    # For each embryo's time-lapse and each position of its pictures, whose file came there first.
-    sources: dict[tuple[Key, Position | None], Embryo] = {}
-    for line, row in zip(lines, rows, strict=True):
-        if not row.keep:
-            continue
+    correction = _Correction(_by_folded_key(batch.embryos, default), new_ids, default)
+    kept = [
+        pair for pair in zip(lines, followed(lines, rows, default), strict=True) if pair[1].keep
+    ]
+    for line, row in sorted(kept, key=lambda pair: bool(pair[0].file)):
+        correction.add(line, row)
+    correction.keep_forsaken_rows()
+    return replace(
+        batch,
+        embryos=list(correction.embryos.values()),
+        cycle_facts=[(_in_cohort(key, new_ids), facts) for key, facts in batch.cycle_facts],
+        ambiguities=correction.ambiguities,
+    )
+
+
+class _Correction:
+    def __init__(
+        self, understood: Mapping[Key, Embryo], new_ids: Mapping[Key, Key], default: Key
+    ) -> None:
+        self.understood = understood
+        self.default = default
+        self.cycles = _cycle_facts(understood.values(), new_ids)
+        self.embryos: dict[Key, Embryo] = {}
+        self.ambiguities: list[str] = []
+        self.sources: dict[tuple[Key, Position | str], Embryo] = {}
+        """For each place in an embryo, whose file or row came there first."""
+        self.seen: dict[Embryo, None] = {}
+        """Those understood of which a line is kept."""
+        self.carried: set[Embryo] = set()
+        """Those understood whose facts are in the corrected batch."""
+
+    def add(self, line: Line, row: CorrectionRow) -> None:
         key = row.key.tidied
+        what = line.file or f"The row for {line.embryo.key}"
+        source = self.understood[_with_default(line.embryo.key, self.default).folded]
+        target = self.understood.get(key.folded, source)
         if not key.embryo_id:
-            ambiguities.append(f"{row.file} needs an embryo id.")
-        if key.folded not in embryos:
-            source = understood[_with_default(line.embryo.key, default).folded]
-            embryos[key.folded] = _embryo_called(key, source, understood, cycles)
-        position = _add_file(embryos[key.folded], line, row)
-        first_source = sources.setdefault((key.folded, position), line.embryo)
-        if first_source is not line.embryo:
-            ambiguities.append(
-                f"Two files are given as {key} at one moment. Change the id or day of"
-                f" {row.file}, or untick it."
+            self.ambiguities.append(f"{what} needs an embryo id.")
+        if not line.file and target is not source:
+            if target.is_listed:
+                self.ambiguities.append(f"Two rows are given as {key}. Untick one.")
+            target = source
+        self.seen[source] = None
+        if key.folded not in self.embryos:
+            self.embryos[key.folded] = self._embryo_called(key, target)
+            self.carried.add(target)
+        place = _add_file(self.embryos[key.folded], line, row)
+        first = self.sources.setdefault((key.folded, place), line.embryo)
+        if first is not line.embryo:
+            two = (
+                f"Two files are given as {key} at one moment"
+                if line.file
+                else f"Two rows are given as {key}"
             )
-    cycle_rows = [(_in_cohort(key, new_ids), facts) for key, facts in batch.cycle_facts]
-    return Batch(list(embryos.values()), cycle_rows, batch.problems, ambiguities)
+            self.ambiguities.append(f"{two}. Correct or untick one: {what}.")
+
+    def keep_forsaken_rows(self) -> None:
+        """A row whose picture was found to be another row's still tells of its own embryo."""
+        for embryo in self.seen:
+            if embryo.is_listed and embryo not in self.carried:
+                self.embryos.setdefault(embryo.key.folded, _without_files(embryo))
+
+    def _embryo_called(self, key: Key, source: Embryo) -> Embryo:
+        """Its cycle's facts go along, unless the batch has others for the cohort that it joins."""
+        if key.folded == source.key.folded:
+            return _without_files(source)
+        facts = dict(source.facts)
+        cohort = key.cohort.folded
+        if cohort != source.key.cohort.folded and cohort in self.cycles:
+            facts = of_embryo(facts) | self.cycles[cohort]
+        return _without_files(replace(source, key=key, facts=facts))
 
 
 def _corrected_cohorts(
@@ -97,7 +163,7 @@ def _corrected_cohorts(
     """The new ids of each cohort all of whose files were given the same other ids."""
     given: dict[Key, dict[Key, Key]] = defaultdict(dict)
     for line, row in zip(lines, rows, strict=True):
-        if row.keep:
+        if row.keep and line.file:
             cohort = row.key.tidied.cohort
             given[_with_default(line.embryo.key, default).cohort.folded][cohort.folded] = cohort
     return {
@@ -140,35 +206,20 @@ def _by_folded_key(embryos: list[Embryo], default: Key) -> dict[Key, Embryo]:
     return copies
 
 
-def _is_bare(embryo: Embryo) -> bool:
-    """Whether only a sheet tells of the embryo, so that the table has no line for it."""
-    return not embryo.has_files
-
-
 def _without_files(embryo: Embryo) -> Embryo:
     return replace(embryo, pictures=[], time_lapse=None)
 
 
-def _embryo_called(
-    key: Key, source: Embryo, understood: Mapping[Key, Embryo], cycles: Mapping[Key, Facts]
-) -> Embryo:
-    """The embryo that had this key or, if the key is new, the file's embryo under that name.
-
-    Its cycle's facts go along, unless the batch has others for the cohort that it goes to.
-    """
-    if key.folded in understood:
-        return _without_files(understood[key.folded])
-    facts = dict(source.facts)
-    if key.cohort.folded != source.key.cohort.folded and key.cohort.folded in cycles:
-        facts = of_embryo(facts) | cycles[key.cohort.folded]
-    return _without_files(replace(source, key=key, facts=facts))
-
-
-def _add_file(embryo: Embryo, line: Line, row: CorrectionRow) -> Position | None:
-    """Give the embryo the line's picture or time-lapse. Returns the picture's position."""
+def _add_file(embryo: Embryo, line: Line, row: CorrectionRow) -> Position | str:
+    """Give the embryo the line's picture or time-lapse. Returns the place that the line takes."""
+    if not line.file:
+        return "row"
+    if not line.embryo.is_listed:
+        # It is the picture that its row wanted, under another name.
+        embryo.wanted = []
     if line.picture is None:
         embryo.time_lapse = line.embryo.time_lapse
-        return None
+        return "time-lapse"
     picture = replace(line.picture, day=None)
     if row.moment is not None and row.moment != picture.moment:
         set_moment(picture, row.moment)

@@ -9,6 +9,8 @@ from embryo_core.records.columns import Value
 from embryo_core.records.decision import Decision
 from embryo_core.records.roles import Right
 
+MOST_NAMED = 4
+
 
 class Kind(StrEnum):
     IMPORT = "import"
@@ -72,6 +74,9 @@ class Act:
     undone_by: "Act | None" = None
     added: int = 0
     """How many embryos."""
+    patients: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    """Of both, one more than MOST_NAMED at most."""
     differences: list[Difference] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 

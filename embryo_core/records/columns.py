@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from embryo_core.records.words import Fate, Genetics, Moment, Species
+from embryo_core.records.words import Fate, Moment, Species
 
 Value = str | int | float
 Facts = dict[str, Value]
@@ -29,8 +29,7 @@ TIMINGS = (
 IDS = ("patient_id", "cycle_id", "embryo_id")
 OF_PATIENT = ("patient_name", "date_of_birth")
 GENETICS = ("pgt", "pgt_m")
-# A result that could not be read must not pass for an untested embryo, so it is kept under this.
-UNREAD_GENETICS = "PGT not understood"
+PGT_RESULTS = ("euploid", "untested", "no_result", "mosaic", "aneuploid", "affected")
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,8 @@ COLUMNS = {
         Column("amh_pmol_l", "AMH (pmol/L)", "number", 0, 60 * PMOL_PER_NG),
         _choice("egg_source", "Egg source", OWN_EGGS, "donor", of_cycle=True),
         Column("previous_transfers", "Previous transfers", "count", 0, 50),
-        Column("pronuclei", "Pronuclei", "count", 0, 6),
+        # 2.1 is two pronuclei and a small third.
+        Column("pronuclei", "Pronuclei", "number", 0, 6),
         Column("day3_cells", "Cells on day 3", "count", 1, 32),
         _choice("day3_grade", "Grade on day 3", "A", "B", "C", "D"),
         Column("day", "Day", "count", 1, 9),
@@ -78,10 +78,12 @@ COLUMNS = {
         Column("icm", "Inner cell mass", "grade"),
         Column("te", "Trophectoderm", "grade"),
         Column("diameter_um", "Diameter (µm)", "number", 60, 500),
-        _choice("pgt", "PGT result", *Genetics),
+        _choice("pgt", "PGT result", *PGT_RESULTS),
+        _choice("pgt_detail", "PGT detail", "pending", "segmental", "low", "high"),
         _choice("pgt_m", "PGT-M result", "unaffected", "carrier", "affected"),
         Column("iets", "IETS grade", "count", 1, 4),
-        _choice("quality", "Quality", "good", "poor"),
+        Column("iets_stage", "IETS stage", "count", 1, 9),
+        _choice("quality", "Quality", "excellent", "good", "fair", "poor"),
         _choice("fate", "Fate", *Fate),
         Column("transfer_id", "Transfer", "id"),
         Column("transfer_date", "Transfer date", "date"),
@@ -121,24 +123,9 @@ def number(facts: Facts, name: str) -> float | None:
     return float(value)
 
 
-def updated(facts: Facts, new: Facts) -> Facts:
-    """The facts with newer ones laid over. A readable PGT result settles an unread one."""
-    kept = dict(facts)
-    if any(name in new for name in GENETICS):
-        kept.pop(UNREAD_GENETICS, None)
-    return kept | new
-
-
 def egg_source(facts: Facts) -> str:
     """Eggs are taken to be the patient's own unless the sheet says otherwise."""
     return str(facts.get("egg_source", OWN_EGGS))
-
-
-def genetics(facts: Facts) -> Genetics:
-    """The result that counts: being affected on PGT-M outweighs any PGT-A result."""
-    if facts.get("pgt_m") == Genetics.AFFECTED:
-        return Genetics.AFFECTED
-    return Genetics(str(facts.get("pgt", Genetics.UNTESTED)))
 
 
 OF_CYCLE = tuple(name for name, column in COLUMNS.items() if column.of_cycle)

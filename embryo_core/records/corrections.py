@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from embryo_core.common.errors import UserError
-from embryo_core.records import cycle_facts, fates, patients
-from embryo_core.records.columns import UNREAD_GENETICS, Facts, label, of_cycle, of_embryo
+from embryo_core.records import cycle_facts, fates, patients, unread
+from embryo_core.records.columns import Facts, label, of_cycle, of_embryo
 from embryo_core.records.embryo import Key, Picture
-from embryo_core.records.questions import Choice, Questions, Topic
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions
 from embryo_core.records.record import Cycle, Gone, Patient, Record, StoredEmbryo
 from embryo_core.records.transfer import ContradictionError
 
@@ -247,8 +248,9 @@ def _joined_findings(first: Facts, second: Facts) -> Facts:
     """One may be of day 5 and the other of day 6, and an unread result stays unread."""
     days = [int(facts["day"]) for facts in (first, second) if "day" in facts]
     settled: Facts = {"day": max(days)} if days else {}
-    if UNREAD_GENETICS in first:
-        settled[UNREAD_GENETICS] = first[UNREAD_GENETICS]
+    for name in unread.KEPT_NAMES & first.keys() & second.keys():
+        settled[name] = first[name]
+        unread.keep(settled, name, str(second[name]))
     return _joined(first | settled, second | settled, "embryos")
 
 

@@ -9,6 +9,7 @@ from embryo_core.common.text import first_few
 from embryo_core.records import ids
 from embryo_core.records.columns import Facts
 from embryo_core.records.outline import Outline
+from embryo_core.records.questions import Questions, UnansweredError
 from embryo_core.records.time_lapse import Event, Offsets, TimeLapse
 from embryo_core.records.transfer import Transfer
 from embryo_core.records.words import Fate, Moment, Species
@@ -199,9 +200,19 @@ class Batch:
     """Files and cells that were left out, and why."""
     ambiguities: list[str] = field(default_factory=list)
     """Matches that only the user can settle."""
+    questions: Questions = field(default_factory=Questions)
+    """Those that reading it raised."""
+    sheets: list[str] = field(default_factory=list)
+    """Their names."""
+    unused_columns: list[str] = field(default_factory=list)
+    """The headers of those that are only kept as text, or left out."""
+    unplaced_rows: list[str] = field(default_factory=list)
+    """Where the rows are that were left out whole."""
 
     def settled(self) -> "Batch":
-        """The batch itself, if nothing in it is ambiguous. Otherwise it raises."""
+        """The batch itself, if nothing in it is open or ambiguous. Otherwise it raises."""
+        if self.questions.unanswered:
+            raise UnansweredError(self.questions.unanswered)
         if self.ambiguities:
             raise UserError("\n".join(first_few(self.ambiguities, MOST_AMBIGUITIES_SHOWN)))
         return self

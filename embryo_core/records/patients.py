@@ -2,7 +2,8 @@
 
 from embryo_core.records import ids
 from embryo_core.records.columns import Facts, label
-from embryo_core.records.questions import Choice, Questions, Topic
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions
 from embryo_core.records.record import Patient, Record
 
 

@@ -1,5 +1,6 @@
 """What only a person can settle, and what they answered."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,27 +9,15 @@ from functools import cached_property
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import digest_of
 from embryo_core.common.text import first_few
+from embryo_core.records.profile import Lesson, Profile, Topic
 
 MOST_SHOWN = 10
 ID_DIGITS = 8
+# Each of these has an option of its own, which names the header or the text.
+WORDS = (Topic.COLUMN, Topic.VALUE)
 
 Answers = Mapping[str, str]
 """A choice for each question's id or, for all the questions of a topic at once, for the topic."""
-
-
-class Topic(StrEnum):
-    PATIENT = "patient"
-    """Whether two ids that look alike are one patient's."""
-    NAME = "name"
-    """Which of two names or dates of birth is hers."""
-    COHORT = "cohort"
-    """Which cohort some embryos are of."""
-    EMBRYO = "embryo"
-    """Whether a row or file is of a stored embryo."""
-    RECORD = "record"
-    """Whether a sheet may overrule what is recorded."""
-    MERGE = "merge"
-    """Whether a correction may make one embryo of two."""
 
 
 class Choice(StrEnum):
@@ -42,6 +31,9 @@ class Choice(StrEnum):
     KEEP = "keep"
     SHEET = "sheet"
     YES = "yes"
+    HOLD = "hold"
+    """Nobody can say yet. It is never remembered."""
+    BLANK = "blank"
 
 
 @dataclass(frozen=True)
@@ -52,14 +44,20 @@ class Question:
     """Each answer, and what it means."""
     default: str | None = None
     """The answer that changes nothing, if the work can go on with that."""
+    subject: str | None = None
+    """What the lab's profile keeps the answer under, if it holds for later batches too."""
 
     @cached_property
     def id(self) -> str:
-        """It follows from the text, so that an answer holds only while the case is the same."""
-        return f"{self.topic}-{digest_of(self.text.encode())[:ID_DIGITS]}"
+        """Unless it has a subject, an answer holds only while the text, and so the case, stays."""
+        about = self.text if self.subject is None else self.subject
+        return f"{self.topic}-{digest_of(about.encode())[:ID_DIGITS]}"
 
     def __str__(self) -> str:
         """With the options that answer it."""
+        if self.topic in WORDS:
+            option = f"--{self.topic} {shlex.quote(f'{self.subject}=CHOICE')}"
+            return f"{self.text}\n  {option}  CHOICE is one of: {', '.join(self.choices)}"
         options = [
             f"  --answer {self.id}={choice}  {meaning}"
             for choice, meaning in self.choices.items()
@@ -78,10 +76,20 @@ class UnansweredError(UserError):
 
 
 class Questions:
-    """Notes each question that comes up, and looks up its answer."""
+    """Notes each question that comes up, and looks up its answer.
 
-    def __init__(self, answers: Answers | None = None) -> None:
+    `profile` is what the lab has taught before, and `told` what the user says of this batch.
+    """
+
+    def __init__(
+        self,
+        answers: Answers | None = None,
+        profile: Profile | None = None,
+        told: Profile | None = None,
+    ) -> None:
         self.answers = answers or {}
+        self.told = told or Profile()
+        self.profile = (profile or Profile()) | self.told
         self.asked: dict[str, Question] = {}
 
     def ask(
@@ -94,6 +102,15 @@ class Questions:
         if answer is None:
             raise UnansweredError([question])
         return answer
+
+    def ask_once(self, question: Question) -> str | None:
+        """An answer that is given now, or else the profile's. With neither, it stays open."""
+        answer = self.answer_to(question)
+        known = self.profile.answer(question.topic, question.subject or "")
+        if answer is None and known in question.choices:
+            return known
+        self.asked.setdefault(question.id, question)
+        return answer or question.default
 
     def answer_to(self, question: Question) -> str | None:
         given = (self.answers.get(question.id), self.answers.get(question.topic))
@@ -108,6 +125,17 @@ class Questions:
     def defaulted(self) -> list[Question]:
         return [question for question in self._left() if question.default is not None]
 
+    @property
+    def lessons(self) -> Profile:
+        """What is to be remembered. One answer for every column or value says nothing of any."""
+        answered = [
+            Lesson(question.topic, question.subject, answer)
+            for question in self.asked.values()
+            if question.subject is not None and (answer := self.answer_to(question))
+            if question.id in self.answers or question.topic not in WORDS
+        ]
+        return Profile(each for each in (*self.told, *answered) if each.answer != Choice.HOLD)
+
     def _left(self) -> list[Question]:
         return [question for question in self.asked.values() if self.answer_to(question) is None]
 
@@ -117,6 +145,8 @@ def listed(questions: Sequence[Question]) -> list[str]:
     lines = first_few([str(question) for question in questions], MOST_SHOWN)
     topics = [question.topic for question in questions]
     for topic in dict.fromkeys(topics):
-        if topics.count(topic) > 1:
+        if topic is Topic.VALUE:
+            lines.append("--answer value=hold goes on, and holds back the embryos in doubt.")
+        elif topics.count(topic) > 1:
             lines.append(f"--answer {topic}=CHOICE answers every {topic} question.")
     return lines

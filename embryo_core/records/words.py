@@ -100,8 +100,13 @@ class Genetics(StrEnum):
 
     EUPLOID = "euploid"
     UNTESTED = "untested"
+    PENDING = "pending"
     NO_RESULT = "no_result"
+    SEGMENTAL_MOSAIC = "segmental_mosaic"
+    LOW_MOSAIC = "low_mosaic"
     MOSAIC = "mosaic"
+    """Of a level that was not stated."""
+    HIGH_MOSAIC = "high_mosaic"
     ANEUPLOID = "aneuploid"
     AFFECTED = "affected"
     """By the condition that PGT-M tested for."""

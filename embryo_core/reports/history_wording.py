@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from embryo_core.common.text import capitalised, counted, first_few, sentences
-from embryo_core.records.acts import Act, Difference, Kind
+from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
 from embryo_core.records.columns import YES, label
 from embryo_core.records.decision import Decision
 from embryo_core.records.embryo import Embryo
@@ -57,6 +57,15 @@ def how_it_ended(act: Act) -> str:
 def upload_line(act: Act) -> str:
     what = f"{counted(act.added, 'embryo')} added to" if act.added else "Changes in"
     return f"{act.at:%d %b %Y, %H:%M} · {what} {act.dataset}, by {act.user}"
+
+
+def upload_contents(act: Act) -> str:
+    def listed(names: list[str]) -> str:
+        return ", ".join(names[:MOST_NAMED]) + (" and others" if names[MOST_NAMED:] else "")
+
+    word = "Patient" if len(act.patients) == 1 else "Patients"
+    patients = f"{word} {listed(act.patients)}" if act.patients else "No patient"
+    return f"{patients} · {listed(act.files)}" if act.files else patients
 
 
 def transfer_line(transfer: Transfer, embryos: Sequence[Embryo]) -> str:

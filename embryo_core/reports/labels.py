@@ -21,8 +21,12 @@ COMPARATOR_LABELS = {
 GENETICS_WORDS = {
     Genetics.EUPLOID: "euploid",
     Genetics.UNTESTED: "untested",
+    Genetics.PENDING: "PGT pending",
     Genetics.NO_RESULT: "no PGT result",
+    Genetics.SEGMENTAL_MOSAIC: "segmental mosaic",
+    Genetics.LOW_MOSAIC: "low mosaic",
     Genetics.MOSAIC: "mosaic",
+    Genetics.HIGH_MOSAIC: "high mosaic",
     Genetics.ANEUPLOID: "aneuploid",
     Genetics.AFFECTED: "affected on PGT-M",
 }

@@ -4,7 +4,8 @@ from typing import assert_never
 
 from embryo_core.common.text import sentences
 from embryo_core.imaging.checks import PictureFault, PictureWarning
-from embryo_core.records.columns import UNREAD_GENETICS, Facts
+from embryo_core.records import unread
+from embryo_core.records.columns import Facts
 from embryo_core.records.words import Genetics, Moment
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS
 from embryo_core.scoring import flags
@@ -30,6 +31,14 @@ WARNINGS = {
     PictureWarning.CUT_BY_EDGE: "The embryo is cut by the edge of the picture.",
     PictureWarning.SECOND_EMBRYO: "There may be a second embryo in the picture. Check the outline.",
 }
+HOLDS = {
+    unread.UNREAD["pgt"]: 'Set apart until its PGT result, "{}", is given clearly.',
+    unread.UNREAD["pgt_m"]: 'Set apart until its PGT-M result, "{}", is given clearly.',
+    unread.UNREAD["pronuclei"]: 'Set apart until its pronuclei, "{}", are given clearly.',
+    unread.UNREAD["fate"]: 'Set apart until its fate, "{}", is given clearly.',
+    unread.NO_ROW: "Set apart until the sheet's row for {} is found.",
+}
+PRONUCLEI: dict[float, str] = {0: "No pronucleus", 1: "One pronucleus"}
 
 
 def reason(result: Result) -> str:
@@ -59,14 +68,19 @@ def exclusion(result: Result) -> str:
     return _excluded(result.embryo.facts, result.exclusion)
 
 
+def held(facts: Facts) -> str:
+    """What has to be settled before the embryo is offered. Empty if nothing has."""
+    return sentences(*(HOLDS[name].format(text) for name, text in unread.holds(facts).items()))
+
+
 def _excluded(facts: Facts, why: Exclusion | None) -> str:
     match why:
         case None:
             return ""
         case Exclusion.TRANSFERRED | Exclusion.DISCARDED:
             return f"Already {why}."
-        case Exclusion.UNREAD_GENETICS:
-            return f'Set apart until its PGT result, "{facts[UNREAD_GENETICS]}", is given clearly.'
+        case Exclusion.HELD:
+            return held(facts)
         case Exclusion.EXTRA_PRONUCLEI:
             return f"Set apart: {facts['pronuclei']} pronuclei."
         case pgt_result:
@@ -145,8 +159,11 @@ def _flag(flag: flags.Flag, result: Result) -> str:
             if other is None:
                 return "The same picture is stored for an embryo of another cohort."
             return f"The same picture is given for {other}."
-        case flags.OnePronucleus():
-            return "One pronucleus was seen (1PN)."
+        case flags.UnusualPronuclei(count):
+            seen = PRONUCLEI.get(count, "A small extra pronucleus")
+            return f"{seen} was seen ({count:g}PN)."
+        case flags.AwaitsResult():
+            return "Its PGT result is pending."
         case flags.WasSetApart():
             return _excluded(result.embryo.facts, result.barred)
         case flags.AbnormalGenetics(genetics):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from embryo_core.common.text import capitalised, sentences
 from embryo_core.models.card import Card, is_morphology
-from embryo_core.records.columns import genetics
 from embryo_core.records.embryo import Key
+from embryo_core.records.genetics import genetics
 from embryo_core.records.grades import iets_grade, written_grade
 from embryo_core.records.words import EARLY_SLOTS, Genetics, Moment, Slot, Species
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS

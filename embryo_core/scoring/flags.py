@@ -59,8 +59,15 @@ class SharedPicture:
 
 
 @dataclass(frozen=True)
-class OnePronucleus:
-    """It may not have been fertilised normally."""
+class UnusualPronuclei:
+    """0PN, 1PN or 2.1PN: it may not have been fertilised normally."""
+
+    count: float
+
+
+@dataclass(frozen=True)
+class AwaitsResult:
+    """It has been biopsied, and its PGT result has not come."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,8 @@ Flag = (
     | UnusedPicture
     | DirectCleavage
     | SharedPicture
-    | OnePronucleus
+    | UnusualPronuclei
+    | AwaitsResult
     | WasSetApart
     | AbnormalGenetics
     | InDoubt

@@ -4,16 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from embryo_core.models.card import Card
-from embryo_core.records.columns import genetics
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.genetics import genetics
 from embryo_core.records.words import Genetics
 
 SET_APART = 0
 TIERS = {
     Genetics.EUPLOID: 1,
     Genetics.UNTESTED: 2,
+    Genetics.PENDING: 2,
     Genetics.NO_RESULT: 2,
+    Genetics.SEGMENTAL_MOSAIC: 3,
+    Genetics.LOW_MOSAIC: 3,
     Genetics.MOSAIC: 3,
+    # Half as many are born as of low mosaics (Viotti et al. 2021).
+    Genetics.HIGH_MOSAIC: 4,
     Genetics.ANEUPLOID: SET_APART,
     Genetics.AFFECTED: SET_APART,
 }

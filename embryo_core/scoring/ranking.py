@@ -5,15 +5,25 @@ from collections.abc import Iterator, Sequence
 
 from embryo_core.common.text import natural
 from embryo_core.models.active import ActiveModels
-from embryo_core.records.columns import UNREAD_GENETICS, genetics
+from embryo_core.records import unread
+from embryo_core.records.columns import number
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.words import MOMENT_SLOTS, Fate, Slot
-from embryo_core.scoring.flags import AbnormalGenetics, Flag, InDoubt, OnePronucleus, WasSetApart
+from embryo_core.records.genetics import genetics
+from embryo_core.records.words import MOMENT_SLOTS, Fate, Genetics, Slot
+from embryo_core.scoring.flags import (
+    AbnormalGenetics,
+    AwaitsResult,
+    Flag,
+    InDoubt,
+    UnusualPronuclei,
+    WasSetApart,
+)
 from embryo_core.scoring.order import place
 from embryo_core.scoring.policy import SET_APART, Policy
 from embryo_core.scoring.results import Exclusion, Refusal, Result
 
 NORMAL_PRONUCLEI = 2
+TOO_MANY_PRONUCLEI = 3
 GONE: dict[Fate | None, Exclusion] = {
     Fate.TRANSFERRED: Exclusion.TRANSFERRED,
     Fate.DISCARDED: Exclusion.DISCARDED,
@@ -65,19 +75,20 @@ def _flags_of_record(result: Result) -> Iterator[Flag]:
         yield WasSetApart()
     elif result.has_abnormal_genetics and not result.barred:
         yield AbnormalGenetics(genetics(result.embryo.facts))
-    if result.embryo.facts.get("pronuclei") == 1:
-        yield OnePronucleus()
+    if genetics(result.embryo.facts) is Genetics.PENDING and not result.barred:
+        yield AwaitsResult()
+    pronuclei = number(result.embryo.facts, "pronuclei")
+    if pronuclei is not None and pronuclei != NORMAL_PRONUCLEI and pronuclei < TOO_MANY_PRONUCLEI:
+        yield UnusualPronuclei(pronuclei)
     yield from (InDoubt(doubt.text) for doubt in result.embryo.doubts)
 
 
 def _why_barred(embryo: Embryo, policy: Policy) -> Exclusion | None:
-    if UNREAD_GENETICS in embryo.facts:
-        return Exclusion.UNREAD_GENETICS
     if policy.tier_of(embryo) == SET_APART:
         return Exclusion(genetics(embryo.facts))
-    if int(embryo.facts.get("pronuclei", NORMAL_PRONUCLEI)) > NORMAL_PRONUCLEI:
+    if float(embryo.facts.get("pronuclei", NORMAL_PRONUCLEI)) >= TOO_MANY_PRONUCLEI:
         return Exclusion.EXTRA_PRONUCLEI
-    return None
+    return Exclusion.HELD if unread.holds(embryo.facts) else None
 
 
 def _slot_to_rank_by(cohort: Sequence[Result]) -> Slot:

@@ -9,8 +9,9 @@ import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.models.bundle import Model
-from embryo_core.records.columns import Value, genetics
+from embryo_core.records.columns import Value
 from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.genetics import genetics
 from embryo_core.records.words import Genetics, Moment, Slot, Species
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.examination import Examination
@@ -31,13 +32,18 @@ class Exclusion(StrEnum):
 
     TRANSFERRED = "transferred"
     DISCARDED = "discarded"
-    UNREAD_GENETICS = "unread_genetics"
+    HELD = "held"
+    """Something that might bar it has not been understood."""
     EXTRA_PRONUCLEI = "extra_pronuclei"
     # One for each PGT result, since the lab decides which of them are set apart.
     EUPLOID = "euploid"
     UNTESTED = "untested"
+    PENDING = "pending"
     NO_RESULT = "no_result"
+    SEGMENTAL_MOSAIC = "segmental_mosaic"
+    LOW_MOSAIC = "low_mosaic"
     MOSAIC = "mosaic"
+    HIGH_MOSAIC = "high_mosaic"
     ANEUPLOID = "aneuploid"
     AFFECTED = "affected"
 

@@ -4,18 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from embryo_core.common import limits
 from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.intake import profile_files
 from embryo_core.intake.batches import read_batch
 from embryo_core.intake.media.clocks import Clock, set_clock
-from embryo_core.intake.sheets import headers
-from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Batch
-from embryo_core.records.roles import Right, User
+from embryo_core.records.profile import Lesson, Profile, Topic
+from embryo_core.records.questions import Answers, Questions
 from embryo_core.records.words import Species
-from embryo_core.services.access import require
-from embryo_core.storage import preferences
-from embryo_core.storage.preferences import Preference
+from embryo_core.services import profiles
 from embryo_core.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """What the user says of the lab's words. An import adds all but `profile` to the lab's own."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Headers, and the column that each is to be read as."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Each "HEADER:TEXT", and what it means."""
+    names: Sequence[str] = ()
+    """Patterns of file names."""
+    profile: str | Path | None = None
+    answers: Answers = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -25,8 +39,7 @@ class BatchFiles:
     paths: Sequence[str | Path] = ()
     sheet: str | Path | None = None
     species: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """Headers, and the column that each is to be read as."""
+    teaching: Teaching = field(default_factory=Teaching)
     clock: Clock | None = None
 
 
@@ -38,21 +51,28 @@ def read_files(
 ) -> Batch:
     """With `archive_tables`, a public archive's own labels and phases are read too."""
     species = _species_named(files.species) if files.species else default_species
-    _check_columns(files.columns)
-    columns = {**remembered_columns(workspace), **files.columns}
-    batch = read_batch(files.paths, files.sheet, species, columns, archive_tables)
+    questions = _questions(workspace, files.teaching)
+    batch = read_batch(files.paths, files.sheet, species, questions, archive_tables)
     set_clock(batch.embryos, files.clock)
     return batch
 
 
-def remembered_columns(workspace: Workspace | None) -> dict[str, str]:
-    """The headers that have been mapped on the Upload page."""
-    return dict(preferences.get(workspace, Preference.COLUMNS, {})) if workspace else {}
+def read_profile(path: str | Path) -> Profile:
+    if not Path(path).is_file():
+        raise UserError(f"There is no profile at {path}.")
+    return profile_files.from_bytes(File.on_disk(Path(path)).read(limits.SHEET_BYTES))
 
 
-def remember_columns(workspace: Workspace, user: User, columns: Mapping[str, str]) -> None:
-    require(user, Right.IMPORT)
-    preferences.put(workspace, Preference.COLUMNS, dict(columns))
+def _questions(workspace: Workspace | None, teaching: Teaching) -> Questions:
+    profile = profiles.profile_of(workspace)
+    if teaching.profile:
+        profile |= read_profile(teaching.profile)
+    told = [
+        *(Lesson(Topic.COLUMN, *column) for column in teaching.columns.items()),
+        *(Lesson(Topic.VALUE, *value) for value in teaching.values.items()),
+        *(Lesson(Topic.NAMES, "", pattern) for pattern in teaching.names),
+    ]
+    return Questions(teaching.answers, profile, profile_files.checked(told))
 
 
 def _species_named(name: str) -> Species:
@@ -60,11 +80,3 @@ def _species_named(name: str) -> Species:
         return Species(name.lower())
     except ValueError:
         raise UserError(f'The species is human or bovine, not "{name}".') from None
-
-
-def _check_columns(columns: Mapping[str, str]) -> None:
-    for name in columns.values():
-        if name not in (*COLUMNS, headers.OWN, headers.IGNORED):
-            raise UserError(
-                f'"{name}" is not a column. Use own, ignored or one of: {", ".join(COLUMNS)}.'
-            )

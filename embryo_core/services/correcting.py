@@ -11,7 +11,8 @@ from embryo_core.common.errors import UserError
 from embryo_core.records import corrections, ids
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Embryo, Key, Picture, with_latest_day
-from embryo_core.records.questions import Answers, Choice, Questions, Topic
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Answers, Choice, Questions
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import User
 from embryo_core.services.changing import CHANGED, changing

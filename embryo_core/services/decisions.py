@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from embryo_core.common.errors import UserError
-from embryo_core.records import fates
+from embryo_core.records import fates, unread
 from embryo_core.records.acts import Kind
 from embryo_core.records.decision import Decision, ShownRow
 from embryo_core.records.embryo import Embryo
@@ -45,6 +45,7 @@ def decide(
                 raise UserError(f"{why} Give the reason in the note. Nothing was recorded.")
             for entry in entries:
                 fates.move(entry, fate, transfer)
+                entry.findings.pop(unread.UNREAD["fate"], None)
             change.subject = "; ".join(f"embryo {entry.id}: {fate}" for entry in entries)
         for result in chosen:
             others = [other for other in shown if other is not result]

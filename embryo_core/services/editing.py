@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from embryo_core.common.errors import UserError
 from embryo_core.intake.sheets.cells import read_cell
-from embryo_core.records import cycle_facts, fates, patients
+from embryo_core.records import cycle_facts, fates, patients, unread
 from embryo_core.records.acts import Kind
-from embryo_core.records.columns import OF_CYCLE, OF_PATIENT, Facts, label, updated
+from embryo_core.records.columns import OF_CYCLE, OF_PATIENT, Facts, label
 from embryo_core.records.embryo import Doubt, Embryo, Picture, best_first, with_latest_day
 from embryo_core.records.outline import Outline
 from embryo_core.records.record import StoredEmbryo
@@ -45,8 +45,11 @@ def edit_facts(workspace: Workspace, user: User, embryo: Embryo, typed: Mapping[
         if names & set(TRANSFER_COLUMNS):
             _edit_transfer(entry, edited(entry.facts, TRANSFER_COLUMNS))
         own = names - {*OF_PATIENT, *OF_CYCLE, *TRANSFER_COLUMNS}
-        kept = {name: value for name, value in entry.findings.items() if name not in own}
-        entry.findings = updated(kept, {name: said[name] for name in said if name in own})
+        replaced = own | unread.settled_by(said)
+        if "pgt" in typed:
+            replaced.add("pgt_detail")
+        kept = {name: value for name, value in entry.findings.items() if name not in replaced}
+        entry.findings = kept | {name: said[name] for name in said if name in own}
         if "day" in typed:
             _give_day_to_pictures(entry)
         if of_cycle := {name: said.get(name) for name in OF_CYCLE if name in names}:
@@ -85,6 +88,15 @@ def set_outline(
         else:
             change.still(embryo, picture).outline = outline
         change.subject = f"an outline of embryo {embryo.id}"
+
+
+def dismiss_unread(workspace: Workspace, user: User, embryo: Embryo, name: str) -> None:
+    """A person has found that a kept text says nothing. It stays in the history."""
+    if name not in unread.KEPT_NAMES:
+        raise ValueError(f"Expected the name of a kept text, and got {name}.")
+    with changing(workspace, user, Kind.EDIT, [embryo]) as change:
+        change.entry(embryo).findings.pop(name, None)
+        change.subject = f"embryo {embryo.id}: {name}"
 
 
 def settle_doubt(workspace: Workspace, user: User, embryo: Embryo, doubt: Doubt) -> None:

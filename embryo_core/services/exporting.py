@@ -18,7 +18,15 @@ from embryo_core.services.access import Action, log
 from embryo_core.storage import cohorts
 from embryo_core.storage.workspace import Workspace
 
-ONLY_IF_USED = (*OF_PATIENT, "pregnancy_test", "heartbeats", "pregnancy_loss", "lost_to_follow_up")
+ONLY_IF_USED = (
+    *OF_PATIENT,
+    "pgt_detail",
+    "iets_stage",
+    "pregnancy_test",
+    "heartbeats",
+    "pregnancy_loss",
+    "lost_to_follow_up",
+)
 
 SheetRow = dict[str, Value | None]
 

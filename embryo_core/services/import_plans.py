@@ -1,6 +1,7 @@
 """Work out what a batch would change, without holding anybody up."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from embryo_core.intake.joining.updating import Update, update_record
 from embryo_core.records.columns import Facts, Value, label
@@ -28,6 +29,14 @@ class Change:
         return f"{self.embryo}: {self.what} {self.old} -> {self.new or 'nothing'}"
 
 
+class Destination(NamedTuple):
+    """The record's embryo for one of a batch's, as it would be."""
+
+    key: Key
+    facts: Facts
+    is_new: bool
+
+
 @dataclass
 class Imported:
     """What an import did, or would do."""
@@ -40,6 +49,8 @@ class Imported:
     problems: list[str] = field(default_factory=list)
     """Files, cells and rows that were left out, and why."""
     questions: Questions = field(default_factory=Questions)
+    destinations: dict[Key, Destination] = field(default_factory=dict)
+    """In a preview, by the batch's own ids."""
 
     @property
     def kept_back(self) -> list[Question]:
@@ -51,7 +62,7 @@ class Plan:
     """A batch, joined in memory to the part of the record that it is about."""
 
     def __init__(self, workspace: Workspace, batch: Batch, dataset: str, answers: Answers) -> None:
-        self._batch, self._dataset = batch, dataset
+        self.batch, self._dataset = batch, dataset
         with workspace.reading():
             scope = scopes.of_batch(workspace, batch, dataset)
             self._revisions = scopes.revisions(workspace, scope)
@@ -79,9 +90,15 @@ class Plan:
         self._imported.cohorts = [cycle.id or 0 for cycle in self._update.cohorts]
         return self._imported
 
+    def destinations(self) -> dict[Key, Destination]:
+        return {
+            new.key: Destination(entry.key, entry.facts, entry.id is None)
+            for new, entry in self._update.found.items()
+        }
+
     def still_holds(self, workspace: Workspace) -> bool:
         """Whether nobody has changed that part of the record since."""
-        scope = scopes.of_batch(workspace, self._batch, self._dataset)
+        scope = scopes.of_batch(workspace, self.batch, self._dataset)
         return scopes.revisions(workspace, scope) == self._revisions
 
     def _changes_of(self, entry: StoredEmbryo, key: Key, old: Facts) -> list[Change]:

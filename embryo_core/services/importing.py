@@ -8,7 +8,7 @@ from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch
 from embryo_core.records.questions import Answers, UnansweredError
 from embryo_core.records.roles import Right, User
-from embryo_core.services import batch_files, datasets, time_lapses
+from embryo_core.services import batch_files, datasets, profiles, time_lapses
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.import_plans import Imported, Plan
 from embryo_core.storage import history, originals, record_writer
@@ -32,7 +32,8 @@ def import_batch(
 ) -> Imported:
     """Store the batch in one transaction. Importing it twice is the same as once.
 
-    If it raises a question that `answers` does not settle, nothing is stored.
+    If it raises a question that `answers` does not settle, nothing is stored. Otherwise what
+    was taught for reading it is added to the lab's profile.
 
     The events of its time-lapses are then found and cached. A caller that cannot wait turns off
     `find_events`, and whatever first needs them finds the same ones.
@@ -42,6 +43,7 @@ def import_batch(
         imported = _store_with_files(workspace, user, batch, dataset, answers or {}, progress)
     else:
         imported = _store(workspace, user, batch, dataset, answers or {}, progress)
+    profiles.teach(workspace, user, batch.questions.lessons)
     if find_events:
         time_lapses.analyse_cohorts(workspace, models, imported.cohorts, progress)
     imported.problems = [*batch.problems, *imported.problems]
@@ -62,6 +64,7 @@ def preview(
     broken = batch_files.check_files(batch, progress)
     plan = Plan(workspace, batch_files.without_broken_files(batch), dataset, answers or {})
     imported = plan.imported
+    imported.destinations = plan.destinations()
     imported.problems = [*batch.problems, *broken, *imported.problems]
     return imported
 
@@ -127,6 +130,7 @@ def _store(
 
 def _write(workspace: Workspace, user: User, plan: Plan, dataset: str) -> Imported:
     act = history.begin(workspace, Kind.IMPORT, user.name, dataset)
+    history.note_sheets(workspace, act, plan.batch.sheets)
     record_writer.write(workspace, plan.changes, act)
     imported = plan.imported
     counts = f"{imported.added} embryos added, {len(imported.changes)} changes"

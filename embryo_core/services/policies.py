@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from embryo_core.common.errors import UserError
+from embryo_core.records.genetics import broadly
 from embryo_core.records.roles import Right, User
 from embryo_core.records.words import Genetics
 from embryo_core.scoring.policy import SET_APART, TIERS, Policy
@@ -17,7 +18,8 @@ def policy_of(workspace: Workspace | None) -> Policy:
         return Policy()
     tiers = preferences.get(workspace, Preference.TIERS, TIERS)
     return Policy(
-        tiers={Genetics(result): tier for result, tier in tiers.items()},
+        # A lab that has set no tier for a kind of mosaic has set one for all mosaics.
+        tiers={result: tiers.get(result, tiers[broadly(result)]) for result in Genetics},
         thresholds=preferences.get(workspace, Preference.THRESHOLDS, {}),
     )
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, part_of, unwatched
+from embryo_core.intake.matching import unmatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
@@ -30,6 +31,7 @@ class RankedFiles(NamedTuple):
     results: list[Result]
     problems: list[str]
     """Files and cells that were left out, and why."""
+    unused_columns: list[str]
 
 
 def rank(
@@ -71,7 +73,9 @@ def rank_files(
     batch = batches.read_files(workspace, files, models.default_species)
     if not batch.embryos:
         raise UserError("The sheet names no embryo or picture.")
-    return RankedFiles(rank(workspace, user, models, batch.embryos, progress), batch.problems)
+    unmatched.ask_within(batch)
+    results = rank(workspace, user, models, batch.embryos, progress)
+    return RankedFiles(results, batch.problems, batch.unused_columns)
 
 
 def rank_dataset(

@@ -38,6 +38,8 @@ def delete_with_patient(workspace: Workspace, cohort: Cohort) -> None:
         " JOIN embryos e ON e.cycle = c.id WHERE her.id = ?)",
         (cohort.key.patient_id, cohort.patient),
     )
+    # Any of them may be named after her.
+    workspace.db.execute("UPDATE acts SET sheets = '' WHERE sheets != ''")
     workspace.db.execute("DELETE FROM patients WHERE id = ?", (cohort.patient,))
     workspace.db.execute("DELETE FROM cycles WHERE id = ?", (cohort.id,))
     leftovers = (

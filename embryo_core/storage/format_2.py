@@ -6,11 +6,13 @@ Where those contradict each other, both values are kept in a doubt for a person 
 import json
 from collections import defaultdict
 
-from embryo_core.records.columns import OF_CYCLE, Facts, label, spelt_out
+from embryo_core.intake.sheets.look_alikes import would_bar
+from embryo_core.records.columns import COLUMNS, OF_CYCLE, Facts, label, spelt_out
 from embryo_core.records.embryo import best_first
 from embryo_core.records.record import Cycle, Record, StoredEmbryo
 from embryo_core.records.transfer import TRANSFER_COLUMNS
 from embryo_core.records.transfer_rows import record_rows
+from embryo_core.records.unread import KEPT_NAMES
 from embryo_core.records.words import Fate, Moment
 from embryo_core.storage import format_2_history, record_writer, scopes
 from embryo_core.storage.record_reader import read_whole
@@ -24,6 +26,8 @@ NEW_COLUMNS = (
     "heartbeats",
     "pregnancy_loss",
     "lost_to_follow_up",
+    "pgt_detail",
+    "iets_stage",
 )
 
 
@@ -38,6 +42,7 @@ def fill(workspace: Workspace) -> None:
             name: value for name, value in facts.items() if name not in ("fate", *TRANSFER_COLUMNS)
         }
         _check_day(embryo)
+        _check_unused_columns(embryo)
     _restore_decisions(workspace, old)
     _record_fates(old)
     for cycle in reading.record.cycles:
@@ -57,6 +62,13 @@ def _check_day(embryo: StoredEmbryo) -> None:
     stills = best_first([each for each in embryo.pictures if each.moment is Moment.BLASTOCYST])
     if day and stills and stills[0].day and stills[0].day != day:
         embryo.doubt(f"Its day is {day}, but its latest picture is of day {stills[0].day}.")
+
+
+def _check_unused_columns(embryo: StoredEmbryo) -> None:
+    """A PGT result or a fate under a header that was not known was kept as the lab's own."""
+    for name, value in embryo.findings.items():
+        if name not in COLUMNS and name not in KEPT_NAMES and would_bar(str(value)):
+            embryo.doubt(f'Its column "{name}" says "{value}", which its rank does not allow for.')
 
 
 def _restore_decisions(workspace: Workspace, old: dict[StoredEmbryo, Facts]) -> None:

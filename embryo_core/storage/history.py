@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from embryo_core.records.acts import Act, Difference, Kind
+from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.transfer import DETAILS
@@ -21,6 +21,7 @@ COLUMN_NAMES = {
     "patients": {"name": "patient_name", "born": "date_of_birth"},
 }
 MOST_DIFFERENCES = 2000
+ROWS_LOOKED_AT = 2000
 
 
 def begin(
@@ -31,6 +32,10 @@ def begin(
         "INSERT INTO acts (at, user, dataset, kind, undoes) VALUES (?, ?, ?, ?, ?) RETURNING id"
     )
     return int(workspace.value(insert, now(), user, dataset, kind, undoes))
+
+
+def note_sheets(workspace: Workspace, act: int, names: Sequence[str]) -> None:
+    workspace.db.execute("UPDATE acts SET sheets = ? WHERE id = ?", ("\n".join(names), act))
 
 
 def next_number(workspace: Workspace) -> int:
@@ -52,10 +57,36 @@ def recent(workspace: Workspace, kinds: Sequence[Kind], limit: int) -> list[Act]
         act.added = workspace.value(
             "SELECT COUNT(*) FROM embryos WHERE added_by = ? AND gone IS NULL", act.id
         )
+        act.patients, act.files = _patients_of(workspace, act.id), _files_of(workspace, act.id)
         query = "SELECT old, new FROM changes WHERE act = ? AND in_table = 'datasets'"
         renamed = workspace.db.execute(query, (act.id,)) if act.kind is Kind.RENAME else ()
         act.differences = [Difference("Dataset", "dataset", old, new) for old, new in renamed]
     return acts
+
+
+def _patients_of(workspace: Workspace, act: int) -> list[str]:
+    touched = (
+        "SELECT cycle FROM embryos WHERE added_by = ?1"
+        " UNION ALL SELECT cycle FROM pictures p JOIN embryos e ON e.id = embryo"
+        " WHERE p.added_by = ?1"
+        " UNION ALL SELECT coalesce(c.cycle, e.cycle, t.cycle) FROM changes c"
+        " LEFT JOIN embryos e ON e.id = c.embryo LEFT JOIN embryos t ON t.transfer = c.transfer"
+        f" WHERE act = ?1 LIMIT {ROWS_LOOKED_AT}"
+    )
+    query = (
+        f"SELECT DISTINCT patient_id FROM ({touched}) JOIN cycles ON cycles.id = cycle"
+        f" JOIN patients ON patients.id = patient LIMIT {MOST_NAMED + 1}"
+    )
+    return workspace.column(query, act)
+
+
+def _files_of(workspace: Workspace, act: int) -> list[str]:
+    sheets = workspace.value("SELECT sheets FROM acts WHERE id = ?", act).splitlines()
+    query = (
+        "SELECT name FROM pictures WHERE added_by = ?1"
+        f" UNION ALL SELECT name FROM time_lapses WHERE added_by = ?1 LIMIT {MOST_NAMED + 1}"
+    )
+    return [*sheets, *workspace.column(query, act)][: MOST_NAMED + 1]
 
 
 def of_cohorts(workspace: Workspace, shown: Sequence[Cohort]) -> list[Act]:

@@ -8,8 +8,9 @@ from embryo_core.storage.workspace import Workspace
 
 
 class Preference(StrEnum):
-    COLUMNS = "columns"
-    """The lab's headers, and the column that each was mapped to."""
+    PROFILE = "profile"
+    """For each topic, what the lab writes and what that means."""
+    UPLOAD = "upload"
     TIERS = "tiers"
     THRESHOLDS = "thresholds"
     SIMULATED = "simulated"

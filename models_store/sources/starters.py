@@ -6,6 +6,8 @@ from pathlib import Path
 from embryo_core.intake.batches import read_batch
 from embryo_core.models.bundle import Contents
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.profile import Lesson, Profile, Topic
+from embryo_core.records.questions import Questions
 from embryo_core.records.words import Species
 from embryo_core.training import trainer
 from embryo_core.training.data.selection import select
@@ -54,7 +56,7 @@ def bovine(data: Path) -> None:
         [data / "bovine/images"],
         data / "bovine/labels.csv",
         Species.BOVINE,
-        {"grade_modal": "iets"},
+        Questions(profile=Profile([Lesson(Topic.COLUMN, "grade_modal", "iets")])),
     ).embryos
     scoring = _train(
         embryos,

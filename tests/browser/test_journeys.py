@@ -8,13 +8,14 @@ import embryo_core
 from embryo_core.records.roles import OWNER, Role
 from embryo_core.records.words import Moment
 from embryo_core.reports.tables import ranking_row
-from embryo_core.services import accounts, batches, datasets, demo, demo_workspace, jobs
+from embryo_core.services import accounts, datasets, demo, demo_workspace, jobs, profiles
 from embryo_core.services.job_requests import TrainingJob
 from embryo_core.storage.jobs import lock as job_lock
 from embryo_core.training.progress import TrainingProgress
 from tests.helpers import drawn, frames_of, ranked, record_of, rows, store, zipped
 from tests.serving import (
     ERRORS,
+    answer,
     enter,
     go_to,
     in_memory,
@@ -98,8 +99,8 @@ def test_from_pictures_and_a_sheet_to_a_decision_and_a_pdf(visit, data, workspac
     with serving() as server:
         page = visit(server.url)
         upload(page, in_memory(files | {"sheet.csv": SHEET.encode("utf-16")}))
-        wait_for_text(page, "is AMH in ng/mL or pmol/L?")
-        pick(page, "AMH", "pmol")
+        wait_for_text(page, "Is it ng/mL or pmol/L?")
+        answer(page, "pmol/L")
         press(page, "Save and rank")
         expect(cards(page)).to_have_text(["Embryo 11", "Embryo 2", "Embryo 7"])
         expect(page.locator(".ec-cards")).to_contain_text("Set apart: aneuploid")
@@ -121,7 +122,7 @@ def test_from_pictures_and_a_sheet_to_a_decision_and_a_pdf(visit, data, workspac
         wait_for_text(page, "No transfer is waiting")
     facts = datasets.members(workspace, OWNER, "Clinic")[1].facts
     assert (facts["amh_ng_ml"], facts["bmi"], facts["babies_born"]) == (2, 23.5, 1)
-    assert batches.remembered_columns(workspace) == {"AMH": "amh_pmol_l"}
+    assert list(profiles.profile_of(workspace)) == [("column", "AMH", "amh_pmol_l")]
 
 
 def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clinic_copy):

@@ -16,14 +16,17 @@ def rows_of(batch, default=NO_DEFAULT):
 
 
 def with_first_row(batch, **changes):
-    first, *rest = rows_of(batch)
-    return corrected(batch, [replace(first, **changes), *rest], NO_DEFAULT)
+    """The first that has a file."""
+    rows = rows_of(batch)
+    first = next(position for position, line in enumerate(lines_of(batch)) if line.file)
+    rows[first] = replace(rows[first], **changes)
+    return corrected(batch, rows, NO_DEFAULT)
 
 
 def test_a_picture_and_a_time_lapse_have_a_row_each():
     assert rows_of(batch_named(["e1_day3.jpg", *FRAMES])) == [
-        CorrectionRow(True, "e1_day3.jpg", Key(embryo_id="e1"), Moment.FOUR_CELL, day=3),
-        CorrectionRow(True, "e2", Key(embryo_id="e2"), None, day=None),
+        CorrectionRow(True, Key(embryo_id="e1"), Moment.FOUR_CELL, day=3),
+        CorrectionRow(True, Key(embryo_id="e2"), None, day=None),
     ]
 
 
@@ -116,3 +119,30 @@ def test_a_corrected_patient_takes_her_other_rows_along():
     corrected_batch = with_first_row(batch, key=Key("B", "", "1"))
     assert files_by_key(corrected_batch) == {"B||1": ["1.jpg"], "B||2": []}
     assert corrected_batch.cycle_facts == [(Key("B"), {"age": 30})]
+
+
+def test_a_row_whose_picture_is_another_rows_still_tells_of_its_embryo():
+    batch = batch_named(["1.jpg"], "cycle,embryo,pgt\nA,1,aneuploid\nA,2,euploid")
+    embryos = with_first_row(batch, key=Key("", "A", "2")).embryos
+    assert [(each.facts["pgt"], each.file_names) for each in embryos] == [
+        ("euploid", ["1.jpg"]),
+        ("aneuploid", []),
+    ]
+
+
+def test_a_row_can_be_given_to_a_picture_but_not_to_another_row():
+    batch = batch_named(["x.jpg", "1.jpg"], "embryo,pgt\n1,euploid\n2,aneuploid")
+
+    def with_row_as(embryo_id):
+        rows = [
+            replace(r, key=Key("", "", embryo_id)) if r.key.embryo_id == "2" else r
+            for r in rows_of(batch)
+        ]
+        return corrected(batch, rows, NO_DEFAULT)
+
+    assert [
+        each.facts["pgt"]
+        for each in with_row_as("x").settled().embryos
+        if "x.jpg" in each.file_names
+    ] == ["aneuploid"]
+    assert "Two rows" in with_row_as("1").ambiguities[0]

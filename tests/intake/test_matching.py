@@ -33,7 +33,7 @@ def test_storks_planes_are_one_embryo(data):
         (["e1_F0.jpg", "e1_F-15.jpg"], ["||e1"]),
         (["e1_pn.jpg", "e1_blastocyst.jpg", "e1_day6.jpg"], ["||e1"]),
         (["x/e1/pn.jpg", "x/e1/morula.jpg", "x/e2/pn.jpg"], ["||e1", "||e2"]),
-        (["D3_01.jpg", "D5_01.jpg", "2cells.jpg"], ["||2cells", "||D3_01", "||D5_01"]),
+        (["D3_01.jpg", "D5_01.jpg", "2cells.jpg"], ["||01", "||2cells"]),
         (["a.jpg", "a.png"], ["||a.jpg", "||a.png"]),
         (["good/1.jpg", "poor/1.jpg"], ["||good/1", "||poor/1"]),
         (["in/May/1.jpg", "in/June/1.jpg"], ["|June|1", "|May|1"]),

@@ -1,5 +1,7 @@
 import csv
 import io
+import tracemalloc
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -10,8 +12,11 @@ from hypothesis import strategies as st
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
-from embryo_core.intake.batches import read_sheet
+from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.records.embryo import Key
+from embryo_core.records.questions import Questions, UnansweredError
+from embryo_core.records.unread import UNREAD
+from tests.helpers import batch_of, zipped
 
 HEADER = ["patient_id", "embryo_id", "age", "amh_ng_ml", "gardner", "live_birth", "transfer_date"]
 BODY = [
@@ -46,9 +51,13 @@ MEANT = [
 ]
 
 
-def read(content, name="sheet.csv", chosen=None):
+def read(content, name="sheet.csv", **answers):
     data = content if isinstance(content, bytes) else content.encode()
-    return read_sheet(File.in_memory(name, data), chosen)
+    questions = Questions(answers)
+    sheet = read_sheet(File.in_memory(name, data), questions)
+    if questions.unanswered:
+        raise UnansweredError(questions.unanswered)
+    return sheet
 
 
 def read_workbook(workbook):
@@ -87,7 +96,7 @@ def test_every_way_of_saving_gives_the_same_values(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
     writer.writerows([*above, header, first, [], second, BLANK_ROW])
-    sheet = read(text.getvalue().encode(encoding))
+    sheet = read(text.getvalue().encode(encoding), encoding="cp1252")
     assert keys_and_facts(sheet) == MEANT
     assert not sheet.problems
 
@@ -97,7 +106,7 @@ def test_every_way_of_saving_gives_the_same_values(
     [("Иванова Мария", "cp1251"), ("山田はなこ", "cp932"), ("Peña Núñez", "cp1252")],
 )
 def test_legacy_encodings_keep_names(name, encoding):
-    sheet = read(f"patient;embryo\n{name};1\n{name};2\n".encode(encoding))
+    sheet = read(f"patient;embryo\n{name};1\n{name};2\n".encode(encoding), encoding=encoding)
     assert sheet.rows[0].key.patient_id == name
 
 
@@ -134,24 +143,14 @@ def test_a_workbook_keeps_zeros_merged_cells_and_all_its_worksheets():
         ("Age", "350", "outside 15 to 60"),
         ("amh_ng_ml", "01.Mai", "turned into a date"),
         ("expansion", "2-Jan", "turned into a date"),
-        ("transfer_date", "01/02/2024", "day/month or month/day"),
         ("transfer_date", "March 2024", "not a whole"),
         ("live_birth", "maybe", "not one of"),
     ],
 )
-def test_a_bad_cell_is_named_and_left_out(header, cell, cause):
+def test_a_bad_cell_is_named_and_only_its_text_is_kept(header, cell, cause):
     sheet = read(f"Title\nembryo;{header};bmi\n1;{cell};22")
-    assert sheet.rows[0].facts == {"bmi": 22}
+    assert sheet.rows[0].facts == {UNREAD[header.lower()]: cell, "bmi": 22}
     assert all(part in sheet.problems[0] for part in ("row 3", header, cause))
-
-
-def test_amh_without_a_unit_is_asked_about():
-    assert "ng/mL or pmol/L" in read("embryo,AMH\n1,14.28").problems[0]
-
-
-def test_amh_is_read_in_the_unit_chosen():
-    sheet = read("embryo,AMH\n1,14.28", chosen={"amh": "amh_pmol_l"})
-    assert sheet.rows[0].facts == {"amh_ng_ml": 2}
 
 
 def test_an_unquoted_decimal_comma_does_not_shift_the_row():
@@ -180,3 +179,98 @@ def test_any_file_gives_a_sheet_or_a_message(start, junk):
         assert all(any(row.key) or row.image for row in read(start + junk).rows)
     except UserError as error:
         assert "sheet.csv" in str(error)
+
+
+@pytest.mark.slow
+def test_the_limit_itself_is_not_too_many():
+    lines = "".join(f"{number}\n" for number in range(limits.SHEET_ROWS))
+    assert len(read(f"Title\nembryo\n{lines}").rows) == limits.SHEET_ROWS
+
+
+def test_other_letters_in_an_id_that_is_not_unicode_are_asked_about():
+    with pytest.raises(UnansweredError, match=r"(?s)Côté \(Western\).*Cфtй \(Cyrillic\)"):
+        read("patient,embryo\nCôté,1".encode("cp1252"))
+
+
+def test_other_letters_that_change_no_id_are_not():
+    assert read("patient,embryo,note\nA,1,très bien".encode("cp1252")).rows[0].key == Key(
+        "A", "", "1"
+    )
+
+
+BLOCKS = "patient,cycle,embryo\nA,1,1\n,,2\n,2,1\n\nB,1,1\n,,2"
+
+
+def test_a_patient_on_her_first_row_alone_is_asked_about():
+    with pytest.raises(UnansweredError, match=r"row 3 .* patient A, cycle 1"):
+        read(BLOCKS)
+
+
+def test_once_confirmed_she_holds_for_the_rows_below():
+    keys = ["".join(row.key) for row in read(BLOCKS, blanks="above").rows]
+    assert keys == ["A11", "A12", "A21", "B11", "B12"]
+
+
+def test_but_not_for_the_next_patient_whose_id_was_forgotten():
+    sheet = read("patient,embryo\nA,1\n,2\n,1\n,2\nB,1\n,2", blanks="above")
+    assert [row.key.patient_id for row in sheet.rows] == ["A", "A", "", "", "B", "B"]
+    assert "row 4" in sheet.problems[0]
+
+
+def test_a_six_digit_date_that_lost_its_zero_is_no_spreadsheet_serial():
+    sheet = read("patient,DOB\nA,10290\nB,130290", dates="day-first")
+    assert [row.facts["date_of_birth"] for row in sheet.rows] == ["1990-02-01", "1990-02-13"]
+
+
+def test_a_date_that_does_not_fit_the_labs_order_is_not_turned_round():
+    assert "plausible" in read("embryo,transfer_date\n1,021324", dates="day-first").problems[0]
+
+
+def test_repeated_headers_that_disagree_keep_both_cells():
+    assert read("embryo,Age,Age\n1,34,41").rows[0].facts == {UNREAD["age"]: "34 or 41"}
+
+
+def test_a_frozen_embryo_that_is_also_ticked_as_transferred_is_transferred():
+    sheet = read("embryo,fate,Transferred\n1,frozen,yes\n2,frozen,no", column="fate")
+    assert [row.facts["fate"] for row in sheet.rows] == ["transferred", "frozen"]
+
+
+def test_results_with_no_embryo_column_are_not_given_to_the_whole_cycle():
+    with pytest.raises(UserError, match="no column that names the embryo"):
+        read("patient,Tube,pgt\nA,1,euploid")
+
+
+def changed_workbook(part, old, new):
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    workbook.active.append(["embryo", "age"])
+    workbook.active.append([1, 34])
+    workbook.save(file)
+    with zipfile.ZipFile(file) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    assert old in parts[part]
+    return zipped(parts | {part: parts[part].replace(old, new)})
+
+
+def test_a_vast_merged_range_takes_no_memory():
+    merged = b'</sheetData><mergeCells><mergeCell ref="E1:X1048576"/></mergeCells>'
+    content = changed_workbook("xl/worksheets/sheet1.xml", b"</sheetData>", merged)
+    tracemalloc.start()
+    sheet = read(content)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (sheet.rows[0].facts, peak < 20 * limits.MEGABYTE) == ({"age": 34}, True)
+
+
+def test_a_strict_workbook_is_named():
+    old, new = (
+        b"schemas.openxmlformats.org/officeDocument/2006",
+        b"purl.oclc.org/ooxml/officeDocument",
+    )
+    with pytest.raises(UserError, match="Strict"):
+        read(changed_workbook("_rels/.rels", old, new))
+
+
+def test_a_pdf_is_named_whether_it_is_given_as_a_sheet_or_lies_among_the_pictures():
+    with pytest.raises(UserError, match="PDF"):
+        read(b"%PDF-1.7\n")
+    assert "is a PDF" in batch_of({"pgt.pdf": b"%PDF"}).problems[0]

@@ -5,7 +5,8 @@ import pypdf
 import pytest
 
 from embryo_core.common.files import File
-from embryo_core.intake.batches import read_sheet
+from embryo_core.intake.sheets.reading import read_sheet
+from embryo_core.records.questions import Questions
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import NOTICE, Fate
 from embryo_core.reports.pdf.cohort_report import cohort_report
@@ -65,4 +66,7 @@ def test_a_formula_stays_text_and_reads_back_the_same():
     assert csv_bytes(rows).decode("utf-8-sig") == f"embryo_id,age\n'{FORMULA},-1.5\n"
     cell = openpyxl.load_workbook(io.BytesIO(xlsx_bytes(rows))).active["A2"]
     assert (cell.value, cell.data_type) == (FORMULA, "s")
-    assert read_sheet(File.in_memory("s.csv", csv_bytes(rows))).rows[0].key.embryo_id == FORMULA
+    assert (
+        read_sheet(File.in_memory("s.csv", csv_bytes(rows)), Questions()).rows[0].key.embryo_id
+        == FORMULA
+    )

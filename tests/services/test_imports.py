@@ -148,6 +148,7 @@ def test_an_unreadable_pgt_result_is_set_apart_until_it_is_given_clearly(workspa
         workspace,
         ["a.jpg", "b.jpg"],
         "cycle,embryo,pgt,PGT-M\n1,a,see report,\n1,b,euploid,affected",
+        value="hold",
     )
     assert [result.rank for result in ranked(workspace)] == [None, None]
     store(workspace, [], "cycle,embryo,pgt\n1,a,euploid")

@@ -17,7 +17,8 @@ from PIL import Image
 
 from embryo_core.common.errors import UserError
 from embryo_core.records.embryo import Key
-from embryo_core.records.questions import Topic, UnansweredError
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import UnansweredError
 from embryo_core.records.roles import OWNER
 from embryo_core.records.transfer import DETAILS, STAGES
 from embryo_core.records.words import Fate

@@ -17,7 +17,16 @@ from embryo_core.common.errors import UserError
 from embryo_core.records.acts import Kind
 from embryo_core.records.roles import OWNER, Role
 from embryo_core.records.words import Fate
-from embryo_core.services import backups, cohorts, correcting, erasure, history, logins, outcomes
+from embryo_core.services import (
+    backups,
+    cohorts,
+    correcting,
+    erasure,
+    history,
+    logins,
+    outcomes,
+    profiles,
+)
 from embryo_core.storage import migrating
 from embryo_core.storage.workspace import Workspace
 from tests.helpers import ROOT, embryo, export_as_csv, exported, rows, store, stored
@@ -191,3 +200,15 @@ def test_a_kill_at_any_point_of_the_migration_leaves_format_1(old):
     week = Workspace(old)
     assert export_as_csv(week, "past") == (FIXTURE / "past_export.csv").read_text()
     assert backups.verify(week, OWNER) == []
+
+
+def test_its_mapped_headers_and_its_unused_pgt_results_come_along(old):
+    with closing(sqlite3.connect(old / "embryo.db")) as db, db:
+        db.execute("""REPLACE INTO preferences VALUES ('columns', '{"Edad": "age"}')""")
+        db.execute(
+            "UPDATE embryos SET facts = json_set(facts, '$.Result', 'Aneuploid') WHERE id = 1"
+        )
+    workspace = Workspace(old)
+    assert list(profiles.profile_of(workspace)) == [("column", "Edad", "age")]
+    doubts = [doubt.text for each in history.in_doubt(workspace, OWNER) for doubt in each.doubts]
+    assert any('"Result" says "Aneuploid"' in doubt for doubt in doubts)

@@ -10,11 +10,13 @@ from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.compare.choosing import choose_embryo
 from embryo_core.dashboard.session import Visit
+from embryo_core.records import unread
 from embryo_core.records.columns import COLUMNS, OF_CYCLE, OF_PATIENT, Column, label
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.genetics import pgt_a
 from embryo_core.records.roles import Right
 from embryo_core.records.transfer import STAGES
-from embryo_core.records.words import GARDNER_PARTS, Species
+from embryo_core.records.words import GARDNER_PARTS, Genetics, Species
 from embryo_core.scoring.results import Result
 from embryo_core.services import decisions, editing
 
@@ -29,7 +31,7 @@ class Group(NamedTuple):
 APPEARANCE = ("day", *GARDNER_PARTS, "diameter_um", "pronuclei", "day3_cells", "day3_grade")
 OF_EMBRYO = {
     Species.HUMAN: (*APPEARANCE, "pgt", "pgt_m", "quality", "previous_transfers"),
-    Species.BOVINE: ("day", "iets", "diameter_um"),
+    Species.BOVINE: ("day", "iets_stage", "iets", "diameter_um"),
 }
 OF_TRANSFER = ("transfer_date", "transfer_type", "embryos_transferred", *STAGES)
 PLACE = "details"
@@ -41,6 +43,8 @@ def show(visit: Visit, results: Sequence[Result]) -> None:
     embryo = result.embryo
     groups = _groups(embryo)
     known = {**embryo.facts, **embryo.person, "day": result.day or ""}
+    if "pgt" in known:
+        known["pgt"] = pgt_a(known)
     shown = {name: str(known.get(name, "")) for group in groups for name in group.columns}
     key = f"facts-{embryo.id}-{embryo.version}"
 
@@ -59,7 +63,8 @@ def show(visit: Visit, results: Sequence[Result]) -> None:
         st.form_submit_button("Save details", type="primary", on_click=on_click)
     session.show_mistake(PLACE)
     _offer_to_clear_fate(visit, embryo)
-    others = embryo.facts.keys() - {*shown, "fate"}
+    _offer_to_dismiss(visit, embryo)
+    others = embryo.facts.keys() - {*shown, "fate", "pgt_detail", *unread.KEPT_NAMES}
     text.facts({label(name): str(value) for name, value in embryo.facts.items() if name in others})
 
 
@@ -86,10 +91,20 @@ def _offer_to_clear_fate(visit: Visit, embryo: Embryo) -> None:
             text.say(f"If it was recorded as {embryo.fate} by mistake.", muted=True)
 
 
+def _offer_to_dismiss(visit: Visit, embryo: Embryo) -> None:
+    for name in (name for name in embryo.facts if name in unread.KEPT_NAMES):
+        dismiss = partial(editing.dismiss_unread, *visit, embryo, name)
+        words = "Checked: nothing bars it" if name in unread.HOLDS else "Dismiss"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            key = f"dismiss-{embryo.id}-{embryo.version}-{name}"
+            st.button(words, key=key, on_click=session.action(dismiss, "Saved.", beside=PLACE))
+            text.say(f"{name}: {embryo.facts[name]}")
+
+
 def _field(column: Column, value: str, key: str) -> None:
     if column.choices:
         # A box that starts with a choice has no way to clear it, so the blank is a choice too.
-        choices = ("", *column.choices)
+        choices = ("", *(map(str, Genetics) if column.name == "pgt" else column.choices))
         st.selectbox(
             column.label,
             choices,

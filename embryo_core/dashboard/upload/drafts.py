@@ -1,104 +1,99 @@
-"""Take in the dropped files, and keep what was understood of them from one run to the next."""
+"""An upload that has been read and not yet saved, with all that the user has said of it."""
 
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-
-import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
-from embryo_core.dashboard.session import Visit
-from embryo_core.dashboard.upload.previews import Preview, previews_of
+from embryo_core.dashboard.upload.previews import Previews
 from embryo_core.intake import batches, corrections
-from embryo_core.intake.batches import Delivery, UnplacedSheetError
-from embryo_core.records.embryo import Batch
+from embryo_core.intake.batches import Delivery
+from embryo_core.intake.corrections import CorrectionRow, Line
+from embryo_core.intake.sheets.reading import UnplacedSheetError, read_sheet
+from embryo_core.intake.sheets.rows import ReadColumn, Sheet
+from embryo_core.records.embryo import Batch, Key
+from embryo_core.records.profile import Lesson, Profile
+from embryo_core.records.questions import Questions
+from embryo_core.records.words import Species
 from embryo_core.services import batch_files
-from embryo_core.services.batches import remembered_columns
-
-DRAFT = "draft"
-UPLOADS_SAVED = "uploads"
 
 
 @dataclass
 class Draft:
-    """An upload that has been read, and not yet saved."""
+    """What the user has said outlasts each reading, and the adding or removing of a file."""
 
-    file_ids: tuple[str, ...]
-    delivery: Delivery
-    chosen_columns: dict[str, str]
-    """The headers that a user has mapped, and the column that each is to be read as."""
-    mapping: dict[str, str] = field(default_factory=dict)
-    """Every header of its sheets, and the column that each was read as."""
-    batch: Batch = field(default_factory=Batch)
-    previews: list[Preview] = field(default_factory=list)
-    """One for each of the batch's lines."""
+    key: str
+    """For its widgets."""
+    file_ids: tuple[str, ...] = ()
+    delivery: Delivery = field(default_factory=Delivery)
+
     answers: dict[str, str] = field(default_factory=dict)
-    readings: int = 0
+    told: Profile = field(default_factory=Profile)
+    corrections: dict[tuple[str, str, int], dict[str, Any]] = field(default_factory=dict)
+    """For a line's id, each field that was changed: `keep`, an id, `moment` or `day`."""
+    sheets_left_out: set[str] = field(default_factory=set)
+
+    batch: Batch = field(default_factory=Batch)
+    lines: list[Line] = field(default_factory=list)
+    columns: dict[str, ReadColumn] = field(default_factory=dict)
+    """Of all its sheets, by header."""
+    refusals: dict[str, UserError] = field(default_factory=dict)
+    """Why each sheet that could not be read was not."""
+    previews: Previews = field(default_factory=Previews)
+    _digests: dict[File, str] = field(default_factory=dict)
+    _read_with: object = None
 
     @property
-    def key(self) -> str:
-        """For its widgets, which start afresh with other files or another reading."""
-        return f"{hash(self.file_ids)}-{self.readings}"
+    def is_understood(self) -> bool:
+        return not (self.refusals or self.batch.questions.unanswered)
 
-    def read(self) -> None:
-        """Make the batch anew. A sheet that cannot be read becomes one of its problems."""
-        self.mapping = {}
-        sheets = []
-        unread = []
-        for file in self.delivery.sheets:
-            try:
-                sheet = batches.read_sheet(file, self.chosen_columns)
-            except UserError as error:
-                unread.append(str(error))
-                if isinstance(error, UnplacedSheetError):
-                    self.mapping |= error.mapping
-            else:
-                sheets.append(sheet)
-                self.mapping |= sheet.mapping
-        batch = batches.make_batch(self.delivery, sheets)
-        # Once here, and not again at each click.
-        batch.problems += [*unread, *batch_files.check_files(batch)]
+    def tell(self, lesson: Lesson) -> None:
+        self.told |= Profile([lesson])
+
+    def read(self, profile: Profile, species: Species | None) -> None:
+        """Make the batch anew, if anything that bears on reading it has changed."""
+        said = (self.file_ids, list(profile), list(self.told), set(self.sheets_left_out), species)
+        if self._read_with != (said, self._answers_on_reading()):
+            self._read(Questions(dict(self.answers), profile, self.told), species)
+            self._read_with = said, self._answers_on_reading()
+
+    def rows(self, default: Key) -> list[CorrectionRow]:
+        """One for each line, as the user has left it."""
+        rows = []
+        for line in self.lines:
+            row = corrections.row_of(line, default)
+            if changes := self.corrections.get(line.id):
+                ids = {name: changes[name] for name in Key._fields if name in changes}
+                others = {name: changes[name] for name in changes if name not in ids}
+                row = replace(row, key=row.key._replace(**ids), **others)
+            rows.append(row)
+        return corrections.followed(self.lines, rows, default)
+
+    def _answers_on_reading(self) -> list[str | None]:
+        asked = self.batch.questions.asked.values()
+        return [self.answers.get(name) for each in asked for name in (each.id, each.topic)]
+
+    def _read(self, questions: Questions, species: Species | None) -> None:
+        self.columns, self.refusals = {}, {}
+        files = [file for file in self.delivery.sheets if file.name not in self.sheets_left_out]
+        sheets = list(filter(None, (self._sheet(file, questions, species) for file in files)))
+        batch = batches.make_batch(self.delivery, sheets, questions, species)
+        pictures = [picture for embryo in batch.embryos for picture in embryo.pictures]
+        # Each picture is checked once, and not again at each answer.
+        for picture in pictures:
+            picture.digest = self._digests.get(picture.file, "")
+        batch.problems += batch_files.check_files(batch)
+        self._digests = {picture.file: picture.digest for picture in pictures}
         self.batch = batch_files.without_broken_files(batch)
-        self.previews = previews_of(corrections.lines_of(self.batch))
-        self.readings += 1
+        self.lines = corrections.lines_of(self.batch)
 
-
-def from_uploader(visit: Visit, whole_folder: bool) -> Draft | None:
-    """Draw the place to drop files. Returns the draft of those that lie in it, if any do."""
-    uploaded = st.file_uploader(
-        "Files",
-        accept_multiple_files="directory" if whole_folder else True,
-        key=f"files-{st.session_state.get(UPLOADS_SAVED, 0)}-{whole_folder}",
-        label_visibility="collapsed",
-    )
-    if not uploaded:
-        st.session_state.pop(DRAFT, None)
-        return None
-    draft: Draft | None = st.session_state.get(DRAFT)
-    if draft is None or draft.file_ids != _ids(uploaded):
-        with st.spinner("Reading the files"):
-            draft = _read(visit, uploaded)
-        st.session_state[DRAFT] = draft
-    return draft
-
-
-def start_afresh() -> None:
-    """Drop the draft, and empty the uploader by giving it a new key."""
-    del st.session_state[DRAFT]
-    st.session_state[UPLOADS_SAVED] = st.session_state.get(UPLOADS_SAVED, 0) + 1
-
-
-def _ids(uploaded: Sequence[UploadedFile]) -> tuple[str, ...]:
-    return tuple(file.file_id for file in uploaded)
-
-
-def _read(visit: Visit, uploaded: Sequence[UploadedFile]) -> Draft:
-    files = [
-        File.in_memory(unicodedata.normalize("NFC", file.name), file.getvalue())
-        for file in uploaded
-    ]
-    draft = Draft(_ids(uploaded), batches.sort_files(files), remembered_columns(visit.workspace))
-    draft.read()
-    return draft
+    def _sheet(self, file: File, questions: Questions, species: Species | None) -> Sheet | None:
+        try:
+            sheet = read_sheet(file, questions, species, self.delivery.picture_names)
+        except UserError as error:
+            self.refusals[file.name] = error.with_traceback(None)
+            if isinstance(error, UnplacedSheetError):
+                self.columns |= error.sheet.columns
+            return None
+        self.columns |= sheet.columns
+        return sheet

@@ -26,15 +26,26 @@ class Preview(NamedTuple):
     note: str = ""
 
 
-def previews_of(lines: Sequence[Line]) -> list[Preview]:
-    """One for each line. Those beyond the first so many are blank."""
-    first = lines[:MOST_PREVIEWS]
-    analyses = analyse([PictureRequest(_picture_of(line)) for line in first])
-    previews = [
+class Previews:
+    """Each file's is made once, when it is first shown."""
+
+    def __init__(self) -> None:
+        self._by_line: dict[tuple[str, str, int], Preview] = {}
+
+    def of(self, lines: Sequence[Line]) -> list[Preview]:
+        """One for each line. Those beyond the first so many are blank."""
+        new = [line for line in lines[:MOST_PREVIEWS] if line.file and line.id not in self._by_line]
+        if new:
+            self._by_line |= zip((line.id for line in new), _previews_of(new), strict=True)
+        return [self._by_line.get(line.id, Preview()) for line in lines]
+
+
+def _previews_of(lines: Sequence[Line]) -> list[Preview]:
+    analyses = analyse([PictureRequest(_picture_of(line)) for line in lines])
+    return [
         Preview(uri, _note(line, analysis))
-        for line, analysis, uri in zip(first, analyses, in_parallel(_uri, analyses), strict=True)
+        for line, analysis, uri in zip(lines, analyses, in_parallel(_uri, analyses), strict=True)
     ]
-    return previews + [Preview() for _ in lines[MOST_PREVIEWS:]]
 
 
 def _picture_of(line: Line) -> Picture:

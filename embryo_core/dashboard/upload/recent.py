@@ -32,7 +32,9 @@ def show(visit: Visit) -> None:
 def _upload_line(visit: Visit, upload: Act) -> None:
     take_back = session.action(lambda: history.undo(*visit, upload.id), "The upload was undone.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.say(history_wording.upload_line(upload))
+        with st.container(gap=None):
+            text.say(history_wording.upload_contents(upload))
+            text.say(history_wording.upload_line(upload), muted=True)
         with st.popover("Undo", key=f"undo-{upload.id}"):
             st.write("Its new embryos and pictures are deleted, and its changes are put back.")
             st.button("Undo this upload", key=f"really-{upload.id}", on_click=take_back)

@@ -1,64 +1,50 @@
-"""Show what saving an upload would do, and save it."""
+"""Show what saving an upload would change, and save it."""
 
 import streamlit as st
 
-from embryo_core.common.errors import UserError
 from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text, widgets
 from embryo_core.dashboard.session import Visit
-from embryo_core.dashboard.upload import drafts, questions
+from embryo_core.dashboard.upload import dropping
 from embryo_core.dashboard.upload.drafts import Draft
-from embryo_core.records.embryo import Batch
-from embryo_core.records.questions import Answers
-from embryo_core.services import batches, importing, registry
-from embryo_core.services.import_plans import Change, Imported
+from embryo_core.dashboard.upload.reviewing import Review
+from embryo_core.services import importing, registry
+from embryo_core.services.import_plans import Change
+from embryo_core.services.profiles import UploadSettings
 
-MOST_PROBLEMS_SHOWN = 12
 MOST_CHANGES_SHOWN = 5000
 
 
-def review_and_save(visit: Visit, draft: Draft, batch: Batch, dataset: str) -> None:
-    """`batch` is the draft's, as corrected. Saving is offered only if nothing is left unclear."""
-    is_settled = _ask_about_ambiguities(draft)
-    preview = _preview(visit, batch, dataset, draft.answers)
-    questions.show(draft, preview.questions)
-    text.notices(preview.problems, "warning", MOST_PROBLEMS_SHOWN)
-    if preview.changes:
-        st.dataframe(
-            [_change_row(change) for change in preview.changes[:MOST_CHANGES_SHOWN]],
-            hide_index=True,
-        )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        may_save = is_settled and bool(preview.cohorts) and not preview.questions.unanswered
+def show_changes(review: Review) -> None:
+    if changes := review.preview.changes:
+        with st.container(gap="xsmall"):
+            st.html(text.tag("Changes to stored embryos", "ec-name"))
+            st.dataframe(list(map(_change_row, changes[:MOST_CHANGES_SHOWN])), hide_index=True)
+
+
+def offer(
+    visit: Visit, draft: Draft, review: Review, settings: UploadSettings, is_settled: bool
+) -> None:
+    """Saving is offered only if nothing is left unclear. The button stays in view."""
+    may_save = is_settled and bool(review.preview.cohorts) and not review.open_questions
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button("Save and rank", type="primary", disabled=not may_save)
-        text.say(_summary(preview))
-    if is_pressed:
-        _save(visit, draft, batch, dataset)
+        text.say(_summary(draft, review, settings, is_settled))
+    if is_pressed and may_save:
+        _save(visit, draft, review, settings.dataset)
 
 
-def _summary(preview: Imported) -> str:
-    if unanswered := preview.questions.unanswered:
-        return f"{counted(len(unanswered), 'question')} to answer first."
+def _summary(draft: Draft, review: Review, settings: UploadSettings, is_settled: bool) -> str:
+    if count := len(review.open_questions) + len(draft.refusals) + (not is_settled):
+        return f"{counted(count, 'question')} to answer first."
+    if review.refusal:
+        return "It cannot be saved as it is. The reason is above."
+    preview = review.preview
     return (
         f"{counted(preview.added, 'new embryo')} in {counted(len(preview.cohorts), 'cohort')},"
         f" and {counted(len(preview.changes), 'change')} to stored ones."
+        f" Dataset: {settings.dataset}. Species: {settings.species}."
     )
-
-
-def _ask_about_ambiguities(draft: Draft) -> bool:
-    """Returns whether there are none, or the user has settled them."""
-    if not draft.batch.ambiguities:
-        return True
-    text.notices(draft.batch.ambiguities, "error")
-    return st.checkbox("I have corrected the table, and each file is now under the right embryo")
-
-
-def _preview(visit: Visit, batch: Batch, dataset: str, answers: Answers) -> Imported:
-    try:
-        return importing.preview(*visit, batch, dataset, answers=answers)
-    except UserError as error:
-        text.notice(str(error), "error")
-        return Imported(problems=batch.problems)
 
 
 def _change_row(change: Change) -> dict[str, str]:
@@ -70,15 +56,20 @@ def _change_row(change: Change) -> dict[str, str]:
     }
 
 
-def _save(visit: Visit, draft: Draft, batch: Batch, dataset: str) -> None:
+def _save(visit: Visit, draft: Draft, review: Review, dataset: str) -> None:
     models = registry.active_models(visit.workspace)
-    with widgets.progress() as progress:
+    with st.bottom, widgets.progress() as progress:
         # Compare finds the events, in a job that outlives the tab.
         saved = importing.import_batch(
-            *visit, models, batch, dataset, progress, answers=draft.answers, find_events=False
+            *visit,
+            models,
+            review.batch,
+            dataset,
+            progress,
+            answers=draft.answers,
+            find_events=False,
         )
-    batches.remember_columns(*visit, draft.chosen_columns)
-    drafts.start_afresh()
+    dropping.end_draft()
     if len(saved.cohorts) > 1:
         session.leave_message(
             f"Saved {len(saved.cohorts)} cohorts. The rest are under “Other cohorts”, and on Home."

@@ -2,23 +2,26 @@
 
 import streamlit as st
 
+from embryo_core.common.text import some_of
 from embryo_core.dashboard import text, widgets
 from embryo_core.dashboard.upload.drafts import Draft
 from embryo_core.intake.sheets import headers
+from embryo_core.intake.sheets.grid import shortened
+from embryo_core.intake.sheets.meanings import UNUSED
 from embryo_core.records.columns import COLUMNS
+from embryo_core.records.profile import Lesson, Topic
 from embryo_core.records.words import GARDNER_PARTS
 from embryo_core.reports.spreadsheets import xlsx_bytes
 
 LABELS = {
-    headers.OWN: "Keep under its own name",
-    headers.IGNORED: "Leave out",
-    headers.AMH_WITHOUT_UNIT: "AMH: choose the unit",
+    **UNUSED,
+    headers.AMH_WITHOUT_UNIT: "AMH, with its unit in each cell",
     headers.SLIDE: "Slide",
     headers.WELL: "Well",
     **{name: column.label for name, column in COLUMNS.items()},
 }
 # Each only says in another way what a column of the template does.
-NOT_IN_TEMPLATE = ("amh_pmol_l", *GARDNER_PARTS)
+NOT_IN_TEMPLATE = ("amh_pmol_l", "pgt_detail", "iets_stage", *GARDNER_PARTS)
 TEMPLATE = [name for name in COLUMNS if name not in NOT_IN_TEMPLATE]
 
 
@@ -29,31 +32,35 @@ def template_button() -> None:
 
 
 def mapping(draft: Draft) -> None:
-    """A choice of column for each header. It lies open if the user has something to answer."""
-    if not draft.mapping:
+    """A choice of column for each header. It lies open while the user is teaching it."""
+    if not draft.columns:
         return
-    read_as = draft.mapping.values()
-    recognised = sum(name in COLUMNS for name in read_as)
-    is_unclear = recognised == 0 or headers.AMH_WITHOUT_UNIT in read_as
+    unused = list(dict.fromkeys(draft.batch.unused_columns))
+    title = "Sheet columns"
+    if not draft.refusals:
+        title += f" (not used: {some_of(unused)})" if unused else " (all are used)"
+    is_being_taught = any(
+        each.topic is Topic.COLUMN for each in (*draft.told, *draft.batch.questions.asked.values())
+    )
     with (
-        st.expander(f"Sheet columns: {recognised} of {len(read_as)} recognised", is_unclear),
+        st.expander(text.literal(title), bool(draft.refusals) or is_being_taught),
         st.grid(5, min_column_width=180),
     ):
-        for number, header in enumerate(draft.mapping):
-            _choose_column(draft, header, key=f"column-{draft.key}-{number}")
+        for header, column in draft.columns.items():
+            with st.container(gap=None):
+                _choose_column(draft, header, column.name)
+                text.say(shortened(", ".join(column.sample)), muted=True)
 
 
-def _choose_column(draft: Draft, header: str, key: str) -> None:
-    def read_again() -> None:
-        draft.chosen_columns[header] = st.session_state[key]
-        draft.read()
-
+def _choose_column(draft: Draft, header: str, name: str) -> None:
+    # With the reading in its key, it follows an answer that was given above.
+    key = f"column-{draft.key}-{header}-{name}"
     names = list(LABELS)
     st.selectbox(
         text.literal(header),
         names,
-        index=names.index(draft.mapping[header]),
+        index=names.index(name),
         format_func=LABELS.__getitem__,
         key=key,
-        on_change=read_again,
+        on_change=lambda: draft.tell(Lesson(Topic.COLUMN, header, st.session_state[key])),
     )

@@ -6,7 +6,8 @@ from embryo_core.intake.joining.arrivals import Arrival
 from embryo_core.intake.joining.evidence import Evidence
 from embryo_core.records import ids
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.questions import Choice, Questions, Topic
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions
 from embryo_core.records.record import Cycle, Record
 
 MOST_OFFERED = 6

@@ -10,7 +10,8 @@ from embryo_core.intake.joining.evidence import Evidence, is_known
 from embryo_core.intake.matching.names import IDS_IN_NAME
 from embryo_core.records import corrections, cycle_facts, ids, patients
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.questions import Choice, Questions, Topic, UnansweredError
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions, UnansweredError
 from embryo_core.records.record import Cycle, Gone, Record, StoredEmbryo
 
 MOST_EMBRYOS_OFFERED = 12

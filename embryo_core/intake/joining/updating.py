@@ -4,44 +4,30 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from embryo_core.common.text import capitalised
+from embryo_core.common.text import capitalised, some_of
 from embryo_core.intake.joining.arrivals import Arrival
 from embryo_core.intake.joining.cycle_rows import CycleRows
-from embryo_core.intake.joining.files import add_files, files_say
+from embryo_core.intake.joining.files import add_files
+from embryo_core.intake.joining.findings import may_overrule, may_replace, update_findings
 from embryo_core.intake.joining.identification import identify
+from embryo_core.intake.matching import unmatched
 from embryo_core.intake.matching.agreement import joined_facts
-from embryo_core.records import cycle_facts, ids, patients
+from embryo_core.records import cycle_facts, ids, patients, unread
 from embryo_core.records.columns import (
-    GENETICS,
     OF_CYCLE,
     OF_PATIENT,
     Facts,
-    Value,
-    label,
     of_cycle,
-    updated,
 )
-from embryo_core.records.embryo import Batch, Embryo, Key, with_latest_day
-from embryo_core.records.questions import Choice, Questions, Topic, UnansweredError
+from embryo_core.records.embryo import Batch, Embryo, Key
+from embryo_core.records.questions import Questions, UnansweredError
 from embryo_core.records.record import Cycle, Record, StoredEmbryo
 from embryo_core.records.transfer import TRANSFER_COLUMNS
 from embryo_core.records.transfer_rows import record_rows
-from embryo_core.records.words import Genetics
 
 MOST_MISSING_NAMED = 8
-NOT_FINDINGS = frozenset((*OF_PATIENT, *OF_CYCLE, "fate", *TRANSFER_COLUMNS))
-# From the least to the most that a result says against an embryo. A sheet may only go up unasked.
-GENETIC_WEIGHT = {
-    Genetics.UNTESTED: 0,
-    Genetics.NO_RESULT: 1,
-    Genetics.EUPLOID: 2,
-    "unaffected": 2,
-    "carrier": 2,
-    Genetics.MOSAIC: 3,
-    Genetics.ANEUPLOID: 4,
-    Genetics.AFFECTED: 5,
-}
 
 
 @dataclass
@@ -50,6 +36,8 @@ class Update:
 
     cohorts: list[Cycle] = field(default_factory=list)
     """Those that the batch is about, in its order."""
+    found: dict[Embryo, StoredEmbryo] = field(default_factory=dict)
+    """The entry of each of the batch's embryos."""
     new_files: dict[StoredEmbryo, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -82,6 +70,8 @@ class _Updater:
         self._keep_batchs_order(stored_before)
         self._update_patients(arrivals)
         self._note_missing_pictures(found)
+        self._ask_about_unmatched(told_of, batch)
+        self.result.found = found
         self._take_cycle_rows(batch)
         self._update_cycles()
         self._record_fates()
@@ -103,41 +93,9 @@ class _Updater:
                 self.result.new_files.setdefault(entry, []).extend(names)
             if new.wanted and not entry.has_files:
                 entry.awaits = ids.file_key(new.wanted[0])
-        self._update_findings(entry, said)
-
-    def _update_findings(self, entry: StoredEmbryo, said: Facts) -> None:
-        known = entry.findings
-        news = {
-            name: value
-            for name, value in said.items()
-            if name not in NOT_FINDINGS and self._may_replace(entry, name, known.get(name), value)
-        }
-        if entry.id and entry.has_files:
-            news = {
-                name: value for name, value in news.items() if not files_say(entry, name, value)
-            }
-        entry.findings = with_latest_day(updated(known, news), entry.pictures)
-
-    def _may_replace(
-        self, subject: StoredEmbryo | Cycle, name: str, known: Value | None, said: Value
-    ) -> bool:
-        """An older sheet must not bring back what a person corrected, or weaken a PGT result."""
-        if known == said:
-            return True
-        if (name, said) in subject.taken_back:
-            why = f'"{label(name)}" of {subject.key} was corrected to {known or "nothing"}.'
-        elif name in GENETICS and known and GENETIC_WEIGHT[str(said)] < GENETIC_WEIGHT[str(known)]:
-            why = f'"{label(name)}" of {subject.key} is recorded as {known}.'
-        else:
-            return True
-        return self._may_overrule(f"{why} The sheet says {said}.")
-
-    def _may_overrule(self, text: str) -> bool:
-        choices: dict[str, str] = {
-            Choice.KEEP: "Keep the record",
-            Choice.SHEET: "The sheet is right",
-        }
-        return self.questions.ask(Topic.RECORD, text, choices, default=Choice.KEEP) == Choice.SHEET
+        update_findings(entry, said, self.questions)
+        if any(new.is_listed for new in embryos) and unread.NO_ROW not in said:
+            entry.findings.pop(unread.NO_ROW, None)
 
     def _keep_batchs_order(self, stored_before: int) -> None:
         """New embryos are numbered, and so exported, in the order in which they came."""
@@ -168,12 +126,30 @@ class _Updater:
         missing = [new.wanted[0] for new, entry in found.items() if new.wanted and not entry.id]
         if not missing:
             return
-        named = ", ".join(missing[:MOST_MISSING_NAMED])
-        if len(missing) > MOST_MISSING_NAMED:
-            named += f" and {len(missing) - MOST_MISSING_NAMED} more"
+        named = some_of(missing, MOST_MISSING_NAMED)
         self.result.problems.append(
             f"Stored without a picture, as it was not among the files: {named}."
         )
+
+    def _ask_about_unmatched(
+        self, told_of: Mapping[StoredEmbryo, list[Embryo]], batch: Batch
+    ) -> None:
+        """Within one named cohort, each such row has had a question of its own."""
+        listed = {entry for entry, embryos in told_of.items() if any(e.is_listed for e in embryos)}
+        pictured = [
+            each for each in told_of if each not in listed and each.has_files and not each.id
+        ]
+        if not pictured:
+            return
+        asked_in = {entry.cycle for entry in pictured if not entry.cycle.is_anonymous}
+        rows = [
+            str(entry.key)
+            for entry in told_of
+            if entry in listed and not entry.has_files and entry.cycle not in asked_in
+        ]
+        facts = [(told_of[entry][0].file_names[0], entry.findings) for entry in pictured]
+        with suppress(UnansweredError):
+            unmatched.ask(facts, rows + batch.unplaced_rows, self.questions)
 
     def _take_cycle_rows(self, batch: Batch) -> None:
         """An embryo's own row outranks that of its cycle or its patient."""
@@ -210,7 +186,7 @@ class _Updater:
         for entry in (entry for cycle in meant for entry in cycle.embryos):
             own_row = self.rows.get(entry, {})
             unsaid = {name: value for name, value in general.items() if name not in own_row}
-            self._update_findings(entry, unsaid)
+            update_findings(entry, unsaid, self.questions)
             self.rows[entry] = general | own_row
         theirs = cohorts if key.patient_id else meant
         return [entry for cycle in theirs for entry in cycle.embryos]
@@ -222,13 +198,14 @@ class _Updater:
             by_cycle[cycle][entry] = {
                 name: value
                 for name, value in of_cycle(row).items()
-                if self._may_replace(cycle, name, cycle.facts.get(name), value)
+                if may_replace(cycle, name, cycle.facts.get(name), value, self.questions)
             }
         for cycle, rows in by_cycle.items():
             cycle_facts.state(cycle, rows)
 
     def _record_fates(self) -> None:
-        for embryo, text, is_doubt in record_rows(self.rows, self._may_overrule):
+        ask = partial(may_overrule, questions=self.questions)
+        for embryo, text, is_doubt in record_rows(self.rows, ask):
             self.result.problems.append(f"{capitalised(str(embryo.key))}: {text}")
             if is_doubt:
                 embryo.doubt(text)

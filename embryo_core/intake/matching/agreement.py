@@ -1,11 +1,12 @@
-"""Join what several rows say of one embryo or one cycle. A disputed fact is left out."""
+"""Join what several rows say of one embryo or one cycle. A disputed fact is kept as text."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from embryo_core.intake.sheets.rows import TWO_RESULTS, Row
-from embryo_core.records.columns import GENETICS, UNREAD_GENETICS, Facts, Value, label, of_cycle
+from embryo_core.intake.sheets.rows import Row
+from embryo_core.records.columns import Facts, Value, label, of_cycle
+from embryo_core.records.disputes import settle
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.transfer import TRANSFER_COLUMNS
 from embryo_core.records.words import Moment
@@ -99,12 +100,11 @@ def _agree(statements: Iterable[_Statement], about: Key, problems: list[str]) ->
         for name, value in statement.facts.items():
             versions[name].setdefault(value, statement.place)
 
-    disputed = {name for name, values in versions.items() if len(values) > 1}
-    for name in sorted(disputed):
-        problems.append(_dispute(name, about, versions[name]))
-    if disputed.intersection(GENETICS):
-        facts[UNREAD_GENETICS] = TWO_RESULTS
-    _remove(disputed, facts)
+    disputed = set()
+    for name, places in versions.items():
+        if len(places) > 1 and not settle(name, list(places), facts):
+            disputed.add(name)
+            problems.append(_dispute(name, about, places))
     return _Agreement(facts, disputed)
 
 

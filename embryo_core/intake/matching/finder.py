@@ -85,7 +85,9 @@ class Finder:
         for name in _names_meant_by(row):
             if name in self._by_name:
                 return self._by_name[name]
-        return []
+        # An id may be a file's whole name, with the day that the embryo's own name has lost.
+        whole_name = row.key.embryo_id.casefold()
+        return [] if whole_name.isdecimal() else self._by_path.get(whole_name, [])
 
 
 def folder_in(image: str) -> str:
@@ -148,6 +150,7 @@ def _names_meant_by(row: Row) -> Iterator[_Name]:
     well = _plain(str(row.facts.get(headers.WELL, "")))
     if slide and well:
         yield _Name(slide, well)
+        yield _Name(ANYWHERE, f"{slide} {well}")
     patient, cycle, embryo = map(_plain, row.key)
     for ids in ((patient, cycle, embryo), (cycle, embryo), (patient, embryo)):
         if all(ids):

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from embryo_core.intake.matching import agreement, names
 from embryo_core.intake.matching.finder import Finder, Found, folder_in, stem_in
-from embryo_core.intake.sheets.rows import Row, share_patients
+from embryo_core.intake.sheets.blanks import share_patients
+from embryo_core.intake.sheets.rows import Row
 from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture, with_latest_day
 from embryo_core.records.words import Moment, Species

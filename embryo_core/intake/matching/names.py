@@ -1,13 +1,15 @@
 """What a file's name and folders suggest about the embryo in it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from embryo_core.common.files import File
+from embryo_core.intake.matching.patterns import CAMERA_WORD, NamePattern, Role
 from embryo_core.intake.media import pictures
 from embryo_core.records.columns import Facts
-from embryo_core.records.embryo import Picture
+from embryo_core.records.embryo import Key, Picture
 from embryo_core.records.words import GARDNER_PARTS, Moment
 
 
@@ -30,10 +32,11 @@ EARLY_DAYS = {1: Moment.PN, 2: Moment.FOUR_CELL, 3: Moment.FOUR_CELL, 4: Moment.
 DAY = _any_case(r"(?:day[ _-]?|d)(?P<day>[1-7])")
 PLANE = _any_case(
     r"(?:embryo_dataset_)?f(?P<focus>[+-]\d{1,3}|0|15|30|45|60|75)"
-    r"|(?:plane[ _]?|z)(?P<plane>[+-]?\d{1,3})"
+    r"|(?:(?:plane|focus|focal|fp)[ _]?|z)(?P<plane>[+-]?\d{1,3})"
 )
 _KNOWN_WORDS = "|".join(word.pattern for word in (*MOMENT_WORDS.values(), DAY, PLANE))
 ENDS_IN_KNOWN_WORD = _any_case(rf"(?P<rest>.*?)(?:^|[ _.-]+)(?P<word>{_KNOWN_WORDS})")
+DAY_WITHIN = _any_case(rf"(?P<before>(?:.*[ _-])?){DAY.pattern}[ _-]+(?P<after>[^\W_].*)")
 
 # Whose it is.
 PATIENT = _any_case(r"(?:patient|pat|pt|p)[ _-]?\d+")
@@ -42,6 +45,9 @@ EMBRYO = _any_case(r"(?:embryo|emb|e|well)[ _-]?(?P<number>\d+)")
 NAMES_AN_EMBRYO = _any_case(WORD_START + EMBRYO.pattern)
 IDS_IN_NAME = _any_case(
     rf"(?P<patient>{PATIENT.pattern})[ _-]+(?:(?P<cycle>{CYCLE.pattern})[ _-]+)?{EMBRYO.pattern}"
+)
+NO_ID = _any_case(
+    "|".join([CAMERA_WORD.pattern, r"day\d", *(words.pattern for words in MOMENT_WORDS.values())])
 )
 
 # A name from the STORK dataset, such as good_23765483_-15_3AA.
@@ -53,6 +59,10 @@ STORK = _any_case(
 INCUBATOR = _any_case(
     r"(?P<slide>.+?)[_-]WELL_?(?P<well>\d+)(?:_F(?P<plane>[+-]?\d+))?_RUN(?P<run>\d+)"
 )
+# One taken out of its database: slide, well, run, plane and the time as a spreadsheet counts it.
+FROM_DATABASE = _any_case(
+    r"(?P<slide>.+)_(?P<well>\d\d?)_(?P<run>\d{1,5})_(?P<plane>[+-]?\d{1,3})_[3-6]\d{4}[.,]\d+"
+)
 
 QUALITY_FOLDERS = ("good", "poor")
 # Folders that sort files and say nothing of whose embryos they are.
@@ -62,7 +72,7 @@ PLAIN_FOLDERS = _any_case(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Clues:
     """What one file's path says. The moment, day, plane and frame are set on the picture."""
 
@@ -72,6 +82,8 @@ class Clues:
     folders: list[str] = field(default_factory=list)
     """Those that may name a patient or a cycle, outermost first."""
     facts: Facts = field(default_factory=dict)
+    cohort: Key = field(default_factory=Key)
+    """The patient and cycle, where the lab's own pattern gives them."""
     slide: str = ""
     """The incubator's dish, if the file is one of its frames."""
     embryo_is_certain: bool = False
@@ -117,7 +129,7 @@ def set_day(picture: Picture, day: int) -> None:
         set_moment(picture, EARLY_DAYS.get(day, Moment.BLASTOCYST))
 
 
-def read_name(file: File) -> Clues:
+def read_name(file: File, patterns: Sequence[NamePattern] = ()) -> Clues:
     """Read a file's path, with no regard to the files beside it.
 
     >>> clues = read_name(File.in_memory("P1/images/e3_day6_F-15.jpg", b""))
@@ -128,15 +140,59 @@ def read_name(file: File) -> Clues:
     clues = Clues(Picture(file), path.stem)
     for folder in path.parts[:-1]:
         _read_folder(folder, clues)
+    if any(_read_by_pattern(pattern, clues) for pattern in patterns):
+        return clues
     if stork := STORK.fullmatch(path.stem):
         _read_stork_name(stork, clues)
-    elif frame := INCUBATOR.fullmatch(path.stem):
+    elif frame := INCUBATOR.fullmatch(path.stem) or FROM_DATABASE.fullmatch(path.stem):
         _read_frame_name(frame, clues)
     else:
-        _read_last_words(clues)
-        _name_after_folder(clues)
+        read_rest(clues)
         clues.name = clues.name or path.stem
     return clues
+
+
+def read_rest(clues: Clues) -> None:
+    """Take moments, days and planes out of the name. If none is left, its folder's may do."""
+    _read_last_words(clues)
+    if clues.picture.day is None and (day := DAY_WITHIN.fullmatch(clues.name)):
+        set_day(clues.picture, int(day["day"]))
+        clues.name = day["before"] + day["after"]
+    _name_after_folder(clues)
+
+
+def _read_by_pattern(pattern: NamePattern, clues: Clues) -> bool:
+    """Returns whether it fits the name, or does once words such as `day6` are off its end."""
+    path = clues.picture.file.path
+    trial = Clues(Picture(clues.picture.file), path.stem)
+    values = pattern.read(f"{path.parent}/{path.stem}")
+    if values is None:
+        _read_last_words(trial)
+        values = pattern.read(f"{path.parent}/{trial.name}")
+    if values is None or not _are_ids(values):
+        return False
+    if trial.name != path.stem:
+        _read_last_words(clues)
+    clues.cohort = Key(values.get(Role.PATIENT, ""), values.get(Role.CYCLE, ""))
+    clues.name = values.get(Role.EMBRYO, clues.name or path.stem)
+    clues.embryo_is_certain = Role.EMBRYO in values and any(clues.cohort)
+    read_folders = path.parts[len(path.parts) - 1 - pattern.depth : -1]
+    clues.folders = [folder for folder in clues.folders if folder not in read_folders]
+    if Role.DAY in values:
+        set_day(clues.picture, int(values[Role.DAY]))
+    if Role.PLANE in values:
+        clues.picture.plane = int(values[Role.PLANE])
+    if Role.FRAME in values:
+        clues.picture.frame = int(values[Role.FRAME])
+        if Role.EMBRYO not in values:
+            clues.name = clues.folders.pop() if clues.folders else "1"
+    return True
+
+
+def _are_ids(values: dict[Role, str]) -> bool:
+    """A pattern such as `{patient}_{embryo}` also fits IMG_0412 and e1_day5."""
+    ids = [values[role] for role in (Role.PATIENT, Role.CYCLE, Role.EMBRYO) if role in values]
+    return not any(map(NO_ID.fullmatch, ids)) and not EMBRYO.fullmatch(values.get(Role.PATIENT, ""))
 
 
 def _read_folder(folder: str, clues: Clues) -> None:

@@ -2,14 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from embryo_core.common.files import File
 from embryo_core.intake.matching import names
 from embryo_core.intake.matching.names import Clues
+from embryo_core.intake.matching.patterns import NamePattern, without_suffix
+from embryo_core.intake.matching.series import read_series
+from embryo_core.intake.media import pictures
 from embryo_core.records.columns import Value
 from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Questions
 
 ENDS_IN_NUMBER = re.compile(r"(?P<name>.+)_(?P<number>[+-]?\d{1,3})")
 
@@ -22,22 +27,27 @@ class _Identity(NamedTuple):
     quality: Value | None
 
 
-def suggest(files: Sequence[File]) -> list[Embryo]:
+def suggest(
+    files: Sequence[File], questions: Questions, listed: Collection[str] = ()
+) -> list[Embryo]:
     """Group files into embryos. Two files share one only where their names say how they differ.
 
     >>> files = [File.in_memory(name, b"") for name in ("a_pn.jpg", "a_day5.jpg", "b.jpg")]
-    >>> [(embryo.key.embryo_id, len(embryo.pictures)) for embryo in suggest(files)]
+    >>> [(embryo.key.embryo_id, len(embryo.pictures)) for embryo in suggest(files, Questions())]
     [('a', 2), ('b', 1)]
     """
-    all_clues = [names.read_name(file) for file in files]
+    patterns = _most_exact_first(questions.profile.answers(Topic.NAMES))
+    all_clues = [names.read_name(file, patterns) for file in files]
     _read_bare_planes(all_clues)
+    read_series(all_clues, questions, listed)
     _name_wells_after_folders(all_clues)
     shared_folders = _count_shared_folders(all_clues)
 
     groups: dict[_Identity, list[Clues]] = defaultdict(list)
     for clues in all_clues:
         key = _key(clues, shared_folders)
-        folders = () if names.IDS_IN_NAME.fullmatch(clues.name) else tuple(clues.folders)
+        names_patient = clues.cohort.patient_id or names.IDS_IN_NAME.fullmatch(clues.name)
+        folders = () if names_patient else tuple(clues.folders)
         groups[_Identity(key.folded, folders, clues.facts.get("quality"))].append(clues)
     namesakes = Counter(identity.folded_key for identity in groups)
 
@@ -46,6 +56,11 @@ def suggest(files: Sequence[File]) -> list[Embryo]:
         key = _key(group[0], shared_folders)
         embryos += _embryos_of(group, key, has_namesake=namesakes[identity.folded_key] > 1)
     return embryos
+
+
+def _most_exact_first(patterns: list[str]) -> list[NamePattern]:
+    compiled = map(NamePattern, patterns)
+    return sorted(compiled, key=lambda pattern: pattern.lesson.subject.count("*"))
 
 
 def _read_bare_planes(all_clues: list[Clues]) -> None:
@@ -68,11 +83,12 @@ def _name_wells_after_folders(all_clues: list[Clues]) -> None:
     for clues in all_clues:
         names_inside[tuple(clues.folders)].add(clues.name)
     for clues in all_clues:
-        if clues.picture.frame is None or not clues.folders:
+        if not (clues.slide and clues.folders):
             continue
         folder = clues.folders[-1]
         is_cohorts_folder = names.PATIENT.fullmatch(folder) or names.CYCLE.fullmatch(folder)
-        if len(names_inside[tuple(clues.folders)]) == 1 and not is_cohorts_folder:
+        is_alone = len(names_inside[tuple(clues.folders)]) == 1
+        if is_alone and not is_cohorts_folder:
             clues.name = clues.folders.pop()
 
 
@@ -90,9 +106,9 @@ def _key(clues: Clues, shared_folders: int) -> Key:
     """Folders that the whole batch shares count only if they look like a patient or a cycle."""
     if ids := names.IDS_IN_NAME.fullmatch(clues.name):
         return Key(ids["patient"], ids["cycle"] or "", clues.name)
-    patient = _innermost(clues.folders, names.PATIENT)
-    cycle = _innermost(clues.folders, names.CYCLE)
-    if clues.picture.frame is not None:
+    patient = clues.cohort.patient_id or _innermost(clues.folders, names.PATIENT)
+    cycle = clues.cohort.cycle_id or _innermost(clues.folders, names.CYCLE)
+    if clues.slide or any(clues.cohort):
         return Key(patient, cycle or clues.slide, clues.name)
     others = [folder for folder in clues.folders[shared_folders:] if folder not in (patient, cycle)]
     if others and not cycle:
@@ -107,10 +123,16 @@ def _innermost(folders: list[str], pattern: re.Pattern[str]) -> str:
 def _embryos_of(group: list[Clues], key: Key, has_namesake: bool) -> list[Embryo]:
     """One embryo for the group, or one for each file if nothing says how the files differ."""
     first = group[0]
-    pictures = [clues.picture for clues in group]
+    # A video under a still's very name is that embryo's time-lapse.
+    stills = {without_suffix(each.picture.file.name) for each in group if _is_still(each)}
+    rivals = [
+        clues.picture
+        for clues in group
+        if _is_still(clues) or without_suffix(clues.picture.file.name) not in stills
+    ]
     is_numbered_in_cohort = any(key.cohort) and key.folded.embryo_id.isdecimal()
     is_certain = first.embryo_is_certain or is_numbered_in_cohort
-    if not is_certain and names.any_share_a_position(pictures):
+    if not is_certain and names.any_share_a_position(rivals):
         return [
             _embryo(key._replace(embryo_id=clues.picture.file.name), [clues]) for clues in group
         ]
@@ -118,6 +140,10 @@ def _embryos_of(group: list[Clues], key: Key, has_namesake: bool) -> list[Embryo
         with_folder = first.picture.file.path.parent / key.embryo_id
         key = key._replace(embryo_id=with_folder.as_posix())
     return [_embryo(key, group)]
+
+
+def _is_still(clues: Clues) -> bool:
+    return clues.picture.file.suffix in pictures.SUFFIXES
 
 
 def _embryo(key: Key, group: list[Clues]) -> Embryo:

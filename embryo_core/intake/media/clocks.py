@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.common.text import fold
 from embryo_core.intake.sheets.cells import read_cell
 from embryo_core.intake.sheets.choices import ZERO_DECIMALS
-from embryo_core.intake.sheets.grid import HEADER_WITHIN, Cell, Grid
-from embryo_core.intake.sheets.headers import fold
-from embryo_core.intake.sheets.rows import MOST_CHARACTERS_SHOWN
+from embryo_core.intake.sheets.grid import HEADER_WITHIN, MOST_CHARACTERS_SHOWN, Cell, Grid
 from embryo_core.intake.sheets.tables import read_first_grid
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.time_lapse import LATEST_HOUR, ClockSource, TimeLapse

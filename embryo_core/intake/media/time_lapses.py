@@ -1,12 +1,12 @@
 """Tell time-lapses from stills.
 
 A time-lapse comes as a video or a TIFF of many pages, as a series of files with a frame's number or
-hours in each name, or as an incubator's frames, which are named for their well and RUN.
+hours in each name, or as stills whose names have given each a frame, as an incubator's do.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,13 +15,15 @@ from embryo_core.common import limits
 from embryo_core.common.files import File
 from embryo_core.common.text import natural
 from embryo_core.intake.matching import names
+from embryo_core.intake.matching.companions import companions
+from embryo_core.intake.matching.patterns import NamePattern, Role, without_suffix
+from embryo_core.intake.matching.series import FEWEST_FRAMES
 from embryo_core.intake.matching.suggestions import suggest
 from embryo_core.intake.media.recordings import FEWEST_IF_TOLD, time_lapse_in
 from embryo_core.records.embryo import Embryo, Picture
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Questions
 from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
-
-# Fewer frames are stills.
-FEWEST_FRAMES = 8
 
 FRAME_WORD = rf"{names.WORD_START}(?:frame|run|slice)[ _-]?"
 FRAME_NAME = re.compile(rf".*?{FRAME_WORD}\d+.*", re.IGNORECASE)
@@ -44,7 +46,7 @@ class _Series(NamedTuple):
 
 @dataclass
 class _Media:
-    """Files as stills and as time-lapses. An incubator's frames are among the stills."""
+    """Files as stills and as time-lapses. Frames that `suggest` numbers are among the stills."""
 
     stills: list[File] = field(default_factory=list)
     recordings: dict[File, TimeLapse] = field(default_factory=dict)
@@ -52,26 +54,40 @@ class _Media:
 
 
 def gather(
-    files: Sequence[File], problems: list[str], all_are_frames: bool = False
+    files: Sequence[File],
+    problems: list[str],
+    questions: Questions,
+    listed: Collection[str] = (),
+    all_are_frames: bool = False,
 ) -> list[Embryo]:
     """The embryos that pictures and videos suggest, in the order of their ids.
 
-    With `all_are_frames`, any folder of pictures is a time-lapse.
+    `listed` has the `ids.file_key` of each file that a sheet gives a row of its own. With
+    `all_are_frames`, any folder of pictures is a time-lapse.
     """
-    media = _sort_media(files, problems, all_are_frames)
-    embryos = suggest([*media.stills, *media.recordings])
+    patterns = [NamePattern(text) for text in questions.profile.answers(Topic.NAMES)]
+    media = _sort_media(files, problems, all_are_frames, patterns)
+    extra = companions(media.stills, media.recordings)
+    for file, photograph in extra.items():
+        problems.append(f"{file.name} was saved with {photograph.path.name}, and was left out.")
+    kept = [file for file in (*media.stills, *media.recordings) if file not in extra]
+    embryos = suggest(kept, questions, listed)
     fewest_frames = FEWEST_IF_TOLD if all_are_frames else FEWEST_FRAMES
     for embryo in embryos:
         _take_time_lapse(embryo, media.recordings, fewest_frames, problems)
     return sorted(embryos, key=lambda embryo: [natural(id_) for id_ in embryo.key])
 
 
-def _sort_media(files: Sequence[File], problems: list[str], all_are_frames: bool) -> _Media:
+def _sort_media(
+    files: Sequence[File], problems: list[str], all_are_frames: bool, patterns: list[NamePattern]
+) -> _Media:
     media = _Media()
     frames_by_series = defaultdict(list)
     for file in files:
         if video := time_lapse_in(file, all_are_frames, problems):
             media.recordings[file] = video
+        elif any(Role.FRAME in (each.read(without_suffix(file.name)) or ()) for each in patterns):
+            media.stills.append(file)
         elif series := _series_of(file, all_are_frames):
             frames_by_series[series].append(file)
         else:
@@ -146,7 +162,7 @@ def _take_time_lapse(
     if stand_ins:
         recording = recordings[stand_ins[0].file]
     elif len({picture.frame for picture in frames}) >= fewest_frames:
-        recording = _from_incubator(frames)
+        recording = _from_numbered(frames, embryo.key.embryo_id)
     else:
         return
 
@@ -162,8 +178,8 @@ def _take_time_lapse(
     embryo.time_lapse = recording
 
 
-def _from_incubator(middle_first: list[Picture]) -> TimeLapse:
-    """The time-lapse of one well, from those of its frames that are in the first one's plane."""
+def _from_numbered(middle_first: list[Picture], embryo_id: str) -> TimeLapse:
+    """The time-lapse of one embryo, from those of its frames that are in the first one's plane."""
     middle_plane = middle_first[0].plane or 0
     files_by_run: dict[int, File] = {}
     for picture in middle_first:
@@ -171,4 +187,6 @@ def _from_incubator(middle_first: list[Picture]) -> TimeLapse:
             files_by_run.setdefault(picture.frame, picture.file)
     frames = [Frame(run, file=files_by_run[run]) for run in sorted(files_by_run)]
     well_name = middle_first[-1].file.name.rpartition("_RUN")[0]
-    return TimeLapse(well_name or middle_first[0].file.name, frames)
+    folder = middle_first[0].file.path.parent
+    path = folder if folder.name == embryo_id else folder / embryo_id
+    return TimeLapse(well_name or path.as_posix(), frames)

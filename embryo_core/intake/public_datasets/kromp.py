@@ -7,10 +7,12 @@ gold grade is the experts' consensus.
 from dataclasses import replace
 
 from embryo_core.common.files import File
+from embryo_core.common.text import fold
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.grid import Cell
 from embryo_core.intake.sheets.rows import Row, Sheet, read_table
 from embryo_core.intake.sheets.tables import Table, TableRow
+from embryo_core.records.questions import Questions
 from embryo_core.records.words import GARDNER_PARTS, Fate, Moment
 
 # The archive itself misspells the first.
@@ -68,19 +70,17 @@ def is_named_like_a_table(file: File) -> bool:
 
 def is_kromp(table: Table) -> bool:
     """Whether the table has the archive's headers."""
-    folded = set(map(headers.fold, table.header))
+    folded = set(map(fold, table.written))
     return "image" in folded and not folded.isdisjoint({"expsilver", "expgold"})
 
 
 def read(table: Table, sheet: Sheet) -> None:
     """Add the table's rows to the sheet, with our grades in place of its codes."""
-    folded = [headers.fold(header) for header in table.header]
+    folded = [fold(header) for header in table.written]
     names = [NAMES_BY_HEADER.get(header, headers.IGNORED) for header in folded]
     decoded = replace(table, rows=[_decode_row(row, names) for row in table.rows])
-    rows_before = len(sheet.rows)
-    read_table(decoded, names, sheet)
-    sheet.note_mapping(table, names)
-    for row in sheet.rows[rows_before:]:
+    sheet.note_columns(table, names)
+    for row in read_table(decoded, names, sheet, Questions()):
         _add_what_is_implied(row, is_gold="expgold" in folded)
 
 

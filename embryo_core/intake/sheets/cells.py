@@ -9,11 +9,14 @@ from datetime import date
 from functools import cache
 
 from embryo_core.common import limits
+from embryo_core.common.text import fold
+from embryo_core.intake.sheets.barring import read_barring
 from embryo_core.intake.sheets.choices import choice_spelled, read_choice
-from embryo_core.intake.sheets.dates import read_date
+from embryo_core.intake.sheets.dates import Order, read_date
+from embryo_core.intake.sheets.grades import EXAMPLES, read_grade, read_iets_code
 from embryo_core.intake.sheets.grid import Cell
-from embryo_core.intake.sheets.headers import fold
 from embryo_core.records.columns import COLUMNS, NO, PMOL_PER_NG, TIMINGS, YES, Column, Facts, Value
+from embryo_core.records.unread import BARRING
 
 BLANKS = {"", "na", "nan", "nd", "null", "none", "unknown", "pending", "notdone", "tbc", "ongoing"}
 DASHES = re.compile("[‐-―−]")
@@ -34,7 +37,6 @@ UNITS = {
     "bmi": "kg/m2",
     "amh_ng_ml": "ng/ml|[uμ]g/l",
     "amh_pmol_l": "pmol/l",
-    "pronuclei": "pn",
     "day3_cells": "c|cells?",
     "diameter_um": "[uμ]m",
     **dict.fromkeys(TIMINGS, "h|hrs?|hours|hpi"),
@@ -46,30 +48,11 @@ COUNTED_OR_NOT: dict[str, dict[bool, Facts]] = {
     "babies_born": {True: {"live_birth": YES}, False: {"live_birth": NO}},
 }
 
-LETTER = r"[A-D][+-]?(?:/[A-D][+-]?)?"
-EXPANSION = r"[1-6](?:[-/][1-6])?"
-# Each group is named for the fact that it gives.
-GRADES = {
-    "gardner": re.compile(
-        rf"(?P<expansion>{EXPANSION})(?:[,-]?(?P<icm>{LETTER}),?(?P<te>{LETTER}))?"
-    ),
-    "expansion": re.compile(rf"(?P<expansion>{EXPANSION})"),
-    "icm": re.compile(rf"(?P<icm>{LETTER})"),
-    "te": re.compile(rf"(?P<te>{LETTER})"),
-}
-GRADE_EXAMPLES = {
-    "gardner": "4AB",
-    "expansion": "3 or 1-2",
-    "icm": "A, B- or B/C",
-    "te": "A, B- or B/C",
-}
-DIGIT_WITH_ZERO_DECIMALS = re.compile(r"^(\d)[.,]0+$")
 
-
-def read_cell(name: str, cell: Cell, day_first: bool | None = None) -> Facts:
+def read_cell(name: str, cell: Cell, order: Order | None = None) -> Facts:
     """The facts in one cell: none if it is blank, and three for a whole Gardner grade.
 
-    `name` is one of COLUMNS. `day_first` says how to read a date like 01/02/2024, if that is known.
+    `name` is one of COLUMNS. `order` says how to read a date like 01/02/2024, if that is known.
 
     >>> read_cell("gardner", "4 ab-")
     {'expansion': '4', 'icm': 'A', 'te': 'B-'}
@@ -80,12 +63,16 @@ def read_cell(name: str, cell: Cell, day_first: bool | None = None) -> Facts:
     if isinstance(cell, date) and column.kind != "date":
         raise ValueError(TURNED_TO_DATE)
     text = DASHES.sub("-", unicodedata.normalize("NFKC", str(cell))).strip()
+    if name in BARRING and text:
+        return read_barring(name, text)
     if fold(text) in BLANKS and text != "+":
         return {}
     if column.kind == "grade":
         return _read_grade(name, text)
+    if name == "iets" and (code := read_iets_code(text)):
+        return code
     if column.kind == "date":
-        return {name: read_date(text, day_first, name == "date_of_birth").isoformat()}
+        return {name: read_date(text, order, name == "date_of_birth").isoformat()}
     if column.kind == "choice":
         return {name: read_choice(column, text)}
     if (
@@ -107,16 +94,14 @@ def read_amh(cell: Cell) -> Facts:
 
 
 def yes_or_no(value: Value) -> bool | None:
-    """Read any column as an outcome. Yes and good are positive.
+    """Read any column as an outcome. Yes, excellent and good are positive, and fair is neither.
 
     >>> yes_or_no("Good"), yes_or_no(0), yes_or_no("maybe")
     (True, False, None)
     """
     text = str(value)
     answer = choice_spelled("live_birth", text) or choice_spelled("quality", text)
-    if answer is None or text.startswith("-"):
-        return None
-    return answer in ("yes", "good")
+    return None if answer in (None, "fair") else answer in ("yes", "excellent", "good")
 
 
 def _read_text(column: Column, text: str) -> str:
@@ -154,14 +139,10 @@ def _read_number(column: Column, text: str) -> float:
 
 
 def _read_grade(name: str, text: str) -> Facts:
-    packed = DIGIT_WITH_ZERO_DECIMALS.sub(r"\1", text.upper().replace(" ", ""))
-    grade = GRADES[name].fullmatch(packed)
+    grade = read_grade(name, text)
     if grade is None:
-        raise _misfit(text, f"a grade like {GRADE_EXAMPLES[name]}")
-    parts: Facts = {part: value for part, value in grade.groupdict().items() if value}
-    if "expansion" in parts:
-        parts["expansion"] = grade["expansion"].replace("/", "-")
-    return parts
+        raise _misfit(text, f"a grade like {EXAMPLES[name]}")
+    return grade
 
 
 def _misfit(text: str, expected: str) -> ValueError:

@@ -2,12 +2,13 @@
 
 import re
 
+from embryo_core.common.text import fold
 from embryo_core.intake.matching.names import moment_named
-from embryo_core.intake.sheets.headers import fold
 from embryo_core.records.columns import COLUMNS, Column
-from embryo_core.records.words import Genetics
 
 ZERO_DECIMALS = re.compile(r"[.,]0+$")
+# Spellings are compared without punctuation, but "-1" is not 1 and "yes?" is not yes.
+PLAIN_WORDS = re.compile(r"[^\W_][\w ./-]*")
 YES = "y|true|t|1|ja|j|oui|si|sí|sim|да|positive|pos"
 NO = "n|false|f|0|nein|non|não|nao|нет|negative|neg"
 # What labs write for each choice of each column, besides its name. Bars part the spellings.
@@ -24,33 +25,24 @@ SPELLINGS = {
         "own": "autologous|self|patient|own eggs",
         "donor": "donated|donor egg|donor eggs",
     },
-    "day3_grade": {"A": "1|i", "B": "2|ii", "C": "3|iii", "D": "4|iv"},
-    "quality": {"good": "g|high", "poor": "p|bad|low|not good"},
+    "quality": {"good": "g|high", "fair": "f|average|medium", "poor": "p|bad|low|not good"},
     "fate": {
-        "transferred": "transfer|et|fet|fresh transfer|frozen transfer",
-        "frozen": "freeze|vitrified|cryo|cryopreserved|stored",
-        "discarded": "discard|avoid",
+        "transferred": (
+            "transfer|transfered|et|fet|fresh transfer|frozen transfer|fresh et|transferido"
+            "|transféré|transferiert|trasferito"
+        ),
+        "frozen": (
+            "freeze|vitrified|vitrify|cryo|cryopreserved|stored|biopsied and frozen|vitrificado"
+            "|congelado|vitrifié|congelé|eingefroren|vitrifiziert|vitrificato|congelato"
+        ),
+        "discarded": "discard|avoid|disposed|descartado|desechado|détruit|verworfen|scartato",
     },
     "transfer_type": {"fresh": "fresh et", "frozen": "fet|thawed|frozen thawed"},
     "twins": {"boy_girl": "girl boy|mf|fm|male female", "same_sex": "mm|ff|boy boy|girl girl"},
-    "pgt": {
-        "euploid": "normal|eup|46xx|46xy|euploid xx|euploid xy",
-        "untested": "not tested|not biopsied|no biopsy",
-        "no_result": "inconclusive|no call|no amplification|failed amplification|no dna",
-        "mosaic": (
-            "low mosaic|high mosaic|low level mosaic|high level mosaic|mosaic low|mosaic high"
-        ),
-        "aneuploid": "abnormal|complex aneuploid|complex abnormal|segmental aneuploid|chaotic",
-        "affected": "pgt m affected",
+    "pgt_m": {
+        "unaffected": "not affected|non affected|normal|non carrier|not a carrier",
+        "carrier": "unaffected carrier|healthy carrier",
     },
-}
-# Only findings that lower an embryo's tier are read out of free text. The first that fits counts.
-PGT_PHRASES = {
-    Genetics.AFFECTED: re.compile(r"(?<!un)(?<!not )(?<!non-)affected"),
-    Genetics.MOSAIC: re.compile(r"^(?!.*aneuploid).*mosaic"),
-    Genetics.ANEUPLOID: re.compile(
-        r"(?<!no )(aneuploid|trisomy|monosomy|triploid)|^4[3-57-9], ?x|^\+\d"
-    ),
 }
 
 
@@ -73,6 +65,8 @@ def choice_spelled(name: str, text: str) -> str | None:
     >>> choice_spelled("fate", "Vitrified"), choice_spelled("live_birth", "1.0")
     ('frozen', 'yes')
     """
+    if not PLAIN_WORDS.fullmatch(text.strip()):
+        return None
     return _CHOICES_BY_SPELLING[name].get(fold(ZERO_DECIMALS.sub("", text)))
 
 
@@ -81,18 +75,8 @@ def read_choice(column: Column, text: str) -> str:
     if column.name == "pregnancy_test" and text == "+":
         return "positive"
     choice = choice_spelled(column.name, text)
-    if choice is None and column.name == "pgt":
-        choice = _finding_in(text.lower())
     if choice is None and column.name == "moment":
         choice = moment_named(text.lower().removesuffix("s"))
-    # Spellings are compared without punctuation, but "-1" is not 1 and "yes?" is not yes.
-    if choice is None or text.startswith("-") or text.endswith("?"):
+    if choice is None:
         raise ValueError(f"is not one of {', '.join(column.choices)}")
     return str(choice)
-
-
-def _finding_in(report: str) -> Genetics | None:
-    for finding, phrases in PGT_PHRASES.items():
-        if phrases.search(report):
-            return finding
-    return None

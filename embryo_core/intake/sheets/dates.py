@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
+from enum import StrEnum
 
-from embryo_core.intake.sheets.grid import Cell
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Question
 
 NUMERIC_DATE = re.compile(
     r"(?P<first>\d{1,2})(?P<separator>[./-]) ?(?P<second>\d{1,2})(?P=separator)"
     r" ?(?:\d{4}|\d{2})(?: .*)?"
 )
+# Such as 010224 and 01022024, but not 20240102.
+DIGITS_ALONE = re.compile(r"(?!(?:19|20)\d\d[01]\d[0-3]\d)(\d\d)(\d\d)(\d\d|\d{4})")
 # A spreadsheet counts days from its epoch, with the time of day as a fraction.
 SERIAL_DATE = re.compile(r"(?P<days>[1-6]\d{4})(?:[.,]\d+)?")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -24,28 +29,59 @@ DEFAULT = datetime(2000, 1, 1)
 OTHER_DEFAULT = datetime(2004, 3, 3)
 
 
-def day_comes_first(cells: Iterable[Cell]) -> bool | None:
-    """Whether a column of dates like 01/02/2024 starts with the day, if any of them shows it.
+class Order(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+    YEAR_FIRST = "year-first"
 
-    >>> day_comes_first(["01/02/2024", "13/02/2024"]), day_comes_first(["01/02/2024"])
-    (True, None)
+
+class UnknownOrderError(ValueError):
+    def __init__(self) -> None:
+        super().__init__("could be day/month or month/day; write dates as 2024-12-31")
+
+
+def order_shown_by(cells: Iterable[str]) -> Order | None:
+    """That of a column of dates like 01/02/2024, if any of them shows it.
+
+    >>> print(order_shown_by(["01/02/2024", "13/02/2024"]), order_shown_by(["01/02/2024"]))
+    day-first None
     """
     shows_day_first = False
     shows_month_first = False
     for cell in cells:
-        numeric = NUMERIC_DATE.fullmatch(str(cell))
+        numeric = NUMERIC_DATE.fullmatch(cell)
         if numeric is None:
             continue
         if int(numeric["first"]) > LAST_MONTH or numeric["separator"] == ".":
             shows_day_first = True
         if int(numeric["second"]) > LAST_MONTH:
             shows_month_first = True
-    return None if shows_day_first == shows_month_first else shows_day_first
+    if shows_day_first == shows_month_first:
+        return None
+    return Order.DAY_FIRST if shows_day_first else Order.MONTH_FIRST
 
 
-def read_date(text: str, day_first: bool | None, is_birth: bool = False) -> date:
-    """`day_first` is what the rest of the column shows. A doubtful date raises ValueError."""
-    read = _as_written(text, day_first)
+def question(table: str, header: str, example: str) -> Question:
+    choices: dict[str, str] = {Order.DAY_FIRST: "Day, month, year"}
+    choices[Order.MONTH_FIRST] = "Month, day, year"
+    if example.isdecimal():
+        choices[Order.YEAR_FIRST] = "Year, month, day"
+    choices[Choice.HOLD] = "Cannot say: keep only the text"
+    text = f'{table}: in which order does the column "{header}" write a date such as {example}?'
+    return Question(Topic.DATES, text, choices, subject=header)
+
+
+def is_a_date(text: str, is_birth: bool = False) -> bool:
+    """In any order."""
+    for order in Order:
+        with suppress(ValueError):
+            return bool(read_date(text, order, is_birth))
+    return False
+
+
+def read_date(text: str, order: Order | None, is_birth: bool = False) -> date:
+    """`order` is what the column shows, or the lab has said. A doubtful date raises ValueError."""
+    read = _as_written(text, order)
     this_year = date.today().year
     earliest, latest = FIRST_IVF_YEAR, this_year + 1
     if is_birth:
@@ -58,18 +94,35 @@ def read_date(text: str, day_first: bool | None, is_birth: bool = False) -> date
     return read
 
 
-def _as_written(text: str, day_first: bool | None) -> date:
+def _as_written(text: str, order: Order | None) -> date:
     if serial := SERIAL_DATE.fullmatch(text):
         return SPREADSHEET_EPOCH + timedelta(days=int(serial["days"]))
+    if digits := DIGITS_ALONE.fullmatch(text):
+        if order is None:
+            raise UnknownOrderError
+        return _in_order(digits.groups(), order)
     numeric = NUMERIC_DATE.fullmatch(text)
     if numeric is None:
         return _whole_date(text, day_first=False)
-    order_matters = int(numeric["first"]) != int(numeric["second"])
-    if day_first is None and order_matters:
-        day_first = day_comes_first([text])
-        if day_first is None:
-            raise ValueError("could be day/month or month/day; write dates as 2024-12-31")
-    return _whole_date(text, bool(day_first))
+    if order is None and int(numeric["first"]) != int(numeric["second"]):
+        order = order_shown_by([text])
+        if order is None:
+            raise UnknownOrderError
+    return _whole_date(text, day_first=order is Order.DAY_FIRST)
+
+
+def _in_order(parts: tuple[str, ...], order: Order) -> date:
+    """The parser would swap a day and a month that do not fit."""
+    first, second, third = parts
+    day, month, year = {
+        Order.DAY_FIRST: (first, second, third),
+        Order.MONTH_FIRST: (second, first, third),
+        Order.YEAR_FIRST: (third, second, first),
+    }[order]
+    read = _whole_date(f"{day}/{month}/{year}", day_first=True)
+    if (read.day, read.month) != (int(day), int(month)):
+        raise ValueError(IMPLAUSIBLE)
+    return read
 
 
 def _whole_date(text: str, day_first: bool) -> date:

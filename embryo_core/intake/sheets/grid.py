@@ -18,10 +18,33 @@ HeaderFit = Callable[[list[Cell]], Any]
 HEADER_WITHIN = 30
 # A spreadsheet may save its million empty rows too, so the limit with those is this much higher.
 BLANK_ROW_ALLOWANCE = 8
+MOST_ROWS_WITH_BLANKS = BLANK_ROW_ALLOWANCE * limits.SHEET_ROWS
+MOST_CHARACTERS_SHOWN = 60
+TOO_LONG = f"It has more than {limits.SHEET_ROWS:,} rows. Split it."
 TOO_WIDE = f"It has more than {limits.SHEET_COLUMNS} columns or {limits.SHEET_CELLS:,} cells."
 INVISIBLE = re.compile("[\0\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}]")
 # ="007" and '=x are how exports, ours too, keep a cell as text.
 KEPT_AS_TEXT = re.compile(r"""="(?P<quoted>.*)"|'(?P<marked>[=+@\d-].*)""")
+# Such as #N/A, #REF! and #DIV/0!, also in other languages, and a column that was too narrow.
+ERROR = re.compile(r"#(?:[¡¿]?[^\W\d]+(?:/0)?[!?]|[^\W\d]/[^\W\d]|NV|#{2,})|Err:\d{3}")
+
+
+class Uncomputed(str):
+    """A formula whose result the workbook does not hold, as when a program wrote it."""
+
+
+def is_error(cell: Cell) -> bool:
+    """
+    >>> is_error("#N/A"), is_error("#3")
+    (True, False)
+    """
+    return isinstance(cell, str) and ERROR.fullmatch(cell) is not None
+
+
+def shortened(cell: Cell) -> str:
+    """For a message."""
+    text = str(cell)
+    return text if len(text) <= MOST_CHARACTERS_SHOWN else f"{text[:MOST_CHARACTERS_SHOWN]}…"
 
 
 def tidy(text: str) -> str:
@@ -50,6 +73,7 @@ def within_limits(rows: Iterable[list[Cell]]) -> Grid:
             grid.append([])
         if any(row[limits.SHEET_COLUMNS :]) or cell_count > limits.SHEET_CELLS:
             raise UserError(TOO_WIDE)
-        if filled_rows > limits.SHEET_ROWS or len(grid) > BLANK_ROW_ALLOWANCE * limits.SHEET_ROWS:
-            raise UserError(f"It has more than {limits.SHEET_ROWS:,} rows. Split it.")
+        # Titles and the header are among them.
+        if filled_rows > limits.SHEET_ROWS + HEADER_WITHIN or len(grid) > MOST_ROWS_WITH_BLANKS:
+            raise UserError(TOO_LONG)
     return grid

@@ -1,9 +1,10 @@
 """Recognise a lab's column headers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from embryo_core.records.columns import COLUMNS
+from embryo_core.common.text import fold
+from embryo_core.records.columns import COLUMNS, IDS
 
 # What a column may be, besides one of COLUMNS.
 OWN = "own"
@@ -13,10 +14,16 @@ AMH_WITHOUT_UNIT = "amh"
 SLIDE = "slide_id"
 WELL = "well"
 
+NAMING_COLUMNS = frozenset((*IDS, "image", WELL))
+"""A table needs one of these, to say whom each row is about."""
+# No lab, and not even our template, has all of these.
+ONLY_IN_EXPORTS = frozenset((*IDS, "gardner", "expansion", "amh_ng_ml", "amh_pmol_l", "tEB"))
+
 DETECTED = "detected_"
 """How an export heads detected timings, which must not come back in as the lab's own."""
 
-NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+# As in "PN - Value" and "PGT-A Results".
+IDLE_ENDING = re.compile("(?:values?|results?|status)$")
 # What labs write for each column, besides its name and its label. Bars part the spellings.
 SPELLINGS = {
     "patient_id": "patient|patient no|patient number|patient nr|pat id|pid|mrn|donor cow",
@@ -26,25 +33,31 @@ SPELLINGS = {
     "embryo_id": "embryo|embryo no|embryo number|embryo nr|emb id|embryo name",
     SLIDE: "slide|dish|dish id",
     WELL: "well no|well number|well id",
-    "image": "images|file|file name|picture|photo|image name|image file|image path|path|video",
+    "image": (
+        "images|file|file name|picture|photo|image name|image file|image path|path|video|video name"
+        "|video file"
+    ),
     "moment": "time point",
-    "age": "patient age|maternal age|female age|oocyte age|egg age|age at retrieval|age years",
+    "age": (
+        "patient age|maternal age|female age|oocyte age|egg age|age at retrieval|age years"
+        "|age at egg collection|age at oocyte retrieval"
+    ),
     "bmi": "body mass index|patient bmi|bmi kg m2",
-    AMH_WITHOUT_UNIT: "amh level|amh value",
+    AMH_WITHOUT_UNIT: "amh level",
     "amh_ng_ml": "amh ug l|amh μg l|amh ng",
     "amh_pmol_l": "amh pmol",
     "egg_source": "oocyte source",
     "previous_transfers": "prior transfers|previous et|past transfers",
-    "pronuclei": "pn|pn count",
+    "pronuclei": "pn|pn count|no of pronuclei|number of pronuclei|no of pn|pn number",
     "day3_cells": "d3 cells|day 3 cell number|day 3 blastomeres",
     "day3_grade": "d3 grade",
     "day": "blastocyst day|embryo day|freeze day|cryo day",
-    "gardner": "gardner score|blastocyst grade|grade",
-    "expansion": "exp|expansion value|blast expand value|expansion grade",
-    "icm": "icm value|icm grade",
-    "te": "te value|te grade",
+    "gardner": "gardner score|blastocyst grade|grade|grade at biopsy|grade at freezing",
+    "expansion": "exp|blast expand|expansion grade",
+    "icm": "icm grade",
+    "te": "te grade",
     "diameter_um": "diameter|diameter μm",
-    "pgt": "pgt a|pgt a result|pgs|ploidy",
+    "pgt": "pgt a|pgs|ploidy",
     "pgt_m": "pgd",
     "iets": "iets quality",
     "quality": "label",
@@ -53,7 +66,7 @@ SPELLINGS = {
     "embryos_transferred": (
         "number transferred|no of embryos transferred|number of embryos transferred"
     ),
-    "pregnancy_test": "pregnancy test result|hcg test|hcg result",
+    "pregnancy_test": "hcg test|hcg result",
     "heartbeats": (
         "heartbeat|fetal heartbeat|fetal heartbeats|foetal heartbeat|foetal heartbeats|fhb"
         "|number of heartbeats"
@@ -64,15 +77,6 @@ SPELLINGS = {
     "live_birth": "lb",
     "t9": "t9+",
 }
-
-
-def fold(header: str) -> str:
-    """Headers are the same in any letter case, spacing or punctuation.
-
-    >>> fold("Patient_ID") == fold("patient id")
-    True
-    """
-    return NOT_LETTER_OR_DIGIT.sub("", header.casefold())
 
 
 def _names_by_spelling() -> dict[str, str]:
@@ -95,25 +99,36 @@ def recognise(header: str) -> str | None:
     >>> recognise("Maternal age"), recognise("Remarks")
     ('age', None)
     """
-    return _NAMES_BY_SPELLING.get(fold(header))
+    folded = fold(header)
+    if folded in _NAMES_BY_SPELLING:
+        return _NAMES_BY_SPELLING[folded]
+    name = _NAMES_BY_SPELLING.get(IDLE_ENDING.sub("", folded))
+    # "Embryo status" and "Transfer result" are no ids.
+    return None if name in (*NAMING_COLUMNS, SLIDE, "transfer_id", "moment", "day") else name
 
 
-def map_columns(header_row: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
-    """What each column is: the user's choice, else our reading, else the lab's own column.
+def is_export(header_row: Sequence[str]) -> bool:
+    """Whether the table is one that we wrote."""
+    return ONLY_IN_EXPORTS.issubset(header_row)
+
+
+def map_columns(header_row: Sequence[str], taught: Sequence[str | None]) -> list[str]:
+    """What each column is: as the lab has taught, else our reading, else the lab's own column.
 
     Beside a column with our very name, a mere likeness is the lab's own.
 
-    >>> map_columns(["Embryo", "Label", "quality", ""], {})
+    >>> map_columns(["Embryo", "Label", "quality", ""], [None] * 4)
     ['embryo_id', 'own', 'quality', 'ignored']
     """
-    choices = {fold(header): name for header, name in chosen.items()}
-    readings = [(header, choices.get(fold(header)) or _read(header)) for header in header_row]
-    exactly_headed = {name for header, name in readings if fold(header) == fold(name)}
-    names = []
-    for header, name in readings:
-        is_mere_likeness = fold(header) != fold(name) and fold(header) not in choices
-        names.append(OWN if is_mere_likeness and name in exactly_headed else name)
-    return names
+    readings = [name or _read(header) for header, name in zip(header_row, taught, strict=True)]
+    is_exact = [
+        fold(header) == fold(name) for header, name in zip(header_row, readings, strict=True)
+    ]
+    exactly_headed = {name for name, exact in zip(readings, is_exact, strict=True) if exact}
+    return [
+        OWN if name in exactly_headed and not (exact or chosen) else name
+        for name, exact, chosen in zip(readings, is_exact, taught, strict=True)
+    ]
 
 
 def _read(header: str) -> str:

@@ -1,20 +1,26 @@
 """Find the tables in a CSV, TSV or xlsx file: each a header and the rows under it."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
-from embryo_core.intake.sheets.grid import HEADER_WITHIN, Cell, Grid, HeaderFit
+from embryo_core.intake.sheets.grid import HEADER_WITHIN, TOO_LONG, Cell, Grid, HeaderFit
 from embryo_core.intake.sheets.text_files import read_text_file
-from embryo_core.intake.sheets.workbooks import read_workbook
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 # A file's first bytes say what it is, whatever its suffix.
 XLSX_START = b"PK\x03\x04"
-XLS_OR_LOCKED_START = b"\xd0\xcf\x11\xe0"
+OTHER_STARTS = {
+    b"\xd0\xcf\x11\xe0": "It is an old .xls file or has a password. Save it as plain xlsx.",
+    b"%PDF": "It is a PDF, which cannot be read. Give its results in a CSV or xlsx sheet.",
+}
+FILE_NAME = re.compile(r".+\.(?:jpe?g|jfif|png|tiff?|bmp|webp|hei[cf]|avi|mp4|mov)", re.IGNORECASE)
 
 
 class TableRow(NamedTuple):
@@ -28,15 +34,49 @@ class Table:
     """A text file or a worksheet, without its titles, blank rows and repeated headers."""
 
     name: str
-    header: list[str]
+    written: list[str]
+    """Its headers as they stand, which may be blank or repeated."""
     rows: list[TableRow]
+    code_page: str | None = None
+    """What its bytes were taken to be in, unless they are Unicode."""
 
-    def column(self, index: int) -> list[Cell]:
-        """One cell from each row. A row that is too short gives a blank."""
-        return [row.cells[index] if index < len(row.cells) else "" for row in self.rows]
+    @cached_property
+    def header(self) -> list[str]:
+        """A name of its own for each column.
+
+        >>> Table("", ["Division", "", "Division"], []).header
+        ['Division', 'column 2', 'Division (2)']
+        """
+        counts: Counter[str] = Counter()
+        names = []
+        for number, written in enumerate(self.written, 1):
+            name = written or f"column {number}"
+            counts[name.casefold()] += 1
+            count = counts[name.casefold()]
+            names.append(f"{name} ({count})" if count > 1 else name)
+        return names
+
+    def filled(self, index: int) -> list[str]:
+        """The text of each of a column's cells that is not blank."""
+        return [str(cells[index]) for _, cells in self.rows if index < len(cells) and cells[index]]
+
+    def first_values(self, index: int, most: int) -> list[str]:
+        values: dict[str, None] = {}
+        for _, cells in self.rows:
+            if index < len(cells) and cells[index]:
+                values[str(cells[index])] = None
+            if len(values) == most:
+                break
+        return list(values)
 
 
-def read_tables(file: File, is_known: Callable[[str], bool]) -> list[Table]:
+def names_a_file(cell: Cell) -> bool:
+    return FILE_NAME.fullmatch(str(cell)) is not None
+
+
+def read_tables(
+    file: File, is_known: Callable[[str], bool], code_page: str | None = None
+) -> list[Table]:
     """One table for each worksheet. Its header is the row with most known cells."""
 
     def fit(row: list[Cell]) -> tuple[int, int]:
@@ -44,8 +84,8 @@ def read_tables(file: File, is_known: Callable[[str], bool]) -> list[Table]:
         filled = sum(map(bool, row))
         return known, filled
 
-    grids = _read_grids(file, fit)
-    tables = [_table(name, grid, fit) for name, grid in grids.items() if any(grid)]
+    grids, code_page = _read_grids(file, fit, code_page)
+    tables = [_table(name, grid, fit, code_page) for name, grid in grids.items() if any(grid)]
     if not tables:
         raise UserError(f"{file.name} is empty.")
     return tables
@@ -53,32 +93,58 @@ def read_tables(file: File, is_known: Callable[[str], bool]) -> list[Table]:
 
 def read_first_grid(file: File) -> Grid:
     """All rows of a text file or of a workbook's first worksheet, for a table with no header."""
-    return next(iter(_read_grids(file, fit=len).values()), [])
+    grids, _ = _read_grids(file, fit=len)
+    return next(iter(grids.values()), [])
 
 
-def _read_grids(file: File, fit: HeaderFit) -> dict[str, Grid]:
-    """The rows of each worksheet, by the name that messages give it."""
+def _read_grids(
+    file: File, fit: HeaderFit, code_page: str | None = None
+) -> tuple[dict[str, Grid], str | None]:
+    """The rows of each worksheet, by the name that messages give it, and a text's code page."""
     try:
         data = file.read(limits.SHEET_BYTES)
-        if data.startswith(XLS_OR_LOCKED_START):
-            raise UserError("It is an old .xls file or has a password. Save it as plain xlsx.")
+        for start, refusal in OTHER_STARTS.items():
+            if data.startswith(start):
+                raise UserError(refusal)
         if not data.startswith(XLSX_START):
-            return {file.name: read_text_file(data, fit)}
+            grid, code_page = read_text_file(data, fit, code_page)
+            return {file.name: grid}, code_page
+        # Loaded only now, since openpyxl takes a tenth of a second.
+        from embryo_core.intake.sheets.workbooks import read_workbook
+
         worksheets = read_workbook(data)
     except UserError as error:
         raise UserError(f"{file.name}: {error}") from error
     if len(worksheets) == 1:
         (grid,) = worksheets.values()
-        return {file.name: grid}
-    return {f"{file.name} ({title})": grid for title, grid in worksheets.items()}
+        return {file.name: grid}, None
+    return {f"{file.name} ({title})": grid for title, grid in worksheets.items()}, None
 
 
-def _table(name: str, grid: Grid, fit: HeaderFit) -> Table:
+def _table(name: str, grid: Grid, fit: HeaderFit, code_page: str | None) -> Table:
     header = max(grid[:HEADER_WITHIN], key=fit)
     header_number = grid.index(header) + 1
+    known_cells, _ = fit(header)
+    if not known_cells:
+        header, header_number = _likeliest_header(grid)
     rows = [
         TableRow(number, cells)
         for number, cells in enumerate(grid[header_number:], header_number + 1)
         if cells and cells != header
     ]
-    return Table(name, [str(cell) for cell in header], rows)
+    if len(rows) > limits.SHEET_ROWS:
+        raise UserError(f"{name}: {TOO_LONG}")
+    return Table(name, [str(cell) for cell in header], rows, code_page)
+
+
+def _likeliest_header(grid: Grid) -> tuple[list[Cell], int]:
+    """With its row's number. It is the first row that is nearly full, unless that names a file."""
+    filled = [sum(map(bool, row)) for row in grid[:HEADER_WITHIN]]
+    index = next(
+        index
+        for index, count in enumerate(filled)
+        if 2 * count > max(filled) or count == max(filled)
+    )
+    if any(map(names_a_file, grid[index])):
+        return [""] * max(map(len, grid)), index
+    return grid[index], index + 1

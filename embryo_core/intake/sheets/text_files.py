@@ -2,40 +2,51 @@
 
 import csv
 import io
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.intake.sheets.grid import HEADER_WITHIN, Grid, HeaderFit, tidy, within_limits
 
 # What spreadsheets save. Left to choose among all encodings, a short sheet is misread.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+ENCODINGS = ["cp1252", "utf_16", "utf_32", "cp1251", "cp932", "gb18030", "cp949"]
 # Of two that fit equally well, the earlier is taken.
 SEPARATORS = (";", "\t", "|", ",")
 SAMPLED_CHARACTERS = 20_000
 
 
-def read_text_file(data: bytes, fit: HeaderFit) -> Grid:
+class TextFile(NamedTuple):
+    grid: Grid
+    code_page: str | None
+    """What its bytes were taken to be in, unless they are Unicode."""
+
+
+def read_text_file(data: bytes, fit: HeaderFit, code_page: str | None = None) -> TextFile:
     """The file's rows, split at the separator that gives the best header."""
-    text = _decode(data)
+    encoding = code_page or _likeliest_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise UserError(f"It is not text in {encoding}. Save it as UTF-8 or xlsx.") from error
     separator = _best_separator(text, fit)
     lines = io.StringIO(text.lstrip("\N{BYTE ORDER MARK}"), newline=None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        return within_limits([tidy(cell) for cell in row] for row in reader)
+        grid = within_limits([tidy(cell) for cell in row] for row in reader)
     except csv.Error as error:
         raise UserError(f"It is not a well-formed table: check its quotes ({error}).") from error
+    return TextFile(grid, None if encoding.startswith("utf") else encoding)
 
 
-def _decode(data: bytes) -> str:
-    """The text, or nothing if no encoding fits."""
+def _likeliest_encoding(data: bytes) -> str:
+    # The library may rank a code page above valid UTF-8, which is never so by accident.
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return "utf_8"
     from charset_normalizer import from_bytes
 
-    readings = list(from_bytes(data, cp_isolation=ENCODINGS, threshold=1))
-    # The library may rank a code page above valid UTF-8, which is never so by accident.
-    for reading in readings:
-        if "utf_8" in reading.could_be_from_charset:
-            return str(reading)
-    return str(readings[0]) if readings else ""
+    likeliest = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+    return likeliest.encoding if likeliest else ENCODINGS[0]
 
 
 def _best_separator(text: str, fit: HeaderFit) -> str:
@@ -43,6 +54,6 @@ def _best_separator(text: str, fit: HeaderFit) -> str:
 
     def best_fit(separator: str) -> Any:
         rows = (line.split(separator) for line in first_lines)
-        return max(fit([tidy(cell.strip('" ')) for cell in row]) for row in rows)
+        return max((fit([tidy(cell.strip('" ')) for cell in row]), len(row)) for row in rows)
 
     return max(SEPARATORS, key=best_fit)

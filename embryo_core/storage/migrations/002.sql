@@ -7,6 +7,8 @@ ALTER TABLE imports RENAME TO acts;
 ALTER TABLE acts RENAME COLUMN undone TO is_final;
 ALTER TABLE acts ADD COLUMN kind TEXT NOT NULL DEFAULT 'import';
 ALTER TABLE acts ADD COLUMN undoes INTEGER REFERENCES acts;
+-- The names of an import's sheets, one a line.
+ALTER TABLE acts ADD COLUMN sheets TEXT NOT NULL DEFAULT '';
 CREATE UNIQUE INDEX acts_by_undone ON acts (undoes) WHERE undoes IS NOT NULL;
 CREATE INDEX acts_by_kind ON acts (kind);
 CREATE VIEW standing_acts AS SELECT * FROM acts

@@ -22,3 +22,7 @@ WHEN OLD.in_table = 'datasets'
     OR EXISTS (SELECT 1 FROM patients WHERE id = OLD.patient)
     OR EXISTS (SELECT 1 FROM transfers WHERE id = OLD.transfer)
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
+
+-- The headers that were mapped on Upload begin the lab's profile.
+UPDATE preferences SET name = 'profile', value = json_object('column', json(value))
+WHERE name = 'columns';

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from datetime import date
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.text import fold
 from embryo_core.intake.sheets.cells import yes_or_no
-from embryo_core.intake.sheets.headers import fold, recognise
+from embryo_core.intake.sheets.headers import recognise
 from embryo_core.models.card import LIVE_BIRTH
+from embryo_core.records import unread
 from embryo_core.records.columns import COLUMNS, YES, Value
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.grades import LETTERS, part_value
@@ -49,7 +51,8 @@ def possible_targets(embryos: Sequence[Embryo]) -> dict[str, list[str]]:
     values: dict[str, set[str]] = defaultdict(set)
     for embryo in embryos:
         for column, value in embryo.facts.items():
-            if column not in COLUMNS or column in TARGET_COLUMNS:
+            is_labs_own = column not in COLUMNS and column not in unread.KEPT_NAMES
+            if is_labs_own or column in TARGET_COLUMNS:
                 values[column].add(str(value))
     targets: dict[str, list[str]] = {LIVE_BIRTH: []}
     for column in sorted(values):

@@ -1,0 +1,266 @@
+"""An embryo is offered only if all that might bar it was understood to allow it."""
+
+import csv
+import io
+import re
+
+import openpyxl
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from embryo_core.common.files import File
+from embryo_core.intake.sheets.reading import read_sheet
+from embryo_core.records.questions import Questions, UnansweredError
+from embryo_core.records.roles import OWNER
+from embryo_core.records.unread import NO_ROW, UNREAD
+from embryo_core.records.words import Fate, Genetics
+from embryo_core.reports import reasons
+from embryo_core.services import editing, policies, ranking, registry
+from embryo_core.storage import preferences
+from embryo_core.storage.workspace import Workspace
+from tests.helpers import (
+    batch_of,
+    decide,
+    export_as_csv,
+    exported,
+    ranked,
+    store,
+    store_batch,
+    stored,
+)
+
+IDS = "patient,cycle,embryo"
+# The test's own account of each column: what allows an embryo, and what bars it or casts doubt.
+ALLOWING = {
+    "pgt": ["euploid", "normal", "46,XX", "no result", "not tested", "pending", "n/a"],
+    "pgt_m": ["unaffected", "carrier", "not tested", "n/a"],
+    "pronuclei": ["2", "2PN", "1PN", "0PN", "2.1PN", "n/a"],
+    "fate": ["frozen", "vitrified", "in culture", "n/a"],
+}
+BARRING = {
+    "pgt": ["aneuploid", "trisomy 21", "+16", "-22", "45,X", "abnormal", "affected", "del(5p)"],
+    "pgt_m": ["affected", "pending", "no result"],
+    "pronuclei": ["3", "3PN", ">2PN", "4 pn", "multi"],
+    "fate": ["discarded", "transferred", "FET", "thawed", "donated"],
+}
+DOUBTING = ["?", "not", "maybe", "✗", "#N/A", "#REF!", "unknown", "see report", "аб", "*"]
+JOINS = st.sampled_from([" ", ", ", "; ", "/", " or ", " (", ": "])
+
+
+def as_csv(*rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def is_offered(column, text):
+    """Through reading and ranking, with every question about it put off."""
+    sheet = as_csv(["patient", "cycle", "embryo", column], ["P", "1", "1", text])
+    embryos = batch_of([], sheet, Questions({"value": "hold"})).settled().embryos
+    (result,) = ranking.rank(None, OWNER, registry.active_models(None), embryos)
+    return result.exclusion is None
+
+
+@st.composite
+def spoilt_cells(draw):
+    column = draw(st.sampled_from(list(ALLOWING)))
+    spoiler = draw(st.sampled_from(BARRING[column] + DOUBTING))
+    words = draw(st.lists(st.sampled_from(ALLOWING[column] + BARRING[column]), max_size=2))
+    words.insert(draw(st.integers(0, len(words))), spoiler)
+    text = words[0] + "".join(draw(JOINS) + word for word in words[1:])
+    return column, draw(st.sampled_from([str, str.upper, str.title]))(text)
+
+
+@settings(max_examples=600)
+@given(spoilt_cells())
+def test_a_word_that_bars_or_casts_doubt_is_never_outweighed(cell):
+    assert not is_offered(*cell)
+
+
+@settings(max_examples=600)
+@given(
+    st.sampled_from(list(ALLOWING)),
+    st.text(max_size=12) | st.text("0123456789 .,+-PNpn/", max_size=5),
+)
+@example("pgt", "0")
+@example("fate", "x")
+def test_any_other_text_is_offered_only_if_it_spells_what_allows_it(column, text):
+    spelt = re.sub(r"[\s\0\u200b\ufeff.,]|(?<=\d[.,])0+", "", text.casefold())
+    allowing = r"-*|n/?a|nd|nan|et" if column != "pronuclei" else r"-*|n/?a|nan|[012]1?(pn)?"
+    assert not is_offered(column, text) or re.fullmatch(allowing, spelt)
+
+
+@pytest.mark.parametrize(("column", "text"), [(c, t) for c in ALLOWING for t in ALLOWING[c]])
+def test_what_allows_an_embryo_does(column, text):
+    assert is_offered(column, text)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Result", ["Normal", "Abnormal"]),
+        ("Interpretation", ["Euploid", "Euploid"]),
+        ("Karyotype", ["46,XX", "47,XY,+21"]),
+        ("Заключение", ["эуплоидный", "анеуплоидный"]),
+        ("判定", ["正倍数性", "異数性"]),
+        ("Fertilisation", ["2PN", "3PN"]),
+        ("Befund", ["2", "2", "3"]),
+        ("Verbleib", ["eingefroren", "verworfen"]),
+        ("Discarded", ["no", "yes"]),
+        ("Notes", ["", "lab rang: aneuploid"]),
+        ("", ["euploid", "aneuploid"]),
+    ],
+)
+def test_an_unused_column_that_may_bar_an_embryo_is_asked_about(header, cells):
+    sheet = as_csv(["embryo", header], *enumerate(cells, 1))
+    (question,) = batch_of([], sheet).questions.unanswered
+    assert question.topic == "column"
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Sperm", ["fresh", "frozen"]),
+        ("PGT lab", ["North", "South"]),
+        ("Incubator", ["1", "2", "3"]),
+    ],
+)
+def test_a_harmless_one_is_only_listed(header, cells):
+    batch = batch_of([], as_csv(["embryo", header], *enumerate(cells, 1))).settled()
+    assert batch.unused_columns == [header]
+
+
+def test_a_formula_with_no_result_and_an_error_are_neither_blanks_nor_ids():
+    workbook = openpyxl.Workbook()
+    for row in (["embryo", "pgt"], [1, "=VLOOKUP(A2,X:Y,2)"], [2, "#N/A"], ["#N/A"], ["=A2+1"]):
+        workbook.active.append(row)
+    file = io.BytesIO()
+    workbook.save(file)
+    sheet = read_sheet(File.in_memory("s.xlsx", file.getvalue()), Questions())
+    assert [row.facts for row in sheet.rows] == [
+        {UNREAD["pgt"]: "=VLOOKUP(A2,X:Y,2)"},
+        {UNREAD["pgt"]: "#N/A"},
+    ]
+    assert len(sheet.unplaced_rows) == 2
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "embryo,pgt\n1,odd\n1,other",
+        "embryo,pronuclei\n1,2\n1,3",
+        "embryo,fate\n1,transferred\n1,discarded",
+        "embryo,PGT,PGT\n1,euploid,aneuploid",
+    ],
+)
+def test_two_versions_of_what_may_bar_it_hold_it_back(workspace, sheet):
+    store(workspace, ["1.jpg"], sheet, value="hold")
+    assert "until" in reasons.reason(ranked(workspace)[0])
+
+
+def test_a_picture_with_no_row_beside_a_row_with_no_picture_is_asked_about(workspace):
+    files, sheet = ["IMG_1.jpg"], f"{IDS},pgt\nP,1,7,aneuploid"
+    with pytest.raises(UnansweredError, match=r"IMG_1\.jpg.*embryo 7"):
+        store(workspace, files, sheet)
+
+
+def test_a_held_picture_is_released_by_its_row(workspace):
+    answers = {"files": "hold"}
+    batch = batch_of(["P1_C1_E1.jpg"], f"{IDS}\nP2,C1,7", Questions(answers))
+    store_batch(workspace, batch, answers=answers)
+    assert ranked(workspace, "P1")[0].embryo.facts == {NO_ROW: "P1_C1_E1.jpg"}
+    assert ranked(workspace, "P1")[0].rank is None
+    store(workspace, [], f"{IDS},pgt\nP1,C1,1,euploid")
+    assert ranked(workspace, "P1")[0].rank == 1
+
+
+def test_rows_for_stored_pictures_cast_no_doubt_on_another_patients_new_ones(workspace):
+    store(workspace, ["P1_C1_E1.jpg"])
+    store(workspace, ["P2_C1_E1.jpg"], f"{IDS},pgt\nP1,C1,1,euploid")
+    assert ranked(workspace, "P2")[0].rank == 1
+
+
+def test_a_row_that_was_left_out_casts_doubt_too(workspace):
+    with pytest.raises(UnansweredError, match="row 3"):
+        store(workspace, ["1.jpg", "2.jpg"], "embryo,pgt\n1,euploid\n#REF!,aneuploid")
+
+
+def test_an_older_sheet_does_not_release_a_held_embryo(workspace):
+    monday = f"{IDS},fate\nP,1,1,frozen"
+    store(workspace, ["1.jpg"], monday)
+    store(workspace, [], f"{IDS},fate\nP,1,1,hylätty", value="hold")
+    assert len(store(workspace, [], monday).kept_back) == 1
+    assert ranked(workspace)[0].rank is None
+    store(workspace, [], monday, record="sheet")
+    assert ranked(workspace)[0].rank == 1
+
+
+def test_a_pgt_m_result_does_not_settle_an_unread_pgt_a_one(workspace):
+    store(workspace, ["1.jpg"], f"{IDS},pgt\nP,1,1,odd", value="hold")
+    store(workspace, [], f"{IDS},pgt_m\nP,1,1,unaffected")
+    assert ranked(workspace)[0].rank is None
+
+
+@pytest.mark.parametrize(
+    ("column", "settle"),
+    [
+        ("pronuclei", lambda w, r: editing.edit_facts(w, OWNER, r.embryo, {"pronuclei": "2"})),
+        ("pgt", lambda w, r: editing.dismiss_unread(w, OWNER, r.embryo, UNREAD["pgt"])),
+        ("fate", lambda w, r: decide(w, [r], [r], Fate.FROZEN)),
+    ],
+)
+def test_a_person_releases_a_held_embryo_for_good(workspace, column, settle):
+    sheet = f"{IDS},{column}\nP,1,1,odd"
+    store(workspace, ["1.jpg"], sheet, value="hold")
+    settle(workspace, ranked(workspace)[0])
+    store(workspace, [], sheet, value="hold")
+    assert ranked(workspace)[0].rank == 1
+
+
+def test_a_hold_and_every_unread_text_survive_an_export(workspace, tmp_path):
+    store(workspace, [], f"{IDS},age,gardner,fate,live_birth\nP,1,1,350,9Z,odd,no", value="hold")
+    facts = stored(workspace)["P|1|1"].facts
+    assert sorted(facts.values()) == ["350", "9Z", "no", "odd"]
+    elsewhere = Workspace(tmp_path / "elsewhere")
+    store(elsewhere, [], export_as_csv(workspace))
+    assert stored(elsewhere)["P|1|1"].facts == facts
+
+
+def test_a_readable_value_takes_the_place_of_the_kept_text(workspace):
+    store(workspace, [], f"{IDS},age,gardner\nP,1,1,350,9Z")
+    store(workspace, [], f"{IDS},age,gardner\nP,1,1,35,4")
+    assert stored(workspace)["P|1|1"].facts == {"age": 35, "expansion": "4"}
+
+
+def test_kinds_of_mosaic_and_a_pending_result_are_kept_apart(workspace):
+    results = ["high mosaic", "low mosaic", "pending"]
+    sheet = f"{IDS},pgt\n" + "\n".join(f"P,1,{n},{each}" for n, each in enumerate(results, 1))
+    store(workspace, ["1.jpg", "2.jpg", "3.jpg"], sheet)
+    assert [result.embryo.key.embryo_id for result in ranked(workspace)] == ["3", "2", "1"]
+    assert "pending" in reasons.reason(ranked(workspace)[0])
+    store(workspace, [], f"{IDS},pgt\nP,1,1,low mosaic\nP,1,2,pending\nP,1,3,euploid")
+    assert exported(workspace, "pgt", "pgt_detail") == [
+        ("mosaic", "high"),
+        ("mosaic", "low"),
+        ("euploid", None),
+    ]
+
+
+def test_a_lab_that_set_mosaics_apart_has_set_every_kind_apart(workspace):
+    tiers = {
+        "euploid": 1,
+        "untested": 2,
+        "no_result": 2,
+        "mosaic": 0,
+        "aneuploid": 0,
+        "affected": 0,
+    }
+    preferences.put(workspace, preferences.Preference.TIERS, tiers)
+    assert policies.policy_of(workspace).tiers[Genetics.LOW_MOSAIC] == 0
+
+
+@pytest.mark.parametrize("count", ["0PN", "1PN", "2.1PN"])
+def test_unusual_pronuclei_are_flagged_each_as_what_it_is(workspace, count):
+    store(workspace, ["1.jpg"], f"{IDS},PN - Value\nP,1,1,{count}")
+    assert f"({count})" in reasons.reason(ranked(workspace)[0])
