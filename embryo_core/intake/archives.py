@@ -3,6 +3,7 @@
 import io
 import os
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
@@ -12,13 +13,26 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, File
 from embryo_core.common.text import natural
 from embryo_core.intake.files import tidy_name
+from embryo_core.intake.zip_names import name_of
 
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 # Hidden files, and the locks that Office keeps beside an open file.
 HIDDEN_PREFIXES = (".", "~$")
-# Bits in an entry's flags.
+# A bit in an entry's flags.
 HAS_PASSWORD = 0x1
-HAS_UTF8_NAME = 0x800
+READABLE_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
+# By their numbers in the ZIP specification. Windows packs large folders with Deflate64.
+OTHER_METHODS = {
+    1: "Shrink",
+    6: "Implode",
+    9: "Deflate64",
+    93: "Zstandard",
+    95: "XZ",
+    96: "WinZip's JPEG method",
+    98: "PPMd",
+}
+# What a packer writes for a letter that its code page lacks.
+LOST_LETTER = "?"
 
 
 def unpack(files: Iterable[File], problems: list[str]) -> list[File]:
@@ -61,6 +75,7 @@ def _files_in(file: File, depth: int) -> list[File]:
     _check_entries(entries, packed_size)
 
     paths = [_path_of(entry) for entry in entries]
+    _check_paths(paths)
     folder = file.path.with_suffix("")
     # An archive is usually named after the one folder in it.
     if all(path.parts[:1] == (folder.name,) or _is_clutter(path) for path in paths):
@@ -79,15 +94,30 @@ def _check_entries(entries: list[zipfile.ZipInfo], packed_size: int) -> None:
         raise UserError(f"The archive unpacks to over {limits.ARCHIVE_SWELLING} times its size.")
     if any(entry.flag_bits & HAS_PASSWORD for entry in entries):
         raise UserError("The archive has a password. Unpack it first.")
+    for entry in entries:
+        _check_method(entry)
+
+
+def _check_method(entry: zipfile.ZipInfo) -> None:
+    if entry.compress_type not in READABLE_METHODS:
+        method = OTHER_METHODS.get(entry.compress_type, f"method {entry.compress_type}")
+        raise UserError(
+            f"The archive is compressed with {method}, which cannot be read here."
+            " Unpack it first, or pack it again with plain Deflate."
+        )
+
+
+def _check_paths(paths: list[PurePosixPath]) -> None:
+    """Refuse files that nothing tells apart any more: they may be of different patients."""
+    for path, count in Counter(path for path in paths if LOST_LETTER in str(path)).items():
+        if count > 1:
+            raise UserError(
+                f'{count} files are named "{path}", because letters were lost in packing.'
+                " Pack them again with Unicode names."
+            )
 
 
 def _path_of(entry: zipfile.ZipInfo) -> PurePosixPath:
     """The entry's path, without any part that would lead out of the archive."""
-    name = entry.filename
-    if not entry.flag_bits & HAS_UTF8_NAME:
-        # macOS and Info-ZIP write UTF-8 without the flag; Windows writes code page 437.
-        as_utf8 = name.encode("cp437", "replace").decode("utf-8", "replace")
-        if "\N{REPLACEMENT CHARACTER}" not in as_utf8:
-            name = as_utf8
-    parts = [part for part in tidy_name(name).split("/") if part not in ("", ".", "..")]
-    return PurePosixPath("/".join(parts))
+    parts = tidy_name(name_of(entry)).split("/")
+    return PurePosixPath("/".join(part for part in parts if part not in ("", ".", "..")))

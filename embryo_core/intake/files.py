@@ -1,6 +1,7 @@
 """List the files in paths and folders, under the names that the user knows them by."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,6 +9,10 @@ from pathlib import Path
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+
+# Python hands over a name's undecodable byte as a lone surrogate: the byte with these bits set.
+UNDECODED = re.compile(r"[\ud800-\udfff]")
+BYTE_ESCAPE = 0xDC00
 
 
 def find_files(paths: Iterable[str | Path]) -> list[File]:
@@ -24,9 +29,20 @@ def find_files(paths: Iterable[str | Path]) -> list[File]:
 
 
 def tidy_name(name: str) -> str:
-    """macOS spells accents apart from their letters, and Windows turns its slashes."""
-    printable = name.encode(errors="replace").decode()
+    r"""macOS spells accents apart from their letters, and Windows turns its slashes.
+
+    A byte that is no text is spelt out, so that names that differ only there stay apart.
+
+    >>> tidy_name("May\\M\udcfcller.jpg")
+    'May/M%xfcller.jpg'
+    """
+    printable = UNDECODED.sub(_spelt_out, name)
     return unicodedata.normalize("NFC", printable).replace("\\", "/")
+
+
+def _spelt_out(undecoded: re.Match[str]) -> str:
+    # Without the x, %e2 would be read as embryo 2.
+    return f"%x{ord(undecoded[0]) ^ BYTE_ESCAPE:02x}"
 
 
 def _bases_by_name(paths: Iterable[Path]) -> dict[str, Path]:
