@@ -1,19 +1,25 @@
 import struct
+import subprocess
+import sys
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
+from embryo_core.common import limits
 from embryo_core.common.errors import UnusablePictureError
-from embryo_core.intake.media.pictures import FORMATS, JPEG_END, decode
-from tests.helpers import drawn, saved
+from embryo_core.intake.media.pictures import JPEG_END, PILLOW_FORMATS, decode
+from tests.helpers import ROOT, batch_of, drawn, saved
 
 GREY = decode(drawn(1))
 IMAGE = Image.fromarray(GREY)
+HEIC = (ROOT / "tests/cases/phone-heic/pics/IMG_0001.HEIC").read_bytes()
 TURN_RIGHT_TO_SHOW = 6
+FORMATS = (*PILLOW_FORMATS, "TIFF")
 
 
 def likeness(data):
@@ -97,3 +103,52 @@ def test_a_stack_of_focal_planes_gives_its_middle_page():
     blank = Image.new("L", IMAGE.size)
     stack = saved(blank, "TIFF", save_all=True, append_images=[IMAGE.copy(), blank])
     assert likeness(stack) > 0.999
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("has_alpha", [False, True])
+def test_a_deep_colour_png_is_not_dark(bits, has_alpha):
+    bands = [GREY.astype(np.uint16) << bits - 8] * 3
+    if has_alpha:
+        bands.append(np.full_like(bands[0], 65535))
+    data = cv2.imencode(".png", np.dstack(bands))[1].tobytes()
+    assert likeness(data) > 0.999
+    assert decode(data).max() >= GREY.max()
+
+
+@pytest.mark.parametrize("suffix", [".jfif", ".jpe", ".HEIC", ".heif", ".tif"])
+def test_content_decides_what_a_picture_is(suffix):
+    batch = batch_of({f"a{suffix}": drawn(1), f"b{suffix}": HEIC})
+    jpeg, heic = (decode(embryo.pictures[0].file.read()) for embryo in batch.embryos)
+    assert (jpeg == GREY).all()
+    assert (heic == decode(HEIC)).all()
+
+
+def test_half_a_heic_is_refused():
+    with pytest.raises(UnusablePictureError, match="cut short"):
+        decode(HEIC[: len(HEIC) // 2])
+
+
+def test_a_heic_is_held_to_the_limit_on_pixels(monkeypatch):
+    monkeypatch.setattr(limits, "PICTURE_PIXELS", 1000)
+    with pytest.raises(UnusablePictureError, match="pixels"):
+        decode(HEIC)
+
+
+@given(place=st.integers(0, 600), junk=st.binary(max_size=4))
+def test_a_damaged_heic_gives_pixels_or_a_reason(place, junk):
+    try:
+        assert decode(HEIC[:place] + junk + HEIC[place + len(junk) :]).dtype == np.uint8
+    except UnusablePictureError as error:
+        assert str(error).startswith("The ")
+
+
+def test_a_pdf_is_named_as_one():
+    with pytest.raises(UnusablePictureError, match="is a PDF"):
+        decode(saved(IMAGE, "PDF"))
+
+
+def test_the_rarer_readers_are_not_loaded_at_the_start():
+    code = "import sys, embryo_core.intake.batches; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert {"tifffile", "imagecodecs", "pi_heif", "av"}.isdisjoint(loaded)

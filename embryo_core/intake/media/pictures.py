@@ -1,20 +1,36 @@
-"""Decode a picture file into upright 8-bit pixels."""
+"""Decode a picture file into upright 8-bit pixels. Its content says what it is, not its name."""
 
 import io
 import warnings
-from itertools import islice
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps
 
-from embryo_core.common import limits
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
+from embryo_core.intake.media.pixels import (
+    HALF_WRITTEN,
+    TOO_LARGE,
+    WORKING_SIDE,
+    check_size,
+    to_eight_bits,
+    to_pixels,
+)
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
-WORKING_SIDE = 480
-MOST_PLANES = 50
+JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
+TIFF_SUFFIXES = (".tif", ".tiff")
+SUFFIXES = (*JPEG_SUFFIXES, *TIFF_SUFFIXES, ".png", ".bmp", ".webp", ".heic", ".heif")
+PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "WEBP")
+
+PDF_START = b"%PDF-"
+# TIFF and BigTIFF, in either byte order.
+TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# A HEIC file opens with a box whose four bytes of length are followed by this.
+HEIC_MARK = b"ftyp"
+HEIC_MARK_AT = 4
+# A PNG's header has its bit depth and colour type here. These are 16-bit RGB and RGBA.
+PNG_DEPTH_AT = 24
+DEEP_COLOUR_PNG = (b"\x10\x02", b"\x10\x06")
 
 JPEG_START = b"\xff\xd8"
 JPEG_END = b"\xff\xd9"
@@ -26,17 +42,10 @@ PIXELS_PER_CHANGE = 500
 MID_GREY = 128
 BOTTOM_PARTS = 12
 
-# Pillow's modes of more than 8 bits begin with these.
-DEEP_MODES = ("I", "F")
-# Cameras fill 10, 12 or 14 of the 16 bits, and a hot pixel must not set the scale.
-WHITE_PERCENTILE = 99.99
-SAMPLING_STEP = 3
-DIMMEST_WHITE = 1e-6
-
-# What Pillow's decoders raise.
-DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError)
-HALF_WRITTEN = "The file is cut short or damaged. Export it again."
-TOO_LARGE = f"The picture has more than {limits.PICTURE_PIXELS:,} pixels. Save a smaller copy."
+# What the decoders raise.
+DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, IndexError)
+NOT_A_PICTURE = "The file is not a readable JPEG, PNG, TIFF, BMP, WebP or HEIC picture."
+IS_A_PDF = "The file is a PDF, not a picture. Export the picture itself, as JPEG or PNG."
 
 # Pillow warns of odd metadata and of sizes that our own limit refuses.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -49,35 +58,26 @@ def decode(data: bytes, side: int | None = WORKING_SIDE, colour: bool = False) -
     """
     if not data:
         raise UnusablePictureError("The file is empty.")
-    mode = "RGB" if colour else "L"
+    if data.startswith(PDF_START):
+        raise UnusablePictureError(IS_A_PDF)
     try:
-        if data.startswith(JPEG_START):
-            return _decode_whole_jpeg(data.rstrip(b"\0"), side, mode)
-        return _decode_upright(data, side, mode)
+        return _decode_by_content(data, side, "RGB" if colour else "L")
     except Image.UnidentifiedImageError as error:
-        raise UnusablePictureError(
-            "The file is not a readable JPEG, PNG, TIFF, BMP or WebP picture."
-        ) from error
+        raise UnusablePictureError(NOT_A_PICTURE) from error
     except Image.DecompressionBombError as error:
         raise UnusablePictureError(TOO_LARGE) from error
     except DAMAGE as error:
         raise UnusablePictureError(HALF_WRITTEN) from error
 
 
-def to_pixels(image: Image.Image, side: int | None = WORKING_SIDE, mode: str = "L") -> Array:
-    """Bring any Pillow image to 8 bits, with nothing hidden behind transparency.
-
-    The result is [height, width] in mode "L" and [height, width, 3] in mode "RGB".
-    """
-    if image.mode.startswith(DEEP_MODES):
-        image = _to_eight_bits(image)
-    elif image.has_transparency_data:
-        background = Image.new("RGBA", image.size, "grey")
-        image = Image.alpha_composite(background, image.convert("RGBA"))
-    image = image.convert(mode)
-    if side and min(image.size) >= 2 * side:
-        image = image.reduce(min(image.size) // side)
-    return np.asarray(image)
+def _decode_by_content(data: bytes, side: int | None, mode: str) -> Array:
+    if data.startswith(JPEG_START):
+        return _decode_whole_jpeg(data.rstrip(b"\0"), side, mode)
+    if data.startswith(TIFF_STARTS):
+        return to_pixels(_open_tiff(data), side, mode)
+    if data.startswith(HEIC_MARK, HEIC_MARK_AT):
+        return to_pixels(_open_heic(data), side, mode)
+    return _decode_upright(data, side, mode)
 
 
 def _decode_whole_jpeg(data: bytes, side: int | None, mode: str) -> Array:
@@ -95,27 +95,41 @@ def _decode_whole_jpeg(data: bytes, side: int | None, mode: str) -> Array:
 
 
 def _decode_upright(data: bytes, side: int | None, mode: str) -> Array:
-    image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
-    if image.format == "TIFF":
-        _seek_middle_plane(image)
-    if image.width * image.height > limits.PICTURE_PIXELS:
-        raise UnusablePictureError(TOO_LARGE)
+    image: Image.Image = Image.open(io.BytesIO(data), formats=PILLOW_FORMATS)
+    check_size(image.width * image.height)
     if side:
         image.draft(mode, (side, side))
+    if image.format == "PNG" and data.startswith(DEEP_COLOUR_PNG, PNG_DEPTH_AT):
+        _rescale_deep_png(image, data)
     ImageOps.exif_transpose(image, in_place=True)
     return to_pixels(image, side, mode)
 
 
-def _seek_middle_plane(tiff: Image.Image) -> None:
-    """A few pages of one size are a stack of focal planes. A smaller one is a thumbnail."""
-    sizes = [page.size for page in islice(ImageSequence.Iterator(tiff), MOST_PLANES)]
-    planes = [number for number, size in enumerate(sizes) if size == sizes[0]]
-    tiff.seek(planes[(len(planes) - 1) // 2])
+def _rescale_deep_png(image: Image.Image, data: bytes) -> None:
+    """Pillow keeps only the high byte of 16-bit colour, which a 12-bit camera leaves dark."""
+    from imagecodecs import png_decode
+
+    colours = Image.fromarray(to_eight_bits(png_decode(data)[..., :3]))
+    if image.mode == "RGBA":
+        colours.putalpha(image.getchannel("A"))
+    image.paste(colours)
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-    sample = values[::SAMPLING_STEP, ::SAMPLING_STEP]
-    white = max(float(np.percentile(sample, WHITE_PERCENTILE)), DIMMEST_WHITE)
-    scaled = np.clip(values * (255 / white), 0, 255)
-    return Image.fromarray(np.rint(scaled).astype(np.uint8))
+def _open_tiff(data: bytes) -> Image.Image:
+    # Here and below, the reader is imported late so that other pictures do not wait for it.
+    from embryo_core.intake.media import tiffs
+
+    return tiffs.read_still(data)
+
+
+def _open_heic(data: bytes) -> Image.Image:
+    """The file's main picture, which the decoder turns upright."""
+    import pi_heif
+
+    if not pi_heif.is_supported(data):
+        raise UnusablePictureError(NOT_A_PICTURE)
+    heic = pi_heif.open_heif(data)
+    width, height = heic.size
+    check_size(width * height)
+    image: Image.Image = heic.to_pillow()
+    return image

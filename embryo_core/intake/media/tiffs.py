@@ -1,0 +1,191 @@
+"""Read a TIFF as a still or as the frames of a time-lapse, one plane at a time."""
+
+import io
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import dataclass
+from typing import IO
+from zipfile import ZipExtFile
+
+from PIL import Image
+from tifffile import TiffFile, TiffPage
+
+from embryo_core.common import limits
+from embryo_core.common.errors import UnusablePictureError
+from embryo_core.common.files import File
+from embryo_core.intake.media import tiff_axes, tiff_pages
+from embryo_core.intake.media.pixels import HALF_WRITTEN
+from embryo_core.intake.media.tiff_axes import MOST_CHANNELS, Plane
+
+# Enough for the longest time-lapse in twenty planes. Pages that link in a circle never end.
+MOST_PAGES = 20 * limits.FRAMES
+TOO_MANY_PAGES = f"The file has more than {MOST_PAGES:,} pages. Export fewer planes or frames."
+# A page with at most this share of the main pages' width is a thumbnail.
+THUMBNAIL_WIDTH = 0.5
+
+# tifffile logs each oddity of a file. What matters to the user is raised.
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+Pages = Sequence[int]
+"""Those of one plane, counted from 0: one for each channel."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a TIFF holds of its first field of view."""
+
+    frames: dict[int, Pages]
+    """The middle plane of each time by its number from 1. With no axes, each page by its own."""
+    is_declared: bool = False
+    """Whether the file says what its pages are."""
+    fields: int = 1
+
+
+def contents_of(file: File, is_told: bool) -> Contents:
+    """Nothing is decoded. `is_told` is the user's word that the file is a time-lapse."""
+    with _damage_reported(), file.open() as stream:
+        reader = _Reader(_quick_to_seek(stream))
+        tiff_pages.check_page_size(reader.page(0))
+        return reader.contents(is_told)
+
+
+def read_still(data: bytes) -> Image.Image:
+    """The middle plane, and of a time-lapse the middle time."""
+    with _damage_reported():
+        reader = _Reader(io.BytesIO(data))
+        contents = reader.contents(is_told=False)
+        frames = list(contents.frames.values())
+        if not contents.is_declared:
+            sizes = [reader.size_of(page) for (page,) in frames]
+            frames = [pages for pages, size in zip(frames, sizes, strict=True) if size == sizes[0]]
+        return reader.picture(frames[(len(frames) - 1) // 2])
+
+
+def read_frames(
+    file: File, numbers: Collection[int], wanted: Collection[int]
+) -> Iterator[tuple[int, Image.Image]]:
+    """The wanted ones of a time-lapse that has all of `numbers`. A damaged one is passed over."""
+    with _damage_reported(), file.open() as stream:
+        reader = _Reader(_quick_to_seek(stream))
+        frames = reader.contents(is_told=True).frames
+        if not frames.keys() >= set(numbers):
+            # It was stored when every page counted as a frame, and its events are marked so.
+            frames = {number: [number - 1] for number in numbers}
+        for number in wanted:
+            with suppress(UnusablePictureError):
+                with _damage_reported():
+                    picture = reader.picture(frames[number])
+                yield number, picture
+
+
+def _quick_to_seek(stream: IO[bytes]) -> IO[bytes]:
+    """An entry of a ZIP steps back by starting again, and each page takes several steps back."""
+    if isinstance(stream, ZipExtFile):
+        data = stream.read(limits.INNER_ARCHIVE_BYTES)
+        if not stream.read(1):
+            return io.BytesIO(data)
+        stream.seek(0)
+    return stream
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    """On a damaged file, tifffile and its codecs raise errors of every kind."""
+    try:
+        yield
+    except UnusablePictureError:
+        raise
+    except Exception as error:
+        raise UnusablePictureError(HALF_WRITTEN) from error
+
+
+class _Reader:
+    """An open TIFF. Closing the stream is left to the caller."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        # For these three formats, tifffile's series would open other files.
+        self._tiff = TiffFile(stream, is_mmstack=False, is_ndtiff=False, _multifile=False)
+        self._listed_pages = self._count_listed_pages()
+
+    def contents(self, is_told: bool) -> Contents:
+        page_count = self._count_pages()
+        if is_told and tiff_axes.is_plain_imagej_stack(self._tiff):
+            return Contents({page + 1: [page] for page in range(page_count)})
+        if planes := tiff_axes.declared_planes(self._tiff, page_count):
+            fields = len({plane.field for plane in planes})
+            return Contents(_middle_planes(planes), is_declared=True, fields=fields)
+        pages = self._without_thumbnails()
+        return Contents({number: [page] for number, page in enumerate(pages, 1)})
+
+    def page(self, index: int) -> TiffPage:
+        if index < self._listed_pages:
+            return self._tiff.pages.get(index).aspage()
+        first = self._tiff.pages.first
+        unlisted = copy(first)
+        unlisted.dataoffsets = tuple(start + index * first.nbytes for start in first.dataoffsets)
+        return unlisted
+
+    def size_of(self, index: int) -> tuple[int, int]:
+        page = self.page(index)
+        return page.imagewidth, page.imagelength
+
+    def picture(self, indices: Pages) -> Image.Image:
+        pages = [self.page(index) for index in indices]
+        for page in pages:
+            tiff_pages.check_page_size(page)
+        if tiff_pages.is_decodable(pages[0]):
+            return tiff_pages.picture_of(pages[0], [tiff_pages.samples_of(page) for page in pages])
+        with Image.open(self._stream, formats=["TIFF"]) as image:
+            image.seek(indices[0])
+            return image.copy()
+
+    def _count_listed_pages(self) -> int:
+        pages = self._tiff.pages
+        # Asking for a page follows the links no further than that one, where `len` would go on.
+        with suppress(IndexError):
+            pages.get(MOST_PAGES)
+        # By now, tifffile has noticed a short circle and cut it.
+        with suppress(IndexError):
+            pages.get(MOST_PAGES)
+            raise UnusablePictureError(TOO_MANY_PAGES)
+        return len(pages)
+
+    def _count_pages(self) -> int:
+        """A large ImageJ stack lists only its first page. The others' pixels follow that one's."""
+        first = self._tiff.pages.first
+        if self._listed_pages > 1 or not first.is_final:
+            return self._listed_pages
+        room = (self._tiff.filehandle.size - first.dataoffsets[0]) // first.nbytes
+        if metadata := self._tiff.imagej_metadata:
+            room = min(room, metadata.get("images", 1))
+        return max(min(room, MOST_PAGES), 1)
+
+    def _without_thumbnails(self) -> list[int]:
+        """The full-sized pages, up to the first damaged one."""
+        widths = {}
+        areas: Counter[int] = Counter()
+        with suppress(UnusablePictureError), _damage_reported():
+            for index in range(self._listed_pages):
+                page = self.page(index)
+                if not page.is_mask:
+                    widths[index] = page.imagewidth
+                    areas[page.imagewidth] += page.imagewidth * page.imagelength
+        ((main_width, _),) = areas.most_common(1)
+        return [index for index, width in widths.items() if width > THUMBNAIL_WIDTH * main_width]
+
+
+def _middle_planes(planes: list[Plane]) -> dict[int, Pages]:
+    """By each time's number. A time that lacks the middle plane leaves a gap."""
+    first_field = [plane for plane in planes if plane.field == planes[0].field]
+    depths = sorted({plane.depth for plane in first_field})
+    middle = depths[(len(depths) - 1) // 2]
+    first_time = min(plane.time for plane in first_field)
+    frames = defaultdict(list)
+    for plane in sorted(first_field, key=lambda plane: (plane.time, plane.channel)):
+        if plane.depth == middle:
+            frames[plane.time - first_time + 1].append(plane.page)
+    return {number: pages[:MOST_CHANNELS] for number, pages in frames.items()}
