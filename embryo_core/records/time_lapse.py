@@ -66,10 +66,12 @@ class Frame:
     """One frame of a recording. A video's frames have no file or digest of their own."""
 
     number: int
-    """The RUN number, else the position from 1."""
+    """The RUN number, else counted from 1. A video's dropped frames are counted too."""
     hours: float | None = None
     file: File | None = None
     digest: str = ""
+    position: float | None = field(default=None, compare=False)
+    """Where a frame of an unevenly paced video lies among the numbers. It is not stored."""
 
 
 @dataclass(frozen=True)
@@ -136,8 +138,10 @@ class TimeLapse:
                 f"The start is 0 to {LATEST_HOUR} hours, and the interval up to"
                 f" {LONGEST_INTERVAL_MINUTES} minutes."
             )
-        first = self.frames[0].number if self.frames else 1
-        self.set_hours({first: start, first + 1: start + minutes / 60}, ClockSource.INTERVAL)
+        positions = [frame.position or frame.number for frame in self.frames]
+        for frame, position in zip(self.frames, positions, strict=True):
+            frame.hours = round(start + (position - positions[0]) * minutes / 60, 2)
+        self.clock = ClockSource.INTERVAL
 
     def hours_at(self, frame_number: int | None) -> float | None:
         return next((frame.hours for frame in self.frames if frame.number == frame_number), None)

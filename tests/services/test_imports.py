@@ -3,7 +3,7 @@ import pytest
 import embryo_core
 from embryo_core.common.errors import UserError
 from embryo_core.intake.media.pictures import decode
-from embryo_core.intake.media.recordings import count_frames
+from embryo_core.intake.media.recordings import time_lapse_in
 from embryo_core.records.acts import Kind
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate
@@ -163,7 +163,8 @@ def test_a_longer_video_replaces_the_first_and_undo_brings_that_back(workspace, 
         lengths.append(len(datasets.members(workspace, OWNER, "d")[0].time_lapse.frames))
     history.undo(workspace, OWNER, 2)
     recording = datasets.members(workspace, OWNER, "d")[0].time_lapse
-    assert (lengths, len(recording.frames), count_frames(recording.video)) == ([5, 9], 5, 5)
+    in_video = time_lapse_in(recording.video, is_told=False, problems=[])
+    assert (lengths, len(recording.frames), len(in_video.frames)) == ([5, 9], 5, 5)
 
 
 @pytest.mark.slow

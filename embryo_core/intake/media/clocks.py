@@ -86,8 +86,16 @@ def read_times(file: File) -> dict[int, float]:
 
 
 def _numbered_like(recording: TimeLapse, times: Mapping[int, float]) -> Mapping[int, float]:
-    """A video's frames are counted from 1, whatever the RUN numbers that they were made from."""
-    if recording.video and len(times) == len(recording.frames):
+    """A video's frames are counted from 1, whatever the RUN numbers that they were made from.
+
+    The table may have a row for each frame, or for the dropped ones too.
+    """
+    numbers = [frame.number for frame in recording.frames]
+    if not (recording.video and numbers):
+        return times
+    if len(times) == len(numbers):
+        return dict(zip(numbers, _in_order(times), strict=True))
+    if len(times) == numbers[-1]:
         return dict(enumerate(_in_order(times), 1))
     return times
 
