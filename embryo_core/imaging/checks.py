@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from embryo_core.common.arrays import Array
+from embryo_core.imaging.clusters import has_several_embryos
 from embryo_core.imaging.crop import cut
 from embryo_core.imaging.fingerprints import fingerprint
-from embryo_core.imaging.locate import CLEAR_OUTLINE, Circle
+from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import Preprocessing
 
 # In pixels.
@@ -81,7 +82,10 @@ def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = N
     if fault := _fault_of_whole(grey, sample):
         return Inspection(fault=fault)
 
-    circle, *others = [circle] if circle else preprocessing.locate(grey)
+    search = None
+    if circle is None:
+        search = preprocessing.search(grey)
+        circle = search.likeliest_first()[0]
     height, width = grey.shape
     diameter = 2 * circle.radius * width
     body = cut(grey, circle, BODY_SIDE, margin=1).astype(np.float32)
@@ -102,7 +106,7 @@ def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = N
         warnings.append(PictureWarning.SMALL_EMBRYO)
     if _share_outside(circle, height / width) > CUT_SHARE:
         warnings.append(PictureWarning.CUT_BY_EDGE)
-    if any(_is_second_embryo(other, circle) for other in others):
+    if search and has_several_embryos(search):
         warnings.append(PictureWarning.SECOND_EMBRYO)
     return Inspection(
         circle, warnings=warnings, diameter=diameter, fingerprint=fingerprint(grey, circle)
@@ -149,10 +153,3 @@ def _share_outside(circle: Circle, aspect: float) -> float:
     x = circle.x + 0.95 * circle.radius * np.cos(angles)
     y = circle.y + 0.95 * circle.radius * np.sin(angles)
     return float(((x < 0) | (x > 1) | (y < 0) | (y > aspect)).mean())
-
-
-def _is_second_embryo(other: Circle, first: Circle) -> bool:
-    distance = np.hypot(other.x - first.x, other.y - first.y)
-    is_apart = distance > 0.85 * (other.radius + first.radius)
-    is_of_like_size = other.radius > 0.6 * first.radius
-    return bool(is_apart and is_of_like_size and other.clarity >= CLEAR_OUTLINE)

@@ -67,11 +67,16 @@ def locate(grey: Array) -> list[Circle]:
     >>> round(found.x, 1), round(found.y, 1), round(found.radius, 1)
     (0.4, 0.6, 0.2)
     """
-    search = _Search(grey)
+    return search_in(grey).likeliest_first()
+
+
+def search_in(grey: Array) -> "Search":
+    """All the work of `locate`, with the maps that it made on the way."""
+    search = Search(grey)
     search.try_textured_discs()
     if search.likeliest_first()[0].clarity < CLEAR_OUTLINE:
         search.try_roundest_disc()
-    return search.likeliest_first()
+    return search
 
 
 def shrink(pixels: Array, width: int, height: int) -> Array:
@@ -82,7 +87,7 @@ def shrink(pixels: Array, width: int, height: int) -> Array:
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
 
 
-class _Search:
+class Search:
     """The maps of one picture, and the outlines that have been found on them."""
 
     def __init__(self, grey: Array) -> None:
@@ -165,13 +170,17 @@ def _in_fine_pixels(coarse: Disc) -> Disc:
     return Disc(coarse.x * COARSE + middle, coarse.y * COARSE + middle, coarse.radius * COARSE)
 
 
+def fine_detail(small: Array) -> Array:
+    """A search's small picture as the Hough transform takes it: 8 bits, at a set contrast."""
+    detail = small - cv2.blur(small, (9, 9))
+    return np.asarray(np.clip(128 + 40 * detail / (detail.std() + 1e-6), 0, 255), np.uint8)
+
+
 def _roundest_disc(small: Array) -> Disc | None:
     """The roundest outline that is too small to be the well, by the Hough transform."""
-    detail = small - cv2.blur(small, (9, 9))
-    pixels = np.clip(128 + 40 * detail / (detail.std() + 1e-6), 0, 255).astype(np.uint8)
     side = min(small.shape)
     circles = cv2.HoughCircles(
-        pixels,
+        fine_detail(small),
         cv2.HOUGH_GRADIENT_ALT,
         dp=1,
         minDist=side / 4,

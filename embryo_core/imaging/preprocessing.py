@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 
 from embryo_core.common.arrays import Array
 from embryo_core.imaging.crop import CropRule
-from embryo_core.imaging.locate import Circle, locate
+from embryo_core.imaging.locate import Circle, Search, search_in
 
-LOCATORS: dict[str, Callable[[Array], list[Circle]]] = {"texture-and-outline": locate}
+LOCATORS: dict[str, Callable[[Array], Search]] = {"texture-and-outline": search_in}
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Preprocessing:
 
     def locate(self, grey: Array) -> list[Circle]:
         """What may be embryos in a [height, width] picture, likeliest first."""
+        return self.search(grey).likeliest_first()
+
+    def search(self, grey: Array) -> Search:
+        """Like `locate`, for a caller that needs the search's maps too."""
         return LOCATORS[self.locator](grey)
 
     @property
