@@ -32,9 +32,12 @@ from embryo_core.time_lapse.moments import CutFrame
 FRAMES = "frames"
 """The folder of pictures cut from videos, which are slow to seek in."""
 # Change one of these names when the code behind it gives other results.
-INSPECTION = "inspection-2"
+INSPECTION = "inspection-3"
 DETECTION = "events-1"
 CUT = "cut-1"
+# The second reader of these files gives other pixels for some. What came from others is kept.
+READER = "reader-2"
+READER_SUFFIXES = (".tif", ".tiff", ".png")
 CUT_FOR = "cut-for/"
 """With an embryo's row number, under a frame's digest: frames have no rows to be found by."""
 
@@ -107,8 +110,7 @@ class StoredCache:
         with self.workspace.writing():
             for number, cut in frames.items():
                 if recording.video and self._is_stored(recording.video_digest):
-                    self.workspace.folder(FRAMES)
-                    originals.write_whole(cut.file.open(), self._frame_path(recording, cut.number))
+                    self._write_frame(recording, cut)
                 data = json.dumps({"number": cut.number, "outline": cut.outline}).encode()
                 self._put([_Entry(recording.first_digest, f"{prefix}/{number}", data)])
 
@@ -130,6 +132,15 @@ class StoredCache:
             " AND gone IS NULL AND (video = digest OR instr(frames, digest))"
         )
         yield from map(tuple, self.workspace.db.execute(query, (as_list(digests),)))
+
+    def _write_frame(self, recording: TimeLapse, cut: CutFrame) -> None:
+        path = self._frame_path(recording, cut.number)
+        if path.is_file() and path.read_bytes() != cut.file.read():
+            # The video was imported again and numbered anew, so this is another frame now.
+            query = "DELETE FROM embeddings WHERE digest = ? AND kind GLOB ?"
+            self.workspace.db.execute(query, (recording.video_digest, f"*/*/{cut.number}"))
+        self.workspace.folder(FRAMES)
+        originals.write_whole(cut.file.open(), path)
 
     def _frame_file(self, recording: TimeLapse, number: int) -> File | None:
         if recording.video is None:
@@ -176,7 +187,7 @@ def keep_only(workspace: Workspace, digests: set[str]) -> None:
 def _analysis_key(analysis: PictureAnalysis, what: str) -> str:
     picture = analysis.picture
     outline = ",".join(f"{value:.4f}" for value in picture.outline or ())
-    key = f"{analysis.preprocessing.name}/{what}/{outline}"
+    key = f"{analysis.preprocessing.name}/{what}{_reader_mark(picture.file.name)}/{outline}"
     return key if picture.video_frame is None else f"{key}/{picture.video_frame}"
 
 
@@ -194,7 +205,11 @@ def _cut_prefix(recording: TimeLapse, preprocessing: Preprocessing) -> str:
 def _frames_mark(recording: TimeLapse) -> str:
     """Differs once a later export has added or changed a frame."""
     frames = " ".join([f"{frame.number}{frame.digest}" for frame in recording.frames])
-    return digest_of(frames.encode())[:16]
+    return digest_of(frames.encode())[:16] + _reader_mark(recording.name)
+
+
+def _reader_mark(file_name: str) -> str:
+    return f"+{READER}" if file_name.lower().endswith(READER_SUFFIXES) else ""
 
 
 def _serialised(analysis: PictureAnalysis) -> dict[str, bytes]:
