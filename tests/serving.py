@@ -55,6 +55,7 @@ class Reply(NamedTuple):
 class Server:
     def __init__(self, port):
         self.port = port
+        self.pid = None
         self.url = f"http://127.0.0.1:{port}"
 
     def ask(self, path, method="GET", body=None, **headers):
@@ -80,6 +81,7 @@ def serving(*command, **options):
         server = Server(free.getsockname()[1])
     command = command or (BIN / "embryo", "serve", "--port")
     process = subprocess.Popen([*map(str, command), str(server.port)], **options)
+    server.pid = process.pid
     try:
         wait_until(lambda: process.poll() is not None or server.is_up(), 60)
         assert process.poll() is None, "the server stopped"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from embryo_core.records.time_lapse import Frame, Source, TimeLapse
+from embryo_core.records.time_lapse import Event, Frame, Source, TimeLapse
 
 
 class _Frames(NamedTuple):
@@ -16,10 +16,7 @@ def joined(stored: TimeLapse | None, new: TimeLapse) -> TimeLapse | None:
     frames, has_new_pixels = _of_video(stored, new) if new.video else _of_files(stored, new)
     if stored is None:
         return replace(new, frames=frames) if has_new_pixels else None
-    confirmed = {
-        name: event for name, event in stored.events.items() if event.source is Source.CONFIRMED
-    }
-    events = new.events | confirmed
+    events = new.events | _confirmed(stored)
     has_new_events = not events.items() <= stored.events.items()
     if has_new_pixels or has_new_events or _brings_clock(stored, new):
         return replace(new, frames=frames, events=events, analysed=False)
@@ -27,7 +24,18 @@ def joined(stored: TimeLapse | None, new: TimeLapse) -> TimeLapse | None:
 
 
 def _brings_clock(stored: TimeLapse, new: TimeLapse) -> bool:
-    return new.clock is not None and stored.clock is None
+    # A video that was stored with its frames merely counted has its events marked by that count.
+    is_renumbered = new.video and _numbers(new) != _numbers(stored) and _confirmed(stored)
+    return new.clock is not None and stored.clock is None and not is_renumbered
+
+
+def _numbers(recording: TimeLapse) -> list[int]:
+    return [frame.number for frame in recording.frames]
+
+
+def _confirmed(recording: TimeLapse) -> dict[str, Event]:
+    events = recording.events.items()
+    return {name: event for name, event in events if event.source is Source.CONFIRMED}
 
 
 def _of_video(stored: TimeLapse | None, new: TimeLapse) -> _Frames:

@@ -1,7 +1,9 @@
 """A lab teaches Upload its own files once."""
 
 import json
+import mmap
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -122,20 +124,23 @@ def test_a_sheet_that_cannot_be_read_is_not_passed_over_unasked(visit):
         expect(save_button(page)).to_be_enabled()
 
 
-def test_a_saved_upload_leaves_memory(visit):
+def test_saved_uploads_leave_memory(visit):
     def bytes_held():
-        metrics = server.ask("/_stcore/metrics").body.decode().splitlines()
-        return sum(int(line.split()[-1]) for line in metrics if line.startswith("cache_memory"))
+        pages = Path(f"/proc/{server.pid}/statm").read_text().split()[1]
+        return int(pages) * mmap.PAGESIZE
 
-    padded = drawn(1) + bytes(20_000_000)
+    # So large that the memory goes straight back to the system.
+    size = 45_000_000
+    held = []
     with serving() as server:
         page = visit(server.url)
-        upload(page, in_memory({"1.jpg": padded}))
-        assert bytes_held() > len(padded)
-        press(page, "Save and rank")
-        expect(cards(page)).to_have_count(1)
-        settle(page)
-        assert bytes_held() < len(padded)
+        for number in range(4):
+            upload(page, in_memory({f"P{number}_E1.jpg": drawn(number) + bytes(size)}))
+            press(page, "Save and rank")
+            expect(cards(page)).to_have_count(1)
+            go_to(page, "Home")
+            held.append(bytes_held())
+    assert held[3] - held[1] < size
 
 
 def test_the_profile_is_seen_corrected_and_exported_and_the_settings_are_kept(visit, workspace):

@@ -50,6 +50,10 @@ class Draft:
     def tell(self, lesson: Lesson) -> None:
         self.told |= Profile([lesson])
 
+    def release(self) -> None:
+        """Let go of its files. Streamlit keeps each callback, and so the draft, for good."""
+        vars(self).update(vars(Draft(self.key)))
+
     def read(self, profile: Profile, species: Species | None) -> None:
         """Make the batch anew, if anything that bears on reading it has changed."""
         said = (self.file_ids, list(profile), list(self.told), set(self.sheets_left_out), species)

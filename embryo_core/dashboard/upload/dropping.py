@@ -48,3 +48,4 @@ def end_draft() -> None:
     if run := get_script_run_ctx():
         for file_id in draft.file_ids:
             run.uploaded_file_mgr.remove_file(run.session_id, file_id)  # type: ignore[attr-defined]
+    draft.release()

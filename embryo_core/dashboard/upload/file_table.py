@@ -79,8 +79,9 @@ def _heading(entries: list[_Entry], embryos: dict[Key, Embryo]) -> str:
 
 
 def _table(draft: Draft, review: Review, entries: list[_Entry], embryos: dict[Key, Embryo]) -> None:
+    line_ids = tuple(line.id for line, _ in entries)
     # The editor's changes are by position, so it starts afresh when its lines are others.
-    key = f"lines-{draft.key}-{hash(tuple(line.id for line, _ in entries))}"
+    key = f"lines-{draft.key}-{hash(line_ids)}"
     previews = draft.previews.of([line for line, _ in entries])
     cells = []
     for entry, preview in zip(entries, previews, strict=True):
@@ -90,7 +91,7 @@ def _table(draft: Draft, review: Review, entries: list[_Entry], embryos: dict[Ke
 
     def note_corrections() -> None:
         for position, edits in st.session_state[key]["edited_rows"].items():
-            draft.corrections.setdefault(entries[position].line.id, {}).update(_changes(edits))
+            draft.corrections.setdefault(line_ids[position], {}).update(_changes(edits))
 
     row_height = ROW_HEIGHT if any(line.file for line, _ in entries) else PLAIN_ROW_HEIGHT
     st.data_editor(
