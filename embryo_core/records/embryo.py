@@ -104,6 +104,8 @@ class Embryo:
     """Pictures that its rows name, and that did not come with them."""
     is_listed: bool = False
     """Whether a sheet has a row for it."""
+    cohort_in_name: Key = field(default_factory=Key)
+    """The patient and cycle that the lab's own pattern reads in its files' names."""
     transfer: Transfer | None = None
     person: Facts = field(default_factory=dict)
     """Its patient's name and date of birth, which no model and no researcher sees."""

@@ -98,7 +98,7 @@ def test_a_correction_outlasts_another_file_and_another_mapping(visit, workspace
     with serving() as server:
         page = visit(server.url)
         upload(page, in_memory({"P1_C1_E1_day6.jpg": drawn(2), "P1_C1_E2.jpg": drawn(3)}))
-        expect(review(page)).to_contain_text("Joins P1_C1_E1")
+        expect(review(page)).to_contain_text("Joins embryo P1_C1_E1")
         type_into_review(page, row=1, column=5, text="7")
         more = {"P1_C1_E3.jpg": drawn(4), "s.csv": b"patient,cycle,embryo,Edad\nP1,C1,3,31"}
         page.locator("input[type=file]").set_input_files(in_memory(more))

@@ -146,3 +146,10 @@ def test_a_row_can_be_given_to_a_picture_but_not_to_another_row():
         if "x.jpg" in each.file_names
     ] == ["aneuploid"]
     assert "Two rows" in with_row_as("1").ambiguities[0]
+
+
+def test_a_file_that_two_rows_may_mean_is_in_the_table_to_be_given_to_one():
+    batch = batch_named(["1.jpg"], "patient,embryo\nA,1\nB,1")
+    assert batch.ambiguities
+    corrected_batch = with_first_row(batch, key=Key("B", "", "1"))
+    assert files_by_key(corrected_batch) == {"A||1": [], "B||1": ["1.jpg"]}

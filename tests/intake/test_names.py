@@ -139,3 +139,8 @@ def test_a_video_under_a_photographs_name_is_no_second_embryo(tmp_path, count, i
     clip = write_video(tmp_path / "clip.mov", [decode(drawn(1))[:64, :64]] * count).read_bytes()
     (embryo,) = batch_of({"IMG_1.JPG": drawn(1), "IMG_1.MOV": clip}).embryos
     assert (len(embryo.pictures), bool(embryo.time_lapse)) == (1, is_kept)
+
+
+def test_a_file_that_names_its_patient_is_no_other_patients():
+    batch = taught("4471_3.jpg", "patient embryo", ["0988_3.jpg"], "patient,embryo\n4471,3\n988,3")
+    assert files_by_key(batch) == {"4471||3": [], "988||3": ["0988_3.jpg"]}

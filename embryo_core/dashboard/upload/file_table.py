@@ -133,7 +133,7 @@ def _cells(
     return {
         "picture": preview.uri,
         "keep": row.keep,
-        "file": line.file or "No picture",
+        "file": line.file or "Row only",
         **row.key._asdict(),
         "moment": row.moment.label if row.moment else TIME_LAPSE if line.file else None,
         "day": row.day
@@ -153,7 +153,8 @@ def _whither(row: CorrectionRow, destination: Destination | None) -> str:
     if destination.is_new:
         return "New"
     is_same_cohort = destination.key.cohort.folded == row.key.cohort.folded
-    return f"Joins {destination.key.embryo_id if is_same_cohort else destination.key}"
+    stored = Key(embryo_id=destination.key.embryo_id) if is_same_cohort else destination.key
+    return f"Joins {stored}"
 
 
 def _changes(edits: dict[str, Any]) -> dict[str, Any]:

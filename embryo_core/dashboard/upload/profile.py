@@ -55,7 +55,7 @@ def _lesson_line(visit: Visit, lesson: Lesson) -> None:
         lambda: profiles.correct(*visit, lesson, st.session_state[key]), beside=PLACE
     )
     widget = {"key": key, "on_change": correct, "label_visibility": "collapsed", "width": 320}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", width=760):
         text.say(subject)
         _answer_field(lesson, text.literal(subject), widget)
         forget = session.action(partial(profiles.forget, *visit, [lesson]), beside=PLACE)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from embryo_core.intake.matching import names
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.rows import Row
+from embryo_core.records import ids
 from embryo_core.records.embryo import Embryo, Picture
 
 ANYWHERE = ""
@@ -62,10 +63,11 @@ class Finder:
     def find(self, row: Row) -> list[Found]:
         """All that fit the row equally well: by its image cell if it has one, else by its ids."""
         candidates = self._find_image(row.image) if row.image else self._find_ids(row)
+        candidates = [found for found in candidates if _may_belong_to(row, found)]
         for id_ in row.key:
             if id_ and len(candidates) > 1:
                 candidates = _in_folder_named(id_, candidates) or candidates
-        return [found for found in candidates if _may_belong_to(row, found)]
+        return candidates
 
     def _find_image(self, image: str) -> list[Found]:
         """Drop the path's folders one by one, until the rest is how some file's path ends."""
@@ -138,8 +140,8 @@ def _names_of(found: Found) -> set[_Name]:
     if dish := SLIDE_AND_WELL.search(f"{key.embryo_id}/{path}"):
         embryo_names |= {dish["well"], f"{dish['slide']}-{dish['well']}"}
         places.add(dish["slide"])
-    if ids := names.IDS_IN_NAME.fullmatch(key.embryo_id):
-        embryo_names.add(ids["number"])
+    if whole := names.IDS_IN_NAME.fullmatch(key.embryo_id):
+        embryo_names.add(whole["number"])
     plain_names = [_plain(name) for name in embryo_names]
     return {_Name(place, name) for place in map(_plain, places) for name in plain_names}
 
@@ -152,9 +154,9 @@ def _names_meant_by(row: Row) -> Iterator[_Name]:
         yield _Name(slide, well)
         yield _Name(ANYWHERE, f"{slide} {well}")
     patient, cycle, embryo = map(_plain, row.key)
-    for ids in ((patient, cycle, embryo), (cycle, embryo), (patient, embryo)):
-        if all(ids):
-            yield _Name(ANYWHERE, " ".join(ids))
+    for parts in ((patient, cycle, embryo), (cycle, embryo), (patient, embryo)):
+        if all(parts):
+            yield _Name(ANYWHERE, " ".join(parts))
     for folder in (cycle, patient):
         if folder:
             yield _Name(folder, embryo)
@@ -178,6 +180,11 @@ def _may_belong_to(row: Row, found: Found) -> bool:
     folder = folder_in(row.image)
     if folder and found.folder.casefold().endswith(folder):
         return True
+    if any(found.suggestion.cohort_in_name):
+        pairs = zip(found.suggestion.cohort_in_name, row.key.cohort, strict=True)
+        return all(
+            ids.likeness(named) == ids.likeness(id_) for named, id_ in pairs if named and id_
+        )
     suggested = found.suggestion.key
     is_other_patient = _numbers_differ(names.PATIENT, suggested.patient_id, row.key.patient_id)
     is_other_cycle = _numbers_differ(names.CYCLE, suggested.cycle_id, row.key.cycle_id)

@@ -51,6 +51,10 @@ class _Claims:
         """Whether several of the sheet's embryos claim the suggestion, or pictures of it."""
         return len(self.claimants[suggestion]) > 1
 
+    def is_contested(self, found: Found) -> bool:
+        """Rows that name one file alike do mean it, and are flagged later. Any others may not."""
+        return len(self.spellings.get(found, ())) > 1 and self.is_shared(found.suggestion)
+
     def unclaimed_pictures(self, suggestion: Embryo) -> list[Picture]:
         return [picture for picture in suggestion.pictures if picture not in self.pictures]
 
@@ -115,6 +119,8 @@ def _embryo_of(matches: list[_Match], claims: _Claims, batch: Batch) -> Embryo:
     embryo = Embryo(matches[0].key, _pictures_of(matches, claims), is_listed=True)
     suggestions = set()
     for row, _, found in matches:
+        if found and found.picture is None and claims.is_contested(found):
+            continue
         if found:
             suggestions.add(found.suggestion)
             embryo.facts |= found.suggestion.facts
@@ -173,9 +179,8 @@ def _ask_if_several_embryos(embryo: Embryo, batch: Batch) -> None:
 
 
 def _ask_about_contested_files(claims: _Claims, batch: Batch) -> None:
-    for found, spellings in claims.spellings.items():
-        # Rows that name one file alike do mean it, and are flagged later. Any others may not.
-        if len(spellings) > 1 and claims.is_shared(found.suggestion):
+    for found in claims.spellings:
+        if claims.is_contested(found):
             listed = " or ".join(map(str, claims.claimants[found.suggestion].values()))
             batch.ambiguities.append(
                 f"{found.file_name} could be {listed}. "
@@ -187,7 +192,8 @@ def _add_unclaimed(suggestions: list[Embryo], claims: _Claims, batch: Batch) -> 
     """Keep what no row claims. Of a suggestion that rows have split up, the rest has no owner."""
     for suggestion in suggestions:
         is_claimed_whole = Found(suggestion) in claims.spellings
-        if suggestion not in claims.claimants:
+        # One that is contested stays in view, for the user to say whose it is.
+        if suggestion not in claims.claimants or claims.is_contested(Found(suggestion)):
             batch.embryos.append(suggestion)
         elif claims.is_shared(suggestion) and not is_claimed_whole:
             for picture in claims.unclaimed_pictures(suggestion):

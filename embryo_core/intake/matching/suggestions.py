@@ -147,4 +147,5 @@ def _is_still(clues: Clues) -> bool:
 
 
 def _embryo(key: Key, group: list[Clues]) -> Embryo:
-    return Embryo(key, [clues.picture for clues in group], dict(group[0].facts))
+    pictured = [clues.picture for clues in group]
+    return Embryo(key, pictured, dict(group[0].facts), cohort_in_name=group[0].cohort)
