@@ -34,6 +34,7 @@ def score(
     """
     import pandas as pd
 
+    from embryo_core.intake.batches import unused_columns_lines
     from embryo_core.reports.tables import ranking_row
     from embryo_core.services import ranking, registry
     from embryo_core.services.batches import BatchFiles, Teaching
@@ -45,8 +46,8 @@ def score(
         columns or {}, values or {}, [names] if names else [], profile, answers or {}
     )
     files = BatchFiles(_listed(paths), sheet, species, teaching)
-    results, problems, _ = ranking.rank_files(workspace, OWNER, models, files)
-    _warn(problems)
+    results, problems, unused = ranking.rank_files(workspace, OWNER, models, files)
+    _warn([*problems, *unused_columns_lines(unused)])
     table = pd.DataFrame(map(ranking_row, results))
     return table.astype(
         {"rank": "Int64", "rank_best": "Int64", "rank_worst": "Int64", "score": float}
@@ -86,6 +87,7 @@ def import_batch(
 
     A question raises UserError. Its message shows `ID=CHOICE`, which go into `answers`.
     """
+    from embryo_core.intake.batches import unused_columns_lines
     from embryo_core.records.questions import listed
     from embryo_core.services import importing, registry
     from embryo_core.services.batches import BatchFiles, Teaching, read_files
@@ -99,7 +101,13 @@ def import_batch(
         batch = read_files(workspace, files, archive_tables=True)
         models = registry.active_models(workspace)
         imported = importing.import_batch(workspace, OWNER, models, batch, dataset, answers=answers)
-    _warn([*imported.problems, *listed(imported.kept_back)])
+    _warn(
+        [
+            *imported.problems,
+            *listed(imported.kept_back),
+            *unused_columns_lines(batch.unused_columns),
+        ]
+    )
     return imported.added
 
 

@@ -20,6 +20,7 @@ from embryo_core.records.words import Species
 from embryo_core.services import profiles
 
 MOST_PROBLEMS_SHOWN = 12
+WHOLE_FOLDER = "whole-folder"
 
 visit = session.visit()
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -28,11 +29,13 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         "Pictures, time-lapses, ZIPs and sheets, all at once. A sheet alone updates stored"
         " embryos.",
     )
-    whole_folder = st.toggle("A whole folder")
+    folder_switch = st.empty()
     sheet_columns.template_button()
     chosen = settings.show(visit)
 
-draft = dropping.draft_of_dropped(whole_folder)
+draft = dropping.draft_of_dropped(st.session_state.get(WHOLE_FOLDER, False))
+# Switching would empty the place where the files lie.
+folder_switch.toggle("A whole folder", key=WHOLE_FOLDER, disabled=draft is not None)
 if draft is None:
     recent.show(visit)
     profile.show(visit)
@@ -60,8 +63,8 @@ review = reviewing.review_of(visit, draft, default, chosen.dataset)
 
 with asking:
     questions.show_refused_sheets(draft)
-    questions.show(draft, draft.batch.questions)
-    questions.show(draft, review.preview.questions)
+    for asked in review.questions:
+        questions.show(draft, asked)
     is_settled = questions.ambiguities_are_settled(draft)
     text.notices([review.refusal] if review.refusal else [], "error")
 with teaching:

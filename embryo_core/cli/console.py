@@ -56,11 +56,6 @@ def say(*lines: object) -> None:
         print("".join(map(_printable, str(line))), file=sys.stderr)
 
 
-def say_unused(columns: Iterable[str]) -> None:
-    if listed := ", ".join(f'"{header}"' for header in dict.fromkeys(columns)):
-        say(f"Columns that were not used for ranking: {listed}. --column says what one is.")
-
-
 def _printable(letter: str) -> str:
     return letter if letter.isprintable() or letter == "\n" else "?"
 

@@ -21,7 +21,6 @@ from embryo_core.cli.console import (
     pairs,
     progress,
     say,
-    say_unused,
 )
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER
@@ -47,6 +46,7 @@ def score(
     interval: Interval = None,
 ) -> None:
     """Rank embryos without storing them, as CSV."""
+    from embryo_core.intake.batches import unused_columns_lines
     from embryo_core.intake.media.clocks import Clock
     from embryo_core.reports import reasons
     from embryo_core.reports.spreadsheets import write_csv
@@ -71,8 +71,7 @@ def score(
     files = BatchFiles(paths or [], sheet, species, teaching, Clock(times, start, interval))
     with progress() as report:
         results, problems, unused = ranking.rank_files(workspace, OWNER, models, files, report)
-    say(*problems)
-    say_unused(unused)
+    say(*problems, *unused_columns_lines(unused))
     for result in results:
         if result.refusal:
             say(f"No score for {result.embryo.key}. {reasons.refusal(result)}")
@@ -98,6 +97,7 @@ def import_(
     ] = False,
 ) -> None:
     """Store a batch, or update stored embryos from a sheet."""
+    from embryo_core.intake.batches import unused_columns_lines
     from embryo_core.intake.media.clocks import Clock
     from embryo_core.records import questions
     from embryo_core.services import importing, registry
@@ -122,7 +122,7 @@ def import_(
                 workspace, OWNER, models, batch, dataset, report, answers=answers
             )
     say(*imported.problems, *questions.listed(imported.kept_back), *imported.changes)
-    say_unused(batch.unused_columns)
+    say(*unused_columns_lines(batch.unused_columns))
     verb = "Would add" if dry_run else "Added"
     say(
         f"{verb} {imported.added} embryos to {dataset}, with {len(imported.changes)} changes to"

@@ -90,6 +90,7 @@ def make_batch(
         batch.sheets.append(sheet.name)
         batch.problems += sheet.problems
         batch.unused_columns += sheet.unused_columns
+        batch.barring_tables |= sheet.barring_tables
         batch.unplaced_rows += sheet.unplaced_rows
     kromp.prefer_gold(rows)
     listed = {ids.file_key(row.image or row.key.embryo_id) for row in rows if delivery.pictures}
@@ -140,6 +141,13 @@ def read_recordings(paths: Iterable[str | Path]) -> Batch:
     if not recorded:
         raise _nothing_found("No time-lapse was found.", problems)
     return Batch(recorded, problems=problems)
+
+
+def unused_columns_lines(headers: Iterable[str]) -> list[str]:
+    """One line, or none if there are no such columns."""
+    listed = ", ".join(f'"{header}"' for header in dict.fromkeys(headers))
+    line = f"Columns that were not used for ranking: {listed}. --column says what one is."
+    return [line] if listed else []
 
 
 def _sheets_to_read(

@@ -1,18 +1,25 @@
 """What was understood of a batch, as a table that a user can correct.
 
-`lines_of` lists the batch's files and its rows with no file, `row_of` gives what the table says of
-each, and `corrected` makes a new batch from the rows as the user left them.
+`lines_of` lists the batch's files and its sheets' rows, `row_of` gives what the table says of
+each, and `corrected` makes a new batch from the table as the user left it. What a sheet says stays
+with its own line, so correcting a file never gives one embryo's results to another.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from embryo_core.intake.matching.names import Position, set_day, set_moment
-from embryo_core.records.columns import Facts, of_embryo
+from embryo_core.records.columns import OF_PATIENT, Facts, of_cycle, of_embryo
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions, UnansweredError
 from embryo_core.records.words import Moment
+
+NewIds = Mapping[Key, Key]
+"""For a cohort's folded ids, those that its rows are to have."""
 
 
 class Line(NamedTuple):
@@ -20,12 +27,13 @@ class Line(NamedTuple):
 
     embryo: Embryo
     picture: Picture | None
-    """None for the embryo's time-lapse, and for an embryo with no file."""
+    """None for the embryo's time-lapse, and for its row in a sheet."""
     id: tuple[str, str, int]
     """It stays when the batch is read again, and is another for another file of that name."""
 
     @property
     def file(self) -> str:
+        """Empty for a sheet's row."""
         return self.id[0]
 
 
@@ -53,8 +61,8 @@ def lines_of(batch: Batch) -> list[Line]:
             add(embryo, picture, picture.file.name, picture.digest)
         if embryo.time_lapse:
             add(embryo, None, embryo.time_lapse.name, embryo.time_lapse.first_digest)
-        if not embryo.has_files:
-            add(embryo, None, "", str(embryo.key))
+        if embryo.is_listed:
+            add(embryo, None, "", f"{embryo.first_row}: {embryo.key.embryo_id}")
     return lines
 
 
@@ -66,31 +74,50 @@ def row_of(line: Line, default: Key) -> CorrectionRow:
     return CorrectionRow(True, key, moment=None, day=None)
 
 
+def corrected_cohorts(
+    lines: Sequence[Line], rows: Sequence[CorrectionRow], default: Key, questions: Questions
+) -> NewIds:
+    """Where all of a cohort's files were given the same other ids, its rows go along.
+
+    If the files' own names agreed with the rows, it may be only the files that were misnamed.
+    """
+    given: dict[Key, dict[Key, Key]] = defaultdict(dict)
+    agreed: dict[Key, Key] = {}
+    for line, row in zip(lines, rows, strict=True):
+        former = _with_default(line.embryo.key, default).cohort
+        if row.keep and line.file:
+            given[former.folded][row.key.tidied.cohort.folded] = row.key.tidied.cohort
+            if line.embryo.is_listed and any(line.embryo.cohort_in_name):
+                agreed[former.folded] = former
+    new_ids = {}
+    for former, cohorts in given.items():
+        (new, *others) = cohorts.values()
+        if any(former) and not others and former not in cohorts:
+            with suppress(UnansweredError):
+                if former not in agreed or _rows_go_along(agreed[former], new, questions):
+                    new_ids[former] = new
+    return new_ids
+
+
 def followed(
-    lines: Sequence[Line], rows: Sequence[CorrectionRow], default: Key
+    lines: Sequence[Line], rows: Sequence[CorrectionRow], new_ids: NewIds
 ) -> list[CorrectionRow]:
-    """Where all of a cohort's files were given other ids, its rows with no file go along."""
-    new_ids = _corrected_cohorts(lines, rows, default)
+    """With the new ids in the lines of the sheets' rows."""
     return [
         replace(row, key=_in_cohort(row.key, new_ids)) if new_ids and not line.file else row
         for line, row in zip(lines, rows, strict=True)
     ]
 
 
-def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key) -> Batch:
-    """The batch as the rows have it, one for each of its lines. The batch itself is not changed.
-
-    A sheet's facts go with the ids that the sheet gave.
-    """
+def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key, new_ids: NewIds) -> Batch:
+    """The batch as the rows have it, one for each of its lines. The batch itself is not changed."""
     lines = lines_of(batch)
-    new_ids = _corrected_cohorts(lines, rows, default)
-    correction = _Correction(_by_folded_key(batch.embryos, default), new_ids, default)
+    correction = _Correction(_cycle_facts(batch, default, new_ids), default)
     kept = [
-        pair for pair in zip(lines, followed(lines, rows, default), strict=True) if pair[1].keep
+        pair for pair in zip(lines, followed(lines, rows, new_ids), strict=True) if pair[1].keep
     ]
     for line, row in sorted(kept, key=lambda pair: bool(pair[0].file)):
-        correction.add(line, row)
-    correction.keep_forsaken_rows()
+        correction.add(line, replace(row, key=row.key.tidied))
     return replace(
         batch,
         embryos=list(correction.embryos.values()),
@@ -100,114 +127,77 @@ def corrected(batch: Batch, rows: Sequence[CorrectionRow], default: Key) -> Batc
 
 
 class _Correction:
-    def __init__(
-        self, understood: Mapping[Key, Embryo], new_ids: Mapping[Key, Key], default: Key
-    ) -> None:
-        self.understood = understood
+    """The sheets' rows are added first, and then the files."""
+
+    def __init__(self, cycles: Mapping[Key, Facts], default: Key) -> None:
+        self.cycles = cycles
         self.default = default
-        self.cycles = _cycle_facts(understood.values(), new_ids)
         self.embryos: dict[Key, Embryo] = {}
         self.ambiguities: list[str] = []
-        self.sources: dict[tuple[Key, Position | str], Embryo] = {}
-        """For each place in an embryo, whose file or row came there first."""
-        self.seen: dict[Embryo, None] = {}
-        """Those understood of which a line is kept."""
-        self.carried: set[Embryo] = set()
-        """Those understood whose facts are in the corrected batch."""
+        self.first_lines: dict[tuple[Key, Position | str], Line] = {}
+        """For each place in an embryo, the file or row that came there first."""
 
     def add(self, line: Line, row: CorrectionRow) -> None:
-        key = row.key.tidied
-        what = line.file or f"The row for {line.embryo.key}"
-        source = self.understood[_with_default(line.embryo.key, self.default).folded]
-        target = self.understood.get(key.folded, source)
+        key = row.key
         if not key.embryo_id:
-            self.ambiguities.append(f"{what} needs an embryo id.")
-        if not line.file and target is not source:
-            if target.is_listed:
-                self.ambiguities.append(f"Two rows are given as {key}. Untick one.")
-            target = source
-        self.seen[source] = None
-        if key.folded not in self.embryos:
-            self.embryos[key.folded] = self._embryo_called(key, target)
-            self.carried.add(target)
-        place = _add_file(self.embryos[key.folded], line, row)
-        first = self.sources.setdefault((key.folded, place), line.embryo)
-        if first is not line.embryo:
-            two = (
-                f"Two files are given as {key} at one moment"
-                if line.file
-                else f"Two rows are given as {key}"
+            self.ambiguities.append(f"{_named(line)} needs an embryo id.")
+        facts = self._facts_of(line, key)
+        embryo = self.embryos.get(key.folded)
+        if embryo is None:
+            source = line.embryo if not line.file else Embryo(key, species=line.embryo.species)
+            embryo = replace(source, key=key, facts=facts, pictures=[], time_lapse=None)
+            self.embryos[key.folded] = embryo
+        else:
+            embryo.facts = of_embryo(facts) | embryo.facts
+        first = self.first_lines.setdefault((key.folded, _add_file(embryo, line, row)), line)
+        if first.embryo is not line.embryo:
+            two = "files of one moment" if line.file else "rows"
+            self.ambiguities.append(
+                f"Two {two} are given as {key}: {_named(first)} and {_named(line)}. Correct or"
+                " untick one."
             )
-            self.ambiguities.append(f"{two}. Correct or untick one: {what}.")
 
-    def keep_forsaken_rows(self) -> None:
-        """A row whose picture was found to be another row's still tells of its own embryo."""
-        for embryo in self.seen:
-            if embryo.is_listed and embryo not in self.carried:
-                self.embryos.setdefault(embryo.key.folded, _without_files(embryo))
-
-    def _embryo_called(self, key: Key, source: Embryo) -> Embryo:
-        """Its cycle's facts go along, unless the batch has others for the cohort that it joins."""
-        if key.folded == source.key.folded:
-            return _without_files(source)
-        facts = dict(source.facts)
+    def _facts_of(self, line: Line, key: Key) -> Facts:
+        """Its cycle's go along, unless the batch has others for the cohort that it joins."""
+        facts = line.embryo.facts
         cohort = key.cohort.folded
-        if cohort != source.key.cohort.folded and cohort in self.cycles:
+        has_moved = cohort != _with_default(line.embryo.key, self.default).cohort.folded
+        if has_moved and cohort in self.cycles:
             facts = of_embryo(facts) | self.cycles[cohort]
-        return _without_files(replace(source, key=key, facts=facts))
+        if line.file and line.embryo.is_listed:
+            return dict(self.cycles.get(cohort) or of_cycle(facts))
+        return dict(facts)
 
 
-def _corrected_cohorts(
-    lines: Sequence[Line], rows: Sequence[CorrectionRow], default: Key
-) -> dict[Key, Key]:
-    """The new ids of each cohort all of whose files were given the same other ids."""
-    given: dict[Key, dict[Key, Key]] = defaultdict(dict)
-    for line, row in zip(lines, rows, strict=True):
-        if row.keep and line.file:
-            cohort = row.key.tidied.cohort
-            given[_with_default(line.embryo.key, default).cohort.folded][cohort.folded] = cohort
-    return {
-        former: next(iter(cohorts.values()))
-        for former, cohorts in given.items()
-        if any(former) and len(cohorts) == 1 and former not in cohorts
-    }
+def _rows_go_along(former: Key, new: Key, questions: Questions) -> bool:
+    text = f"The files of {former} were given to {str(new) or 'nobody'}. Are the rows wrong too?"
+    choices: dict[str, str] = {Choice.YES: "Yes: they go along", Choice.KEEP: "No: they stay"}
+    return questions.ask(Topic.MERGE, text, choices) == Choice.YES
 
 
-def _in_cohort(key: Key, new_ids: Mapping[Key, Key]) -> Key:
+def _named(line: Line) -> str:
+    return line.file or line.embryo.first_row
+
+
+def _in_cohort(key: Key, new_ids: NewIds) -> Key:
     return new_ids.get(key.cohort.folded, key)._replace(embryo_id=key.embryo_id)
 
 
-def _cycle_facts(embryos: Iterable[Embryo], new_ids: Mapping[Key, Key]) -> dict[Key, Facts]:
+def _cycle_facts(batch: Batch, default: Key, new_ids: NewIds) -> dict[Key, Facts]:
     """What the batch says of each cohort that keeps its ids, and of its patient."""
-    return {
-        embryo.key.cohort.folded: shared
-        for embryo in embryos
-        if any(embryo.key.cohort) and embryo.key.cohort.folded not in new_ids
-        if (shared := dict(embryo.facts.items() - of_embryo(embryo.facts).items()))
-    }
+    cycles = {}
+    for embryo in batch.embryos:
+        cohort = _with_default(embryo.key, default).cohort.folded
+        person = {name: embryo.facts[name] for name in OF_PATIENT if name in embryo.facts}
+        if any(cohort) and cohort not in new_ids and (shared := of_cycle(embryo.facts) | person):
+            cycles[cohort] = shared
+    return cycles
 
 
 def _with_default(key: Key, default: Key) -> Key:
     if key.patient_id:
         return key
     return Key(default.patient_id, default.cycle_id or key.cycle_id, key.embryo_id)
-
-
-def _by_folded_key(embryos: list[Embryo], default: Key) -> dict[Key, Embryo]:
-    """Copies of the embryos, under the keys that the table first showed."""
-    copies: dict[Key, Embryo] = {}
-    for embryo in embryos:
-        copy = replace(embryo, key=_with_default(embryo.key, default))
-        first = copies.setdefault(copy.key.folded, copy)
-        if first is not copy:
-            # A file that named no patient, and the row of the one who was typed for it.
-            first.facts = copy.facts | first.facts
-            first.is_listed |= copy.is_listed
-    return copies
-
-
-def _without_files(embryo: Embryo) -> Embryo:
-    return replace(embryo, pictures=[], time_lapse=None)
 
 
 def _add_file(embryo: Embryo, line: Line, row: CorrectionRow) -> Position | str:

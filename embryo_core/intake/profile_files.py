@@ -7,9 +7,11 @@ from typing import Any
 from embryo_core.common.errors import UserError
 from embryo_core.intake.matching import series
 from embryo_core.intake.matching.patterns import NamePattern
-from embryo_core.intake.sheets import blanks, dates, encodings, headers, scales
+from embryo_core.intake.sheets import blanks, dates, encodings, headers, scales, worksheets
+from embryo_core.intake.sheets.readers import is_value_of
 from embryo_core.records.columns import COLUMNS
 from embryo_core.records.profile import Lesson, Profile, Topic
+from embryo_core.records.questions import Choice
 
 ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.COLUMN: (
@@ -24,15 +26,16 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.SCALE: tuple(dict.fromkeys(name for each in scales.SCALES.values() for name in each)),
     Topic.DATES: tuple(map(str, dates.Order)),
     Topic.ENCODING: tuple(encodings.CODE_PAGES),
+    Topic.WORKSHEET: (worksheets.READ, Choice.SKIP),
     Topic.BLANKS: (blanks.ABOVE, blanks.NONE),
     Topic.NAMES: (),
-    Topic.SERIES: tuple(series.CHOICES),
+    Topic.SERIES: (*series.CHOICES, series.SAME),
 }
 """The topics of a profile, each with its answers. A value's and a pattern's are free text."""
 
 
 def checked(lessons: Iterable[Lesson]) -> Profile:
-    """A value's meaning is checked where it is used, since only then is its column known."""
+    """Whether a value's meaning suits its column shows only when that is read."""
     return Profile(map(_checked, lessons))
 
 
@@ -78,6 +81,13 @@ def _checked(lesson: Lesson) -> Lesson:
         raise UserError(
             f'"{answer}" is no answer for a {topic}. Use one of: {", ".join(ANSWERS[topic])}.'
         )
-    if not answer.strip() or not (subject.strip() or topic is Topic.ENCODING):
+    if not answer.strip() or not subject.strip():
         raise UserError("Give both what the lab writes and what it means.")
+    if topic is Topic.VALUE and not _is_a_meaning(answer):
+        raise UserError(f'"{answer}" is nothing that a cell can mean.')
     return lesson
+
+
+def _is_a_meaning(answer: str) -> bool:
+    columns = (name for name, column in COLUMNS.items() if column.kind not in ("id", "text"))
+    return answer == Choice.HOLD or any(is_value_of(name, answer) for name in columns)

@@ -116,6 +116,9 @@ def merge_embryos(embryo: StoredEmbryo, into: StoredEmbryo) -> None:
         # Nothing else would be left to hold its cycle's facts.
         _joined(of_cycle(into.facts), of_cycle(embryo.facts), "embryos")
     into.findings = _joined_findings(into.findings, of_embryo(embryo.findings))
+    if not (embryo.has_files and into.has_files):
+        # A held picture has found its row.
+        into.findings.pop(unread.NO_ROW, None)
     _join_fates(embryo, into)
     for picture in embryo.pictures:
         _give_picture(into, picture)
@@ -249,8 +252,7 @@ def _joined_findings(first: Facts, second: Facts) -> Facts:
     days = [int(facts["day"]) for facts in (first, second) if "day" in facts]
     settled: Facts = {"day": max(days)} if days else {}
     for name in unread.KEPT_NAMES & first.keys() & second.keys():
-        settled[name] = first[name]
-        unread.keep(settled, name, str(second[name]))
+        settled[name] = unread.joined([first[name], second[name]])
     return _joined(first | settled, second | settled, "embryos")
 
 

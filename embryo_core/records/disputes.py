@@ -10,9 +10,7 @@ from embryo_core.records.words import Fate
 def settle(name: str, values: Sequence[Value], facts: Facts) -> bool:
     """Put what stands into the facts. Returns False if that is only the text of each version."""
     if name in unread.KEPT_NAMES:
-        facts.pop(name, None)
-        for value in values:
-            unread.keep(facts, name, str(value))
+        facts[name] = unread.joined(values)
         return True
     # An embryo that was frozen may since have been transferred or discarded.
     later = [value for value in values if value != Fate.FROZEN]

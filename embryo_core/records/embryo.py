@@ -102,10 +102,14 @@ class Embryo:
     time_lapse: TimeLapse | None = None
     wanted: list[str] = field(default_factory=list)
     """Pictures that its rows name, and that did not come with them."""
-    is_listed: bool = False
-    """Whether a sheet has a row for it."""
+    tables: tuple[str, ...] = ()
+    """The names of those that have a row for it."""
+    first_row: str = ""
+    """Where the user can find that."""
     cohort_in_name: Key = field(default_factory=Key)
-    """The patient and cycle that the lab's own pattern reads in its files' names."""
+    """The patient and cycle that its files' names give."""
+    is_named_by_pattern: bool = False
+    """Whether the lab's own pattern gave those, so that they are certain."""
     transfer: Transfer | None = None
     person: Facts = field(default_factory=dict)
     """Its patient's name and date of birth, which no model and no researcher sees."""
@@ -124,6 +128,11 @@ class Embryo:
         if self.transfer:
             return Fate.TRANSFERRED
         return Fate(str(self.facts["fate"])) if "fate" in self.facts else None
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether a sheet has a row for it."""
+        return bool(self.tables)
 
     @property
     def has_files(self) -> bool:
@@ -206,6 +215,8 @@ class Batch:
     """Those that reading it raised."""
     sheets: list[str] = field(default_factory=list)
     """Their names."""
+    barring_tables: set[str] = field(default_factory=set)
+    """The names of those that give genetics, pronuclei or fates."""
     unused_columns: list[str] = field(default_factory=list)
     """The headers of those that are only kept as text, or left out."""
     unplaced_rows: list[str] = field(default_factory=list)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from embryo_core.common.text import fold
-
 AROUND_COLON = re.compile(r" ?: ?")
+SPACING = re.compile(r"[\s_.-]+")
+UNHEADED = "column {}"
+"""What a column with no header is called, with its number."""
 
 
 class Topic(StrEnum):
@@ -20,6 +21,8 @@ class Topic(StrEnum):
     DATES = "dates"
     """The order of day, month and year."""
     ENCODING = "encoding"
+    WORKSHEET = "worksheet"
+    """Whether one that is hidden, or names no embryo, is left out."""
     BLANKS = "blanks"
     """Whether a row with no patient is of the one above."""
     NAMES = "names"
@@ -27,6 +30,8 @@ class Topic(StrEnum):
     SERIES = "series"
     """Whether pictures that look alike are of one embryo."""
 
+    BREAKS = "breaks"
+    """Whether another embryo begins within a series."""
     FILES = "files"
     """Whether files that match no row are other embryos than the rows that match no file."""
     PATIENT = "patient"
@@ -52,6 +57,14 @@ class Lesson(NamedTuple):
     @property
     def key(self) -> tuple[Topic, str]:
         return _key(self.topic, self.subject)
+
+    @property
+    def is_lasting(self) -> bool:
+        """Not if it would reach further in other sheets: a word in any column, or a position."""
+        if self.topic is Topic.VALUE:
+            return ":" in self.subject
+        is_position = re.fullmatch(UNHEADED.format(r"\d+"), self.subject)
+        return not (self.topic is Topic.COLUMN and is_position)
 
 
 class Profile:
@@ -80,9 +93,14 @@ class Profile:
     def answers(self, topic: Topic) -> list[str]:
         return [lesson.answer for lesson in self if lesson.topic is topic]
 
+    def words(self) -> dict[str, str]:
+        """Each of the lab's words in lower case, whatever its column, and what it means."""
+        values = (lesson for lesson in self if lesson.topic is Topic.VALUE)
+        return {each.subject.split(":", 1)[-1].strip().casefold(): each.answer for each in values}
+
 
 def _key(topic: Topic, subject: str) -> tuple[Topic, str]:
-    """Punctuation is nothing in a header, but "+" and "-" are two values."""
+    """Spacing is nothing in a header, but "PGT?" is not "PGT", and "+" and "-" are two values."""
     if topic in (Topic.VALUE, Topic.NAMES, Topic.SERIES):
         return topic, AROUND_COLON.sub(":", " ".join(subject.casefold().split()))
-    return topic, fold(subject) or subject
+    return topic, SPACING.sub("", subject.casefold())

@@ -106,7 +106,7 @@ class Questions:
     def ask_once(self, question: Question) -> str | None:
         """An answer that is given now, or else the profile's. With neither, it stays open."""
         answer = self.answer_to(question)
-        known = self.profile.answer(question.topic, question.subject or "")
+        known = question.subject and self.profile.answer(question.topic, question.subject)
         if answer is None and known in question.choices:
             return known
         self.asked.setdefault(question.id, question)
@@ -134,7 +134,8 @@ class Questions:
             if question.subject is not None and (answer := self.answer_to(question))
             if question.id in self.answers or question.topic not in WORDS
         ]
-        return Profile(each for each in (*self.told, *answered) if each.answer != Choice.HOLD)
+        lessons = (*self.told, *answered)
+        return Profile(each for each in lessons if each.is_lasting and each.answer != Choice.HOLD)
 
     def _left(self) -> list[Question]:
         return [question for question in self.asked.values() if self.answer_to(question) is None]

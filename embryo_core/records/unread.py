@@ -22,11 +22,14 @@ KEPT_NAMES = frozenset((*UNREAD.values(), NO_ROW))
 READ_FROM = {**dict.fromkeys(GARDNER_PARTS, "gardner"), "amh_ng_ml": "amh_pmol_l"}
 
 
+def joined(texts: Iterable[object]) -> str:
+    """Several texts to be kept under one name, each once."""
+    return " | ".join(dict.fromkeys(part for text in texts for part in str(text).split(" | ")))
+
+
 def keep(facts: Facts, name: str, text: str) -> None:
     """Add the text under one of KEPT_NAMES, beside any other that is there."""
-    known = str(facts.get(name, ""))
-    if text not in known.split(" | "):
-        facts[name] = f"{known} | {text}" if known else text
+    facts[name] = joined([facts[name], text]) if name in facts else text
 
 
 def settled_by(names: Iterable[str]) -> set[str]:

@@ -64,6 +64,9 @@ def read_profile(path: str | Path) -> Profile:
 
 
 def _questions(workspace: Workspace | None, teaching: Teaching) -> Questions:
+    for name in teaching.answers:
+        if name.partition("-")[0] not in list(Topic):
+            raise UserError(f'"{name}" is no question or topic. The topics: {", ".join(Topic)}.')
     profile = profiles.profile_of(workspace)
     if teaching.profile:
         profile |= read_profile(teaching.profile)

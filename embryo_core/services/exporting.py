@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from embryo_core.common.progress import Progress, unwatched
-from embryo_core.intake.sheets.headers import DETECTED
+from embryo_core.intake.sheets.headers import DETECTED, END_OF_EXPORT
+from embryo_core.intake.sheets.look_alikes import barring_among
 from embryo_core.records import ids
 from embryo_core.records.columns import COLUMNS, OF_PATIENT, PMOL_PER_NG, Value, number
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.grades import gardner
 from embryo_core.records.roles import Right, User
 from embryo_core.records.time_lapse import EVENTS, PAPER_OFFSETS, Source
+from embryo_core.records.unread import KEPT_NAMES
 from embryo_core.records.words import Moment
 from embryo_core.services import datasets
 from embryo_core.services.access import Action, log
@@ -50,10 +52,21 @@ def export_dataset(
     if any(embryo.time_lapse for embryo in embryos):
         columns += [DETECTED + event for event in EVENTS]
     columns += [name for name in every_name if name not in COLUMNS]
+    if _has_own_column_that_looks_barring(embryos):
+        columns.append(END_OF_EXPORT)
     names_files = user.may(Right.SEE_PATIENTS)
     uploads = _upload_names(workspace, embryos)
     rows = (_row(embryo, names_files) | uploads.get(embryo.cohort, {}) for embryo in embryos)
     return Export(columns, rows)
+
+
+def _has_own_column_that_looks_barring(embryos: list[Embryo]) -> bool:
+    """Importing the export would ask about it, unless it is marked."""
+    texts: dict[str, dict[str, None]] = defaultdict(dict)
+    for embryo in embryos:
+        for name in embryo.facts.keys() - COLUMNS.keys() - KEPT_NAMES:
+            texts[name][str(embryo.facts[name])] = None
+    return any(map(barring_among, texts.values()))
 
 
 def _upload_names(workspace: Workspace, embryos: list[Embryo]) -> dict[int | None, SheetRow]:

@@ -2,8 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from embryo_core.intake.corrections import CorrectionRow, corrected, lines_of, row_of
+from embryo_core.intake.corrections import (
+    CorrectionRow,
+    corrected,
+    corrected_cohorts,
+    lines_of,
+    row_of,
+)
 from embryo_core.records.embryo import Key
+from embryo_core.records.questions import Questions
 from embryo_core.records.words import Moment
 from tests.intake.reading import batch_named, files_by_key
 
@@ -15,12 +22,21 @@ def rows_of(batch, default=NO_DEFAULT):
     return [row_of(line, default) for line in lines_of(batch)]
 
 
-def with_first_row(batch, **changes):
+def as_corrected(batch, rows, default=NO_DEFAULT, questions=None):
+    new_ids = corrected_cohorts(lines_of(batch), rows, default, questions or Questions())
+    return corrected(batch, rows, default, new_ids)
+
+
+def results_by_key(batch):
+    return {"|".join(each.key): (each.facts.get("pgt"), each.file_names) for each in batch.embryos}
+
+
+def with_first_row(batch, questions=None, **changes):
     """The first that has a file."""
     rows = rows_of(batch)
     first = next(position for position, line in enumerate(lines_of(batch)) if line.file)
     rows[first] = replace(rows[first], **changes)
-    return corrected(batch, rows, NO_DEFAULT)
+    return as_corrected(batch, rows, questions=questions)
 
 
 def test_a_picture_and_a_time_lapse_have_a_row_each():
@@ -55,13 +71,13 @@ def test_a_corrected_id_takes_that_rows_facts():
 @pytest.mark.parametrize(
     ("key", "facts"),
     [
-        (Key("P1", "A", "2"), {"age": 30, "icm": "B"}),
+        (Key("P1", "A", "2"), {"age": 30}),
         (Key("P2", "B", "1"), {"age": 30, "icm": "B"}),
     ],
 )
 def test_a_cycles_facts_follow_a_corrected_id(key, facts):
     batch = batch_named(["1.jpg"], "patient,cycle,embryo,age,icm\nP1,A,1,30,B")
-    assert with_first_row(batch, key=key).embryos[0].facts == facts
+    assert with_first_row(batch, key=key).embryos[-1].facts == facts
 
 
 @pytest.mark.parametrize(
@@ -100,8 +116,8 @@ def test_a_file_needs_an_embryo_id():
 def test_a_correction_cannot_merge_two_embryos_unnoticed():
     batch = batch_named(["A/1.jpg", "B/1.jpg"])
     default = Key("p", "c")
-    (ambiguity,) = corrected(batch, rows_of(batch, default), default).ambiguities
-    assert "Two files" in ambiguity
+    (ambiguity,) = as_corrected(batch, rows_of(batch, default), default).ambiguities
+    assert "A/1.jpg and B/1.jpg" in ambiguity
 
 
 def test_files_of_two_moments_can_be_given_to_one_embryo():
@@ -111,7 +127,7 @@ def test_files_of_two_moments_can_be_given_to_one_embryo():
 
 def test_a_file_given_to_another_of_the_batchs_patients_takes_her_age():
     batch = batch_named(["1.jpg", "2.jpg", "3.jpg"], "patient,embryo,age\nA,1,30\nA,2,30\nB,3,41")
-    assert with_first_row(batch, key=Key("B", "", "1")).embryos[0].facts == {"age": 41}
+    assert with_first_row(batch, key=Key("B", "", "1")).embryos[-1].facts == {"age": 41}
 
 
 def test_a_corrected_patient_takes_her_other_rows_along():
@@ -125,8 +141,8 @@ def test_a_row_whose_picture_is_another_rows_still_tells_of_its_embryo():
     batch = batch_named(["1.jpg"], "cycle,embryo,pgt\nA,1,aneuploid\nA,2,euploid")
     embryos = with_first_row(batch, key=Key("", "A", "2")).embryos
     assert [(each.facts["pgt"], each.file_names) for each in embryos] == [
-        ("euploid", ["1.jpg"]),
         ("aneuploid", []),
+        ("euploid", ["1.jpg"]),
     ]
 
 
@@ -138,7 +154,7 @@ def test_a_row_can_be_given_to_a_picture_but_not_to_another_row():
             replace(r, key=Key("", "", embryo_id)) if r.key.embryo_id == "2" else r
             for r in rows_of(batch)
         ]
-        return corrected(batch, rows, NO_DEFAULT)
+        return as_corrected(batch, rows)
 
     assert [
         each.facts["pgt"]
@@ -153,3 +169,29 @@ def test_a_file_that_two_rows_may_mean_is_in_the_table_to_be_given_to_one():
     assert batch.ambiguities
     corrected_batch = with_first_row(batch, key=Key("B", "", "1"))
     assert files_by_key(corrected_batch) == {"A||1": [], "B||1": ["1.jpg"]}
+
+
+RESULT = "patient,cycle,embryo,pgt\nP1,C1,1,aneuploid"
+
+
+def test_an_unticked_picture_leaves_its_row():
+    batch = with_first_row(batch_named(["P1_C1_E1.jpg"], RESULT), keep=False)
+    assert results_by_key(batch) == {"P1|C1|1": ("aneuploid", [])}
+
+
+def test_a_file_that_is_given_to_a_sibling_leaves_its_rows_result_behind():
+    batch = with_first_row(batch_named(["P1_C1_E1.jpg"], RESULT), key=Key("P1", "C1", "2"))
+    assert results_by_key(batch) == {
+        "P1|C1|1": ("aneuploid", []),
+        "P1|C1|2": (None, ["P1_C1_E1.jpg"]),
+    }
+
+
+@pytest.mark.parametrize(("answer", "key"), [("yes", "P2|C1|1"), ("keep", "P1|C1|1")])
+def test_if_name_and_row_agreed_on_the_patient_it_is_asked_whether_both_are_wrong(answer, key):
+    batch, asked = batch_named(["P1_C1_E1.jpg"], RESULT), Questions()
+    with_first_row(batch, asked, key=Key("P2", "C1", "1"))
+    answered = with_first_row(
+        batch, Questions({asked.unanswered[0].id: answer}), key=Key("P2", "C1", "1")
+    )
+    assert results_by_key(answered)[key][0] == "aneuploid"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from embryo_core.common.errors import UserError
 from embryo_core.intake.matching.patterns import NamePattern, Role, parts_of, pattern_of
 from embryo_core.intake.media.pictures import decode
-from embryo_core.records.profile import Profile
+from embryo_core.records.profile import Lesson, Profile, Topic
 from embryo_core.records.questions import Questions
 from tests.helpers import batch_of, drawn, frames_of, write_video
 from tests.intake.reading import batch_named, files_by_key
@@ -34,6 +34,12 @@ def taught(example, roles, names, sheet=None):
         ("K12C3E4.jpg", "patient cycle embryo", "K7C10E12.jpg", "K7|C10|12"),
         ("in/Lee/3.jpg", "- patient embryo", "Tuesday/Côté/5_day6.jpg", "Côté||5"),
         ("Lee_3.jpg", "patient embryo", "IMG_0412.jpg", "||IMG_0412"),
+        ("Lee_3.jpg", "patient embryo", "van Dijk-Smit_1.jpg", "van Dijk-Smit||1"),
+        ("Lee_3.jpg", "patient embryo", "E104471_1.jpg", "E104471||1"),
+        ("Lee_3.jpg", "patient embryo", "embryo_1.jpg", "||embryo_1"),
+        ("Lee #3.jpg", "patient embryo", "Okafor #12.jpg", "Okafor||12"),
+        ("4471_3.jpg", "patient embryo", "P7/1_1.jpg", "P7||1_1"),
+        ("4471_3.jpg", "patient embryo", "20260106_101530.jpg", "||20260106_101530"),
         ("4471_2_3.jpg", "patient cycle embryo", "P01_E3_day5.jpg", "P01||P01_E3"),
     ],
 )
@@ -65,7 +71,7 @@ def test_no_name_from_the_example_is_kept_in_the_pattern():
     assert "Lee" not in str(pattern_of("Lee_4471_3.jpg", [None, Role.PATIENT, Role.EMBRYO]).lesson)
 
 
-@given(st.text("ab12_ -./éFz+", min_size=1, max_size=14), st.data())
+@given(st.text("ab12_ -./éFz+#*{", min_size=1, max_size=14), st.data())
 def test_a_pattern_fits_its_own_example(stem, data):
     name = f"x{stem}x.jpg"
     some_roles = st.sampled_from([None, Role.PATIENT, Role.CYCLE, Role.EMBRYO])
@@ -73,7 +79,7 @@ def test_a_pattern_fits_its_own_example(stem, data):
     assert set(pattern_of(name, roles).read(name.removesuffix(".jpg"))) == set(roles) - {None}
 
 
-@pytest.mark.parametrize("pattern", ["", "*_#", "{dish}_{embryo}", "{embryo}_" * 40])
+@pytest.mark.parametrize("pattern", ["", "*_#", "{dish}_{embryo}", "*_{plane}", "{embryo}_" * 40])
 def test_a_pattern_that_says_nothing_or_too_much_is_refused(pattern):
     with pytest.raises(UserError):
         NamePattern(pattern)
@@ -144,3 +150,28 @@ def test_a_video_under_a_photographs_name_is_no_second_embryo(tmp_path, count, i
 def test_a_file_that_names_its_patient_is_no_other_patients():
     batch = taught("4471_3.jpg", "patient embryo", ["0988_3.jpg"], "patient,embryo\n4471,3\n988,3")
     assert files_by_key(batch) == {"4471||3": [], "988||3": ["0988_3.jpg"]}
+
+
+def test_two_files_of_one_moment_with_no_cycle_may_be_of_two_cycles():
+    names = ["20260105_4471_1.jpg", "20260420_4471_1.jpg"]
+    assert taught(names[0], "- patient embryo", names).questions.unanswered[0].topic == "series"
+
+
+def test_a_camera_that_counts_on_through_two_embryos_does_not_merge_them(data):
+    files = numbered(planes_of(data, 0) + planes_of(data, 1), "IMG_{:04}.jpg")
+    (question,) = batch_of(files, None, Questions({"series": "planes"})).questions.unanswered
+    embryos = batch_of(files, None, Questions({"series": "planes", question.id: "embryos"})).embryos
+    assert [(each.key.embryo_id, len(each.pictures)) for each in embryos] == [
+        ("IMG_0001", 7),
+        ("IMG_0008", 7),
+    ]
+
+
+def test_an_answer_about_time_points_is_not_kept_for_pictures_that_are_unalike():
+    asked = Questions(profile=Profile([Lesson(Topic.SERIES, "*_t#", "frames")]))
+    assert batch_of(["Lee_T1.jpg", "Lee_T2.jpg"], None, asked).questions.unanswered
+
+
+def test_a_row_that_names_a_heic_finds_its_copy():
+    batch = batch_named(["IMG_1.HEIC", "IMG_1.jpg"], "embryo,image\n7,IMG_1.HEIC")
+    assert files_by_key(batch) == {"||7": ["IMG_1.jpg"]}

@@ -143,7 +143,6 @@ def test_a_workbook_keeps_zeros_merged_cells_and_all_its_worksheets():
         ("Age", "350", "outside 15 to 60"),
         ("amh_ng_ml", "01.Mai", "turned into a date"),
         ("expansion", "2-Jan", "turned into a date"),
-        ("transfer_date", "March 2024", "not a whole"),
         ("live_birth", "maybe", "not one of"),
     ],
 )
@@ -151,6 +150,10 @@ def test_a_bad_cell_is_named_and_only_its_text_is_kept(header, cell, cause):
     sheet = read(f"Title\nembryo;{header};bmi\n1;{cell};22")
     assert sheet.rows[0].facts == {UNREAD[header.lower()]: cell, "bmi": 22}
     assert all(part in sheet.problems[0] for part in ("row 3", header, cause))
+
+
+def test_half_a_date_is_no_date():
+    assert "not a whole" in read("embryo,transfer_date\n1,March 2024").problems[0]
 
 
 def test_an_unquoted_decimal_comma_does_not_shift_the_row():
@@ -274,3 +277,36 @@ def test_a_pdf_is_named_whether_it_is_given_as_a_sheet_or_lies_among_the_picture
     with pytest.raises(UserError, match="PDF"):
         read(b"%PDF-1.7\n")
     assert "is a PDF" in batch_of({"pgt.pdf": b"%PDF"}).problems[0]
+
+
+@pytest.mark.parametrize("below", ["#N/A,3\n,4", "\n,1"])
+def test_nor_after_a_row_that_was_left_out_or_a_gap_where_the_numbers_go_back(below):
+    sheet = read(f"patient,embryo\nA,2\n{below}", blanks="above")
+    assert [row.key.patient_id for row in sheet.rows] == ["A", ""]
+
+
+@pytest.mark.parametrize(
+    ("answer", "meant"), [("day-first", "2024-01-04"), ("day-count", "2009-11-07")]
+)
+def test_five_digits_that_may_be_either_kind_of_date_are_asked_about(answer, meant):
+    sheet = "embryo,transfer_date\n1,40124"
+    with pytest.raises(UnansweredError):
+        read(sheet)
+    assert read(sheet, dates=answer).rows[0].facts == {"transfer_date": meant}
+
+
+def test_five_digits_that_can_only_be_a_serial_are_not():
+    assert read("embryo,transfer_date\n1,45321").rows[0].facts == {"transfer_date": "2024-01-30"}
+
+
+def test_a_header_gives_a_fate_only_if_it_says_nothing_else():
+    with pytest.raises(UnansweredError, match='"yes"'):
+        read("embryo,Not discarded\n1,yes", column="fate")
+
+
+def test_an_answer_about_accents_is_not_taken_for_another_alphabet():
+    asked = Questions({"encoding": "cp1252"})
+    read_sheet(File.in_memory("s.csv", "patient,embryo\nCôté,1".encode("cp1252")), asked)
+    later = Questions(profile=asked.lessons)
+    read_sheet(File.in_memory("s.csv", "patient,embryo\nИванова,1".encode("cp1251")), later)
+    assert later.unanswered

@@ -304,3 +304,10 @@ def test_a_damaged_hyperstack_gives_pixels_or_a_reason(dialect, place, junk):
         assert decode(damaged).dtype == np.uint8
     except UnusablePictureError as error:
         assert re.match("The (file|picture) ", str(error))
+
+
+def test_signed_pixels_below_zero_are_not_black():
+    grey = decode(drawn(1), side=None)
+    file = io.BytesIO()
+    tifffile.imwrite(file, (grey.astype(np.int32) * 200 - 32768).astype(np.int16))
+    assert np.corrcoef(grey.ravel(), decode(file.getvalue(), side=None).ravel())[0, 1] > 0.99

@@ -10,6 +10,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from embryo_core.common.files import File
+from embryo_core.intake import batches
+from embryo_core.intake.matching import unmatched
 from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.records.questions import Questions, UnansweredError
 from embryo_core.records.roles import OWNER
@@ -110,6 +112,13 @@ def test_what_allows_an_embryo_does(column, text):
         ("Discarded", ["no", "yes"]),
         ("Notes", ["", "lab rang: aneuploid"]),
         ("", ["euploid", "aneuploid"]),
+        ("Decision", ["Freeze", "Avoid"]),
+        ("Chromosomes", ["OK", "-4"]),
+        ("Day 1 PN", ["2", "3", "1"]),
+        ("Day discarded", ["", "6"]),
+        ("PGT lab result", ["N", "A"]),
+        ("Transfer?", ["no", "yes"]),
+        ("Recommendation", ["", "Do not transfer"]),
     ],
 )
 def test_an_unused_column_that_may_bar_an_embryo_is_asked_about(header, cells):
@@ -264,3 +273,93 @@ def test_a_lab_that_set_mosaics_apart_has_set_every_kind_apart(workspace):
 def test_unusual_pronuclei_are_flagged_each_as_what_it_is(workspace, count):
     store(workspace, ["1.jpg"], f"{IDS},PN - Value\nP,1,1,{count}")
     assert f"({count})" in reasons.reason(ranked(workspace)[0])
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "embryo,gardner\n1,4AA aneuploid",
+        "embryo,quality\n1,discarded",
+        "embryo,transfer_date\n1,30th Jan",
+        "embryo,pgt\n1,47,XY,+21",
+        "cycle,embryo,pgt\nC,1,no result\nC,,aneuploid",
+    ],
+)
+def test_what_may_bar_it_holds_it_back_wherever_it_was_written(workspace, sheet):
+    store(workspace, ["1.jpg"], sheet)
+    assert "until" in reasons.reason(ranked(workspace)[0])
+
+
+def test_a_result_with_no_embryo_makes_no_sibling_euploid(workspace):
+    store(workspace, [], f"{IDS},pgt\nP,1,1,\nP,1,,euploid")
+    assert exported(workspace, "pgt") == [(None,)]
+
+
+def test_not_tested_does_not_release_a_held_result(workspace):
+    store(workspace, ["1.jpg"], f"{IDS},pgt\nP,1,1,odd", value="hold")
+    store(workspace, [], f"{IDS},pgt\nP,1,1,not tested")
+    assert ranked(workspace)[0].rank is None
+
+
+def test_a_word_that_turns_out_to_mean_nothing_releases_its_embryo(workspace):
+    sheet = f"{IDS},fate\nP,1,1,odd"
+    store(workspace, ["1.jpg"], sheet, value="hold")
+    store(workspace, [], sheet, **{batch_of([], sheet).questions.unanswered[0].id: "blank"})
+    assert ranked(workspace)[0].rank == 1
+
+
+@pytest.mark.parametrize("ids", ["patient,embryo\nP9", "patient,cycle,embryo\nP9,C1"])
+def test_a_held_picture_joins_the_row_that_was_stored_beside_it(workspace, ids):
+    header, whose = ids.split("\n")
+    answers = {"files": "hold"}
+    batch = batch_of(["IMG_0412.jpg"], f"{header},pgt\n{whose},1,euploid", Questions(answers))
+    store_batch(workspace, batch, answers=answers)
+    store(workspace, [], f"{header},image\n{whose},1,IMG_0412.jpg")
+    (embryo,) = stored(workspace).values()
+    assert (embryo.key.patient_id, embryo.facts, embryo.file_names) == (
+        "P9",
+        {"pgt": "euploid"},
+        ["IMG_0412.jpg"],
+    )
+
+
+def with_second_worksheet(rows, state="visible", **answers):
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["patient", "embryo", "image"], ["P", 2, "a.jpg"]):
+        workbook.active.append(row)
+    second = workbook.create_sheet("PGT")
+    second.sheet_state = state
+    for row in rows:
+        second.append(row)
+    workbook.save(file)
+    questions = Questions(answers)
+    delivery = batches.sort_files([File.in_memory("a.jpg", b"")])
+    sheet = read_sheet(File.in_memory("s.xlsx", file.getvalue()), questions)
+    batch = batches.make_batch(delivery, [sheet], questions).settled()
+    unmatched.ask_within(batch)
+    return batch
+
+
+@pytest.mark.parametrize(
+    ("rows", "state", "topic", "choice"),
+    [
+        ([["Sample", "PGT"], [2, "aneuploid"]], "visible", "worksheet", "skip"),
+        ([["patient", "embryo", "PGT"], ["P", 2, "aneuploid"]], "hidden", "worksheet", "skip"),
+        ([["embryo", "PGT"], ["AB-2", "aneuploid"]], "visible", "files", "other"),
+    ],
+)
+def test_results_in_another_worksheet_are_not_passed_over_unasked(rows, state, topic, choice):
+    with pytest.raises(UnansweredError, match=f"--answer {topic}-"):
+        with_second_worksheet(rows, state)
+    assert with_second_worksheet(rows, state, **{topic: choice}).embryos[0].facts == {}
+
+
+def test_a_foreign_sheet_is_known_by_more_than_its_ids():
+    batch = batch_of([], "Patient;Embryo;Qualität;Befund\nP;2;4AA;auffällig")
+    assert [question.subject for question in batch.questions.unanswered] == ["Befund"]
+
+
+def test_beside_the_real_columns_only_what_bars_is_asked_about():
+    header = "embryo,pgt,pn,fate,Sperm,Attempt,PGT consent,PN symmetry"
+    rows = [f"{n},euploid,2,frozen,Frozen,{2 + n // 3},yes,even" for n in (1, 2, 3)]
+    assert not batch_of([], "\n".join([header, *rows])).questions.asked

@@ -135,7 +135,7 @@ def test_in_a_sheet_whose_ids_had_to_be_taught_no_column_of_words_is_passed_over
 
 
 def test_an_export_asks_nothing_in_another_workspace(workspace, tmp_path):
-    sheet = f"{IDS},Notes,Result,AMH\nP,1,1,to be frozen on Monday,euploid,2\n,,9,,,"
+    sheet = f"{IDS},Notes,Result,AMH\nP,1,1,discarded by mistake,aneuploid,2\n,,9,,,"
     told = Profile([Lesson(Topic.COLUMN, name, "own") for name in ("Notes", "Result", "AMH")])
     store_batch(workspace, batch_of([], sheet, Questions({"blanks": "none"}, told=told)))
     elsewhere = Workspace(tmp_path / "elsewhere")
@@ -188,3 +188,29 @@ def test_a_recent_upload_names_its_patients_and_files_until_one_is_erased(worksp
     assert not any(
         each.patients or each.files for each in history.recent(workspace, OWNER, Kind.IMPORT)
     )
+
+
+def test_what_is_said_of_one_header_is_not_said_of_one_like_it(workspace):
+    told = Profile([Lesson(Topic.COLUMN, "PGT?", "own")])
+    store_batch(
+        workspace, batch_of([], f"{IDS},PGT?,PGT\nP,1,1,yes,aneuploid", Questions(told=told))
+    )
+    assert exported(workspace, "pgt") == [("aneuploid",)]
+
+
+def test_a_labs_own_pgt_column_does_not_hide_the_one_in_an_export(workspace):
+    store(workspace, [], f"{IDS},pgt\nP,1,1,aneuploid")
+    profile = Profile([Lesson(Topic.COLUMN, "PGT", "ignored")])
+    (embryo,) = batch_of([], export_as_csv(workspace), Questions(profile=profile)).embryos
+    assert embryo.facts["pgt"] == "aneuploid"
+
+
+def test_a_position_is_not_remembered_and_a_bare_word_only_for_its_column(workspace):
+    told = Profile([Lesson(Topic.COLUMN, "column 3", "ignored"), Lesson(Topic.VALUE, "X", "blank")])
+    store_batch(workspace, batch_of([], "embryo,fate,\n1,X,a", Questions(told=told)))
+    assert list(profiles.profile_of(workspace)) == [(Topic.VALUE, "fate:X", "blank")]
+
+
+def test_a_mistyped_meaning_is_refused_before_it_is_needed():
+    with pytest.raises(UserError, match="euplod"):
+        profile_files.checked([Lesson(Topic.VALUE, "PGT:zz", "euplod")])

@@ -9,6 +9,7 @@ from embryo_core.dashboard.upload.previews import Previews
 from embryo_core.intake import batches, corrections
 from embryo_core.intake.batches import Delivery
 from embryo_core.intake.corrections import CorrectionRow, Line
+from embryo_core.intake.matching.names import moment_of_day
 from embryo_core.intake.sheets.reading import UnplacedSheetError, read_sheet
 from embryo_core.intake.sheets.rows import ReadColumn, Sheet
 from embryo_core.records.embryo import Batch, Key
@@ -32,6 +33,8 @@ class Draft:
     corrections: dict[tuple[str, str, int], dict[str, Any]] = field(default_factory=dict)
     """For a line's id, each field that was changed: `keep`, an id, `moment` or `day`."""
     sheets_left_out: set[str] = field(default_factory=set)
+    lessons_put_aside: set[Lesson] = field(default_factory=set)
+    """Those of the profile that do not hold for these files."""
 
     batch: Batch = field(default_factory=Batch)
     lines: list[Line] = field(default_factory=list)
@@ -56,6 +59,7 @@ class Draft:
 
     def read(self, profile: Profile, species: Species | None) -> None:
         """Make the batch anew, if anything that bears on reading it has changed."""
+        profile = Profile(each for each in profile if each not in self.lessons_put_aside)
         said = (self.file_ids, list(profile), list(self.told), set(self.sheets_left_out), species)
         if self._read_with != (said, self._answers_on_reading()):
             self._read(Questions(dict(self.answers), profile, self.told), species)
@@ -66,12 +70,9 @@ class Draft:
         rows = []
         for line in self.lines:
             row = corrections.row_of(line, default)
-            if changes := self.corrections.get(line.id):
-                ids = {name: changes[name] for name in Key._fields if name in changes}
-                others = {name: changes[name] for name in changes if name not in ids}
-                row = replace(row, key=row.key._replace(**ids), **others)
-            rows.append(row)
-        return corrections.followed(self.lines, rows, default)
+            changes = self.corrections.get(line.id)
+            rows.append(_changed(row, changes) if changes else row)
+        return rows
 
     def _answers_on_reading(self) -> list[str | None]:
         asked = self.batch.questions.asked.values()
@@ -101,3 +102,12 @@ class Draft:
             return None
         self.columns |= sheet.columns
         return sheet
+
+
+def _changed(row: CorrectionRow, changes: dict[str, Any]) -> CorrectionRow:
+    """A moment that only followed from the day follows the new day."""
+    ids = {name: changes[name] for name in Key._fields if name in changes}
+    others = {name: changes[name] for name in changes if name not in ids}
+    if "day" in changes and row.moment is moment_of_day(row.day):
+        others.setdefault("moment", moment_of_day(changes["day"]))
+    return replace(row, key=row.key._replace(**ids), **others)

@@ -3,11 +3,13 @@
 import streamlit as st
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.upload.drafts import Draft
 from embryo_core.intake.matching import patterns
+from embryo_core.intake.matching.names import read_name
 from embryo_core.intake.matching.patterns import NamePattern, Role
-from embryo_core.records.profile import Profile, Topic
+from embryo_core.records.profile import Profile
 
 NO_ROLE = ""
 LABELS = {
@@ -33,9 +35,8 @@ def show(draft: Draft, is_wanted: bool) -> None:
         example = st.selectbox("Example", examples, key=f"example-{draft.key}")
         _mark(draft, example)
         session.show_mistake(PLACE)
-        for lesson in draft.batch.questions.profile:
-            if lesson.topic is Topic.NAMES:
-                _show_pattern(draft, NamePattern(lesson.answer), names)
+        for pattern in patterns.patterns_in(draft.batch.questions.profile):
+            _show_pattern(draft, pattern, names)
 
 
 def _examples(draft: Draft, names: list[str]) -> list[str]:
@@ -53,6 +54,11 @@ def _mark(draft: Draft, example: str) -> None:
         if not any(roles):
             raise UserError("Mark at least one part.")
         pattern = patterns.pattern_of(example, roles)
+        if not _fits(pattern, example):
+            raise UserError(
+                "Those parts cannot be ids: a word such as IMG, embryo or day5 is none, and a"
+                " patient's folder outranks the name."
+            )
         _drop_patterns_for(draft, example)
         draft.tell(pattern.lesson)
 
@@ -69,11 +75,14 @@ def _mark(draft: Draft, example: str) -> None:
 
 
 def _drop_patterns_for(draft: Draft, name: str) -> None:
-    draft.told = Profile(
-        lesson
-        for lesson in draft.told
-        if lesson.topic is not Topic.NAMES or not _fits(NamePattern(lesson.answer), name)
-    )
+    """For this upload. The lab's profile keeps its own."""
+    fitting = {
+        each.lesson
+        for each in patterns.patterns_in(draft.batch.questions.profile)
+        if _fits(each, name)
+    }
+    draft.told = Profile(lesson for lesson in draft.told if lesson not in fitting)
+    draft.lessons_put_aside |= fitting
 
 
 def _show_pattern(draft: Draft, pattern: NamePattern, names: list[str]) -> None:
@@ -82,15 +91,14 @@ def _show_pattern(draft: Draft, pattern: NamePattern, names: list[str]) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         text.say(f"{len(fitting)} of {len(names)} files are read as {pattern.text}", muted=True)
-        if pattern.lesson in list(draft.told):
-            st.button(
-                "Take it back",
-                key=f"unmark-{draft.key}-{pattern.text}",
-                type="tertiary",
-                on_click=_drop_patterns_for,
-                args=[draft, fitting[0]],
-            )
+        st.button(
+            "Not for these files",
+            key=f"unmark-{draft.key}-{pattern.text}",
+            type="tertiary",
+            on_click=_drop_patterns_for,
+            args=[draft, fitting[0]],
+        )
 
 
 def _fits(pattern: NamePattern, name: str) -> bool:
-    return pattern.read(patterns.without_suffix(name)) is not None
+    return read_name(File.in_memory(name, b""), [pattern]).pattern is pattern

@@ -11,7 +11,7 @@ from embryo_core.dashboard.upload.dropping import REVIEW
 from embryo_core.intake import corrections
 from embryo_core.intake.corrections import CorrectionRow
 from embryo_core.records.embryo import Batch, Key
-from embryo_core.records.questions import Question
+from embryo_core.records.questions import Question, Questions
 from embryo_core.services import access, importing
 from embryo_core.services.import_plans import Imported
 
@@ -24,11 +24,17 @@ class Review:
     """As corrected."""
     preview: Imported
     """Empty while the files are not understood, or are refused."""
+    of_corrections: Questions
+    """Those that the corrections raise."""
     refusal: str = ""
 
     @property
+    def questions(self) -> list[Questions]:
+        return [self.batch.questions, self.of_corrections, self.preview.questions]
+
+    @property
     def open_questions(self) -> list[Question]:
-        return [*self.batch.questions.unanswered, *self.preview.questions.unanswered]
+        return [question for asked in self.questions for question in asked.unanswered]
 
 
 def review_of(visit: Visit, draft: Draft, default: Key, dataset: str) -> Review:
@@ -45,9 +51,12 @@ def review_of(visit: Visit, draft: Draft, default: Key, dataset: str) -> Review:
 
 def _review(visit: Visit, draft: Draft, default: Key, dataset: str) -> Review:
     rows = draft.rows(default)
-    batch = corrections.corrected(draft.batch, rows, default)
-    review = Review(rows, batch, Imported(problems=batch.problems))
-    if draft.is_understood:
+    asked = Questions(dict(draft.answers))
+    new_ids = corrections.corrected_cohorts(draft.lines, rows, default, asked)
+    batch = corrections.corrected(draft.batch, rows, default, new_ids)
+    shown = corrections.followed(draft.lines, rows, new_ids)
+    review = Review(shown, batch, Imported(problems=batch.problems), asked)
+    if draft.is_understood and not asked.unanswered:
         try:
             review.preview = importing.preview(*visit, batch, dataset, answers=dict(draft.answers))
         except UserError as error:

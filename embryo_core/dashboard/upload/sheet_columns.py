@@ -7,7 +7,7 @@ from embryo_core.dashboard import text, widgets
 from embryo_core.dashboard.upload.drafts import Draft
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.grid import shortened
-from embryo_core.intake.sheets.meanings import UNUSED
+from embryo_core.intake.sheets.unused import UNUSED
 from embryo_core.records.columns import COLUMNS
 from embryo_core.records.profile import Lesson, Topic
 from embryo_core.records.words import GARDNER_PARTS
@@ -40,7 +40,8 @@ def mapping(draft: Draft) -> None:
     if not draft.refusals:
         title += f" (not used: {some_of(unused)})" if unused else " (all are used)"
     is_being_taught = any(
-        each.topic is Topic.COLUMN for each in (*draft.told, *draft.batch.questions.asked.values())
+        each.topic in (Topic.COLUMN, Topic.WORKSHEET)
+        for each in (*draft.told, *draft.batch.questions.asked.values())
     )
     with (
         st.expander(text.literal(title), bool(draft.refusals) or is_being_taught),

@@ -41,6 +41,12 @@ class Evidence:
                 return live[0]
         return None
 
+    def holder_of_file(self, new: Embryo, arrival: Arrival) -> StoredEmbryo | None:
+        """The one stored embryo that has its file, or the file that its row names."""
+        found = self._with_same_file(new) if new.has_files else self._with_file_named(new, arrival)
+        live = {entry for entry in found if not entry.gone} - self.claimed
+        return live.pop() if len(live) == 1 else None
+
     def has_one_called(self, embryo_id: str) -> bool:
         """Whether one of the dataset's embryos has exactly this id."""
         return embryo_id.casefold() in self._by_name

@@ -1,11 +1,14 @@
 """Lay what a row says over an embryo's findings, and ask where that would undo one."""
 
+from collections.abc import Mapping
+
 from embryo_core.intake.joining.files import files_say
+from embryo_core.intake.sheets.headers import recognise
 from embryo_core.records import unread
 from embryo_core.records.columns import GENETICS, OF_CYCLE, OF_PATIENT, Facts, Value, label
 from embryo_core.records.embryo import with_latest_day
 from embryo_core.records.genetics import without_stale_detail
-from embryo_core.records.profile import Topic
+from embryo_core.records.profile import Profile, Topic
 from embryo_core.records.questions import Choice, Questions
 from embryo_core.records.record import Cycle, StoredEmbryo
 from embryo_core.records.transfer import TRANSFER_COLUMNS
@@ -44,6 +47,20 @@ def update_findings(entry: StoredEmbryo, said: Facts, questions: Questions) -> N
     entry.findings = with_latest_day(without_stale_detail(known | news), entry.pictures)
 
 
+def release_blanks(rows: Mapping[StoredEmbryo, Facts], profile: Profile) -> None:
+    """Drop each text that was kept from a word which the lab has since said means nothing."""
+    blanks = set()
+    for topic, subject, answer in profile:
+        if topic is Topic.VALUE and answer == Choice.BLANK:
+            header, _, word = subject.partition(":")
+            column = profile.answer(Topic.COLUMN, header) or recognise(header)
+            blanks.add((unread.UNREAD.get(column or ""), word.strip().casefold()))
+    for entry, said in rows.items() if blanks else ():
+        for name in unread.KEPT_NAMES.intersection(entry.findings).difference(said):
+            if (name, str(entry.findings[name]).casefold()) in blanks:
+                del entry.findings[name]
+
+
 def may_replace(
     subject: StoredEmbryo | Cycle, name: str, known: Value | None, said: Value, questions: Questions
 ) -> bool:
@@ -65,15 +82,15 @@ def may_overrule(text: str, questions: Questions) -> bool:
 
 
 def _settled_texts(entry: StoredEmbryo, said: Facts, questions: Questions) -> set[str]:
-    """A sheet that only says what was recorded before the unread cell came may be the older one."""
+    """A sheet that says no more than was known before the unread cell came may be the older one."""
     settled = unread.settled_by(said) - said.keys()
     for name in unread.BARRING:
         held = unread.UNREAD[name]
-        is_no_news = name in said and said[name] == entry.facts.get(name)
+        is_no_news = name in said and said[name] in (entry.facts.get(name), "untested")
         if held in settled and held in entry.findings and is_no_news:
             text = (
                 f'"{label(name)}" of {entry.key} was last given as "{entry.findings[held]}", which'
-                f" was not understood. The sheet says {said[name]}, as before that."
+                f" was not understood. The sheet only says {said[name]}."
             )
             if not may_overrule(text, questions):
                 settled.remove(held)

@@ -83,6 +83,7 @@ class _Identifier:
             arrival.key, arrival.named = Key(key.patient_id), upload
         elif key.cycle_id:
             arrival.named = self.record.cycle_of(arrival.patient, key.cycle_id)
+        self._give_unowned_files_to_rows(arrival)
         if arrival.named and (arrival.patient or not arrival.has_files):
             for new, entry in arrival.namesakes_in(arrival.named).items():
                 self._take(arrival, new, entry)
@@ -90,6 +91,18 @@ class _Identifier:
             if found := self.evidence.find(new, arrival):
                 with suppress(UnansweredError):
                     self._take_entry(arrival, new, found)
+
+    def _give_unowned_files_to_rows(self, arrival: Arrival) -> None:
+        """A file and a row that were stored apart, and that this batch shows to be one embryo."""
+        hers = arrival.patient.cohorts if arrival.patient and not arrival.key.cycle_id else []
+        cycles = [arrival.named] if arrival.named else hers
+        for new in (new for new in arrival.embryos if new.has_files or new.wanted):
+            called = filter(None, (cycle.embryo_called(new.key.embryo_id) for cycle in cycles))
+            rows = [entry for entry in called if not entry.has_files]
+            holder = self.evidence.holder_of_file(new, arrival) if len(rows) == 1 else None
+            if holder and holder.cycle.is_anonymous:
+                corrections.merge_embryos(holder, rows[0])
+                self._take(arrival, new, rows[0])
 
     def _place(self, arrival: Arrival) -> None:
         if arrival.key.cycle_id and arrival.named is None:

@@ -10,7 +10,12 @@ from embryo_core.common.text import capitalised, some_of
 from embryo_core.intake.joining.arrivals import Arrival
 from embryo_core.intake.joining.cycle_rows import CycleRows
 from embryo_core.intake.joining.files import add_files
-from embryo_core.intake.joining.findings import may_overrule, may_replace, update_findings
+from embryo_core.intake.joining.findings import (
+    may_overrule,
+    may_replace,
+    release_blanks,
+    update_findings,
+)
 from embryo_core.intake.joining.identification import identify
 from embryo_core.intake.matching import unmatched
 from embryo_core.intake.matching.agreement import joined_facts
@@ -71,6 +76,7 @@ class _Updater:
         self._update_patients(arrivals)
         self._note_missing_pictures(found)
         self._ask_about_unmatched(told_of, batch)
+        release_blanks(self.rows, batch.questions.profile | batch.questions.lessons)
         self.result.found = found
         self._take_cycle_rows(batch)
         self._update_cycles()
@@ -135,21 +141,27 @@ class _Updater:
         self, told_of: Mapping[StoredEmbryo, list[Embryo]], batch: Batch
     ) -> None:
         """Within one named cohort, each such row has had a question of its own."""
-        listed = {entry for entry, embryos in told_of.items() if any(e.is_listed for e in embryos)}
-        pictured = [
-            each for each in told_of if each not in listed and each.has_files and not each.id
-        ]
-        if not pictured:
+        new_files = [entry for entry in told_of if entry.has_files and not entry.id]
+        if not new_files:
             return
-        asked_in = {entry.cycle for entry in pictured if not entry.cycle.is_anonymous}
-        rows = [
-            str(entry.key)
-            for entry in told_of
-            if entry in listed and not entry.has_files and entry.cycle not in asked_in
+
+        def tables(entry: StoredEmbryo) -> list[str]:
+            return [table for new in told_of[entry] for table in new.tables]
+
+        asked_in = {
+            each.cycle for each in new_files if not (each.cycle.is_anonymous or tables(each))
+        }
+        pictured = [
+            unmatched.Pictured(entry.as_embryo().file_names[0], tables(entry), entry.findings)
+            for entry in new_files
         ]
-        facts = [(told_of[entry][0].file_names[0], entry.findings) for entry in pictured]
+        rows = [
+            unmatched.Unpictured(entry.key, tables(entry))
+            for entry in told_of
+            if not entry.has_files and entry.cycle not in asked_in
+        ]
         with suppress(UnansweredError):
-            unmatched.ask(facts, rows + batch.unplaced_rows, self.questions)
+            unmatched.ask(pictured, rows, batch, self.questions)
 
     def _take_cycle_rows(self, batch: Batch) -> None:
         """An embryo's own row outranks that of its cycle or its patient."""

@@ -48,11 +48,8 @@ def joined_facts(embryos: list[Embryo], key: Key, problems: list[str]) -> Facts:
     return _agree(statements, key, problems).facts
 
 
-def share_cycle_facts(batch: Batch, places: Mapping[Key, str]) -> None:
-    """Spread what holds for a cycle over its embryos. Two ages for one cycle leave it none.
-
-    `places` gives the first row of each embryo that has one, by its folded key.
-    """
+def share_cycle_facts(batch: Batch) -> None:
+    """Spread what holds for a cycle over its embryos. Two ages for one cycle leave it none."""
     cohorts: dict[Key, list[Embryo]] = defaultdict(list)
     for embryo in batch.embryos:
         cohorts[embryo.key.folded.cohort].append(embryo)
@@ -68,13 +65,13 @@ def share_cycle_facts(batch: Batch, places: Mapping[Key, str]) -> None:
             _Statement("the row for the whole cycle", of_cycle(facts)) for facts in cycle_rows
         ]
         if cohort.cycle_id:
-            statements += [_statement_on_cycle(embryo, places) for embryo in embryos]
+            statements += [_statement_on_cycle(embryo) for embryo in embryos]
         agreement = _agree(statements, embryos[0].key.cohort, batch.problems)
         _spread(agreement, cycle_rows, embryos)
 
 
-def _statement_on_cycle(embryo: Embryo, places: Mapping[Key, str]) -> _Statement:
-    place = places.get(embryo.key.folded, f"embryo {embryo.key.embryo_id}")
+def _statement_on_cycle(embryo: Embryo) -> _Statement:
+    place = embryo.first_row or f"embryo {embryo.key.embryo_id}"
     return _Statement(place, of_cycle(embryo.facts))
 
 

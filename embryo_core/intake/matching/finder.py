@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from embryo_core.intake.matching import names
+from embryo_core.intake.matching.companions import PHONE_SUFFIXES
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.rows import Row
 from embryo_core.records import ids
@@ -81,6 +82,9 @@ class Finder:
             if lost_its_folders and _are_namesakes_in_folders(candidates):
                 return []
             return candidates
+        if image.casefold().endswith(PHONE_SUFFIXES):
+            # Only its JPEG copy is kept, if it came with one.
+            return self._find_image(image.rpartition(".")[0])
         return self._by_name.get(_Name(ANYWHERE, _plain(image)), [])
 
     def _find_ids(self, row: Row) -> list[Found]:
@@ -180,7 +184,7 @@ def _may_belong_to(row: Row, found: Found) -> bool:
     folder = folder_in(row.image)
     if folder and found.folder.casefold().endswith(folder):
         return True
-    if any(found.suggestion.cohort_in_name):
+    if found.suggestion.is_named_by_pattern:
         pairs = zip(found.suggestion.cohort_in_name, row.key.cohort, strict=True)
         return all(
             ids.likeness(named) == ids.likeness(id_) for named, id_ in pairs if named and id_

@@ -69,8 +69,7 @@ def match(suggestions: list[Embryo], rows: list[Row], batch: Batch) -> None:
     _ask_about_contested_files(claims, batch)
     _add_unclaimed(suggestions, claims, batch)
     _ask_about_namesakes(batch)
-    places = {key: matches[0].row.place for key, matches in matches_by_embryo.items()}
-    agreement.share_cycle_facts(batch, places)
+    agreement.share_cycle_facts(batch)
 
 
 def _match_rows(rows: list[Row], finder: Finder, batch: Batch) -> dict[Key, list[_Match]]:
@@ -116,13 +115,16 @@ def _key_of(row: Row, found: Found | None) -> Key:
 
 def _embryo_of(matches: list[_Match], claims: _Claims, batch: Batch) -> Embryo:
     """The embryo that these rows are about, with the files that they found."""
-    embryo = Embryo(matches[0].key, _pictures_of(matches, claims), is_listed=True)
+    tables = tuple(dict.fromkeys(row.table for row, _, _ in matches))
+    embryo = Embryo(matches[0].key, _pictures_of(matches, claims), tables=tables)
+    embryo.first_row = matches[0].row.place
     suggestions = set()
     for row, _, found in matches:
         if found and found.picture is None and claims.is_contested(found):
             continue
         if found:
             suggestions.add(found.suggestion)
+            embryo.cohort_in_name = found.suggestion.key.cohort
             embryo.facts |= found.suggestion.facts
             embryo.time_lapse = found.suggestion.time_lapse or embryo.time_lapse
         elif row.image:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from embryo_core.common.files import File
 from embryo_core.intake.matching.patterns import CAMERA_WORD, NamePattern, Role
 from embryo_core.intake.media import pictures
+from embryo_core.records import ids
 from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Key, Picture
 from embryo_core.records.words import GARDNER_PARTS, Moment
@@ -49,6 +50,8 @@ IDS_IN_NAME = _any_case(
 NO_ID = _any_case(
     "|".join([CAMERA_WORD.pattern, r"day\d", *(words.pattern for words in MOMENT_WORDS.values())])
 )
+NO_COHORT = _any_case(r"embryo|emb|well|sample|(?:embryo|emb|e|well)\d\d?")
+TIME_OF_DAY = re.compile(r"\d{6,}")
 
 # A name from the STORK dataset, such as good_23765483_-15_3AA.
 STORK = _any_case(
@@ -84,6 +87,8 @@ class Clues:
     facts: Facts = field(default_factory=dict)
     cohort: Key = field(default_factory=Key)
     """The patient and cycle, where the lab's own pattern gives them."""
+    pattern: NamePattern | None = None
+    """The lab's own, if one has read the name."""
     slide: str = ""
     """The incubator's dish, if the file is one of its frames."""
     embryo_is_certain: bool = False
@@ -122,11 +127,15 @@ def set_moment(picture: Picture, moment: Moment) -> None:
     picture.stated = True
 
 
+def moment_of_day(day: int | None) -> Moment:
+    return EARLY_DAYS.get(day or 0, Moment.BLASTOCYST)
+
+
 def set_day(picture: Picture, day: int) -> None:
     """A day implies the nearest moment, unless the moment is stated too."""
     picture.day = day
     if not picture.stated:
-        set_moment(picture, EARLY_DAYS.get(day, Moment.BLASTOCYST))
+        set_moment(picture, moment_of_day(day))
 
 
 def read_name(file: File, patterns: Sequence[NamePattern] = ()) -> Clues:
@@ -169,10 +178,11 @@ def _read_by_pattern(pattern: NamePattern, clues: Clues) -> bool:
     if values is None:
         _read_last_words(trial)
         values = pattern.read(f"{path.parent}/{trial.name}")
-    if values is None or not _are_ids(values):
+    if values is None or not _are_ids(values) or _contradict_folders(values, clues):
         return False
     if trial.name != path.stem:
         _read_last_words(clues)
+    clues.pattern = pattern
     clues.cohort = Key(values.get(Role.PATIENT, ""), values.get(Role.CYCLE, ""))
     clues.name = values.get(Role.EMBRYO, clues.name or path.stem)
     clues.embryo_is_certain = Role.EMBRYO in values and any(clues.cohort)
@@ -184,15 +194,23 @@ def _read_by_pattern(pattern: NamePattern, clues: Clues) -> bool:
         clues.picture.plane = int(values[Role.PLANE])
     if Role.FRAME in values:
         clues.picture.frame = int(values[Role.FRAME])
-        if Role.EMBRYO not in values:
-            clues.name = clues.folders.pop() if clues.folders else "1"
     return True
 
 
 def _are_ids(values: dict[Role, str]) -> bool:
-    """A pattern such as `{patient}_{embryo}` also fits IMG_0412 and e1_day5."""
-    ids = [values[role] for role in (Role.PATIENT, Role.CYCLE, Role.EMBRYO) if role in values]
-    return not any(map(NO_ID.fullmatch, ids)) and not EMBRYO.fullmatch(values.get(Role.PATIENT, ""))
+    """A pattern such as `{patient}_{embryo}` also fits IMG_0412, e1_day5 and a date with a time."""
+    cohort = [values[role] for role in (Role.PATIENT, Role.CYCLE) if role in values]
+    embryo = values.get(Role.EMBRYO, "")
+    if any(map(NO_ID.fullmatch, (*cohort, embryo))) or any(map(NO_COHORT.fullmatch, cohort)):
+        return False
+    return not (cohort and TIME_OF_DAY.fullmatch(embryo))
+
+
+def _contradict_folders(values: dict[Role, str], clues: Clues) -> bool:
+    """In `P7/1_1.jpg`, the first 1 is no patient."""
+    folders = filter(PATIENT.fullmatch, clues.folders) if Role.PATIENT in values else ()
+    patients = set(map(ids.likeness, folders))
+    return bool(patients) and ids.likeness(values[Role.PATIENT]) not in patients
 
 
 def _read_folder(folder: str, clues: Clues) -> None:

@@ -1,7 +1,7 @@
 """A lab's own way of naming files, such as `#_{patient#}_W{embryo#}_z{plane}`.
 
 A role in braces stands for letters and digits or, with `#`, for digits alone. So do `*` and `#`
-for a part that means nothing. The rest must be there as it is written.
+for a part that means nothing, and `?` is any one character. The rest must be there as written.
 """
 
 import re
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
-from embryo_core.records.profile import Lesson, Topic
+from embryo_core.records.profile import Lesson, Profile, Topic
 
 
 class Role(StrEnum):
@@ -28,8 +28,11 @@ class Role(StrEnum):
 NUMBERS = {Role.DAY: "0?[1-9]", Role.PLANE: r"[+-]?\d{1,4}", Role.FRAME: r"\d{1,9}"}
 DIGITS = r"\d+(?!\d)"
 # It ends with its word, or where letters follow digits, as P12 does in P12C3.
-LETTERS_AND_DIGITS = r"[^\W_]+?(?:(?![^\W_])|(?<=\d)(?=[^\W\d_]))"
+WORD_END = r"(?:(?![^\W_])|(?<=\d)(?=[^\W\d_]))"
+# As in van Dijk, O'Neil and Smith-Jones, unless the pattern uses them as separators.
+WITHIN_SURNAMES = " '’-"
 PLACEHOLDER = re.compile(r"(\{[^{}]*\}|\*|#)")
+SPECIAL = re.compile(r"[{}*#]")
 MOST_PLACEHOLDERS = 16
 # A minus is a sign in F-15 and a_-15, and a separator in a-15.
 PART = re.compile(
@@ -67,8 +70,11 @@ class NamePattern:
                 f"A pattern of names has 1 to {MOST_PLACEHOLDERS} parts, with a role such as"
                 ' "{patient}_{embryo}".'
             )
+        if Role.EMBRYO not in self._roles and {Role.PLANE, Role.FRAME}.intersection(self._roles):
+            raise UserError("Mark the embryo too, so that its planes or frames can be gathered.")
+        word = _word_expression("".join(pieces[::2]))
         expression = "".join(
-            f"({_expression(piece)})" if position % 2 else re.escape(piece)
+            f"({_expression(piece, word)})" if position % 2 else _literal_expression(piece)
             for position, piece in enumerate(pieces)
         )
         self._expression = re.compile(expression, re.IGNORECASE)
@@ -96,6 +102,12 @@ class NamePattern:
         return values
 
 
+def patterns_in(profile: Profile) -> list[NamePattern]:
+    """The most exact first."""
+    patterns = map(NamePattern, profile.answers(Topic.NAMES))
+    return sorted(patterns, key=lambda pattern: pattern.lesson.subject.count("*"))
+
+
 def parts_of(file_name: str) -> list[Part]:
     """
     >>> [part.text for part in parts_of("May/4471E3_F-15.jpg")]
@@ -117,9 +129,9 @@ def pattern_of(file_name: str, roles: Sequence[Role | None]) -> NamePattern:
     pattern = ""
     for part, role in marked:
         if part.start >= position:
-            pattern += path[position : part.start] + _placeholder(part.text, role)
+            pattern += SPECIAL.sub("?", path[position : part.start]) + _placeholder(part.text, role)
             position = part.end
-    return NamePattern(pattern + path[position:])
+    return NamePattern(pattern + SPECIAL.sub("?", path[position:]))
 
 
 def without_suffix(file_name: str) -> str:
@@ -158,8 +170,18 @@ def _is_number(placeholder: str) -> bool:
     return "#" in placeholder or _role_of(placeholder) in NUMBERS
 
 
-def _expression(placeholder: str) -> str:
+def _expression(placeholder: str, word: str) -> str:
     role = _role_of(placeholder)
     if role in NUMBERS:
         return rf"{NUMBERS[role]}(?!\d)"
-    return DIGITS if "#" in placeholder else LETTERS_AND_DIGITS
+    return DIGITS if "#" in placeholder else word
+
+
+def _word_expression(separators: str) -> str:
+    joiners = re.escape("".join(each for each in WITHIN_SURNAMES if each not in separators))
+    more_words = rf"(?:(?<!\d)[{joiners}][^\W\d_]+){{0,2}}?" if joiners else ""
+    return rf"[^\W_]+?{more_words}{WORD_END}"
+
+
+def _literal_expression(text: str) -> str:
+    return ".".join(map(re.escape, text.split("?")))

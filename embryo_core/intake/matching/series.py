@@ -3,20 +3,24 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from embryo_core.common.text import natural
+from embryo_core.common.text import natural, some_of
 from embryo_core.intake.matching import names
 from embryo_core.intake.matching.names import Clues
+from embryo_core.intake.matching.patterns import CAMERA_WORD, NamePattern
 from embryo_core.intake.media import pictures
-from embryo_core.intake.media.likeness import look_like_a_series
+from embryo_core.intake.media.likeness import breaks_in, look_like_a_series
 from embryo_core.records import ids
+from embryo_core.records.embryo import Picture
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Question, Questions
 
 # Fewer frames are stills.
 FEWEST_FRAMES = 8
 FEWEST_IN_A_SERIES = 5
+MOST_DIGITS = 9
 # Once so many groups of one shape have shown different embryos, the rest are taken to.
 GROUPS_LOOKED_AT = 8
 TIME_POINT = re.compile(r"(?P<name>.*?)(?:^|[ _-])t(?P<number>\d{1,5})", re.IGNORECASE)
@@ -24,8 +28,10 @@ NUMBER = re.compile(r"(\d+)")
 LETTERS = re.compile(r"[^\W\d_]+")
 FRAMES = "frames"
 PLANES = "planes"
+EMBRYOS = "embryos"
+SAME = "same"
 CHOICES = {
-    "embryos": "Each is another embryo",
+    EMBRYOS: "Each is another embryo",
     FRAMES: "They are frames of one embryo",
     PLANES: "They are focal planes of one embryo",
 }
@@ -61,6 +67,17 @@ def read_series(all_clues: Sequence[Clues], questions: Questions, listed: Collec
             _settle(series, shape, questions)
 
 
+def are_of_one_embryo(pattern: NamePattern, alike: list[Picture], questions: Questions) -> bool:
+    """With no cycle in their names, pictures of one moment may be embryo 1 of two cycles."""
+    text = (
+        f"{some_of([picture.file.name for picture in alike])} give one patient and embryo, and no"
+        " cycle. What are they, and others that are named like them?"
+    )
+    choices = {SAME: "Pictures of one embryo", EMBRYOS: CHOICES[EMBRYOS]}
+    question = Question(Topic.SERIES, text, choices, subject=f"{pattern.text} twice")
+    return questions.ask_once(question) == SAME
+
+
 def _ends_in_embryo(name: str) -> bool:
     return any(found.end() == len(name) for found in names.NAMES_AN_EMBRYO.finditer(name))
 
@@ -76,7 +93,8 @@ def _read_time_points(stills: Sequence[Clues], questions: Questions) -> None:
         series = _Series(next(iter(group.values()))["name"], list(group))
         answer = FRAMES if count >= FEWEST_FRAMES else None
         if 1 < count < FEWEST_FRAMES:
-            answer = _ask(series, "*_t#", questions)
+            are_alike = not breaks_in([clues.picture.file for clues in group])
+            answer = _ask(series, "*_t#" if are_alike else None, questions)
         if answer in (FRAMES, PLANES):
             _number(series, [int(point["number"]) for point in group.values()], answer)
 
@@ -118,20 +136,41 @@ def _counted_by(position: int, stills: list[Clues]) -> Iterator[_Series]:
 
 def _settle(series: _Series, shape: str, questions: Questions) -> None:
     answer = _ask(series, shape, questions)
-    counts = [NUMBER.match(clues.name, len(series.name)) for clues in series.members]
-    numbers = [int(count[0][-9:]) for count in counts if count]
-    if answer == PLANES:
-        # So that the middle one is scored.
-        numbers = [position - len(numbers) // 2 for position in range(len(numbers))]
-    if answer in (FRAMES, PLANES):
-        _number(series, numbers, answer)
+    if answer not in (FRAMES, PLANES):
+        return
+    parts = _parted(series, questions)
+    for members in parts:
+        counts = [NUMBER.match(clues.name, len(series.name)) for clues in members]
+        numbers = [int(count[0][-MOST_DIGITS:]) for count in counts if count]
+        if answer == PLANES:
+            # So that the middle one is scored.
+            numbers = [position - len(numbers) // 2 for position in range(len(numbers))]
+        says_nothing = len(parts) > 1 or CAMERA_WORD.fullmatch(series.name.rstrip(" _.-"))
+        _number(_Series(members[0].name if says_nothing else series.name, members), numbers, answer)
 
 
-def _ask(series: _Series, shape: str, questions: Questions) -> str | None:
-    first, last = (series.members[end].picture.file for end in (0, -1))
+def _parted(series: _Series, questions: Questions) -> list[list[Clues]]:
+    """A camera goes on counting from one embryo to the next."""
+    files = [clues.picture.file for clues in series.members]
+    breaks = breaks_in(files)
+    if not breaks:
+        return [series.members]
     text = (
-        f"The {len(series.members)} pictures from {first.name} to {last.path.name} look like one"
-        " embryo's. What are they, and others that are named and look like them?"
+        f"From {files[0].name} on, the picture changes abruptly at"
+        f" {some_of([files[position].path.name for position in breaks])}."
+    )
+    choices = {EMBRYOS: "Another embryo begins at each", SAME: "It is still the same embryo"}
+    if questions.ask_once(Question(Topic.BREAKS, text, choices)) == SAME:
+        return [series.members]
+    return [series.members[start:end] for start, end in pairwise([0, *breaks, len(files)])]
+
+
+def _ask(series: _Series, shape: str | None, questions: Questions) -> str | None:
+    first, last = (series.members[end].picture.file for end in (0, -1))
+    others = ", and others that are named and look like them" if shape else ""
+    text = (
+        f"The {len(series.members)} pictures from {first.name} to {last.path.name} may be one"
+        f" embryo's. What are they{others}?"
     )
     return questions.ask_once(Question(Topic.SERIES, text, CHOICES, subject=shape))
 

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from embryo_core.common.files import File
 from embryo_core.intake.matching import names
 from embryo_core.intake.matching.names import Clues
-from embryo_core.intake.matching.patterns import NamePattern, without_suffix
-from embryo_core.intake.matching.series import read_series
+from embryo_core.intake.matching.patterns import patterns_in, without_suffix
+from embryo_core.intake.matching.series import are_of_one_embryo, read_series
 from embryo_core.intake.media import pictures
 from embryo_core.records.columns import Value
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Questions
 
 ENDS_IN_NUMBER = re.compile(r"(?P<name>.+)_(?P<number>[+-]?\d{1,3})")
@@ -36,7 +35,7 @@ def suggest(
     >>> [(embryo.key.embryo_id, len(embryo.pictures)) for embryo in suggest(files, Questions())]
     [('a', 2), ('b', 1)]
     """
-    patterns = _most_exact_first(questions.profile.answers(Topic.NAMES))
+    patterns = patterns_in(questions.profile)
     all_clues = [names.read_name(file, patterns) for file in files]
     _read_bare_planes(all_clues)
     read_series(all_clues, questions, listed)
@@ -54,13 +53,8 @@ def suggest(
     embryos = []
     for identity, group in groups.items():
         key = _key(group[0], shared_folders)
-        embryos += _embryos_of(group, key, has_namesake=namesakes[identity.folded_key] > 1)
+        embryos += _embryos_of(group, key, namesakes[identity.folded_key] > 1, questions)
     return embryos
-
-
-def _most_exact_first(patterns: list[str]) -> list[NamePattern]:
-    compiled = map(NamePattern, patterns)
-    return sorted(compiled, key=lambda pattern: pattern.lesson.subject.count("*"))
 
 
 def _read_bare_planes(all_clues: list[Clues]) -> None:
@@ -120,7 +114,9 @@ def _innermost(folders: list[str], pattern: re.Pattern[str]) -> str:
     return next(filter(pattern.fullmatch, reversed(folders)), "")
 
 
-def _embryos_of(group: list[Clues], key: Key, has_namesake: bool) -> list[Embryo]:
+def _embryos_of(
+    group: list[Clues], key: Key, has_namesake: bool, questions: Questions
+) -> list[Embryo]:
     """One embryo for the group, or one for each file if nothing says how the files differ."""
     first = group[0]
     # A video under a still's very name is that embryo's time-lapse.
@@ -132,7 +128,10 @@ def _embryos_of(group: list[Clues], key: Key, has_namesake: bool) -> list[Embryo
     ]
     is_numbered_in_cohort = any(key.cohort) and key.folded.embryo_id.isdecimal()
     is_certain = first.embryo_is_certain or is_numbered_in_cohort
-    if not is_certain and names.any_share_a_position(rivals):
+    are_alike = names.any_share_a_position(rivals)
+    if are_alike and first.pattern and is_certain and not key.cycle_id:
+        is_certain = are_of_one_embryo(first.pattern, rivals, questions)
+    if are_alike and not is_certain:
         return [
             _embryo(key._replace(embryo_id=clues.picture.file.name), [clues]) for clues in group
         ]
@@ -148,4 +147,7 @@ def _is_still(clues: Clues) -> bool:
 
 def _embryo(key: Key, group: list[Clues]) -> Embryo:
     pictured = [clues.picture for clues in group]
-    return Embryo(key, pictured, dict(group[0].facts), cohort_in_name=group[0].cohort)
+    first = group[0]
+    embryo = Embryo(key, pictured, dict(first.facts), cohort_in_name=first.cohort)
+    embryo.is_named_by_pattern = any(first.cohort)
+    return embryo

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image, ImageFilter
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
+from embryo_core.common.parallel import in_parallel
 from embryo_core.intake.media.pictures import decode
 
 SIDE = 48
@@ -45,6 +47,23 @@ def look_like_a_series(files: Sequence[File]) -> bool:
     except UnusablePictureError:
         return False
     return neighbours > ALIKE and ends < SAME and 1 - neighbours < DRIFT * (1 - ends)
+
+
+def breaks_in(files: Sequence[File]) -> list[int]:
+    """The positions of those that are nothing like the one before. A broken file is no break."""
+    details = list(in_parallel(_detail_if_readable, files))
+    return [
+        position
+        for position, (before, after) in enumerate(pairwise(details), 1)
+        if before is not None and after is not None and before @ after < UNRELATED
+    ]
+
+
+def _detail_if_readable(file: File) -> Array | None:
+    try:
+        return _detail(file)
+    except UnusablePictureError:
+        return None
 
 
 def _detail(file: File) -> Array:

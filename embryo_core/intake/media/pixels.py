@@ -45,6 +45,9 @@ def to_pixels(image: Image.Image, side: int | None = WORKING_SIDE, mode: str = "
 
 def to_eight_bits(values: Array) -> Array:
     """[height, width] or [height, width, colours] of any depth, scaled so that white is 255."""
+    if values.dtype.kind == "i" and np.median(values[::SAMPLING_STEP, ::SAMPLING_STEP]) < 0:
+        # Signed pixels count from the lowest that their type holds.
+        values = values.astype(np.float32) - np.iinfo(values.dtype).min
     white = white_of(values)
     if values.ndim == 3 and values.dtype == np.uint16 and white >= FOURTEEN_BITS:
         # Colour that uses all 16 bits loses its low byte, as it does in Pillow's decoders.

@@ -16,12 +16,11 @@ from embryo_core.common.files import File
 from embryo_core.common.text import natural
 from embryo_core.intake.matching import names
 from embryo_core.intake.matching.companions import companions
-from embryo_core.intake.matching.patterns import NamePattern, Role, without_suffix
+from embryo_core.intake.matching.patterns import NamePattern, Role, patterns_in, without_suffix
 from embryo_core.intake.matching.series import FEWEST_FRAMES
 from embryo_core.intake.matching.suggestions import suggest
 from embryo_core.intake.media.recordings import FEWEST_IF_TOLD, time_lapse_in
 from embryo_core.records.embryo import Embryo, Picture
-from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Questions
 from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
 
@@ -65,7 +64,7 @@ def gather(
     `listed` has the `ids.file_key` of each file that a sheet gives a row of its own. With
     `all_are_frames`, any folder of pictures is a time-lapse.
     """
-    patterns = [NamePattern(text) for text in questions.profile.answers(Topic.NAMES)]
+    patterns = patterns_in(questions.profile)
     media = _sort_media(files, problems, all_are_frames, patterns)
     extra = companions(media.stills, media.recordings)
     for file, photograph in extra.items():

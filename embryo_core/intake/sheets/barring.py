@@ -14,9 +14,14 @@ NOTHING = re.compile(r"-+|n/?a|n\.a\.|nan|null")
 NO_TEST = re.compile(r"none|nd|not? (?:tested|done|biopsied|biopsy|applicable)|untested")
 NO_RESULT_YET = re.compile(r"pending|no result|inconclusive")
 NO_FATE_YET = re.compile(r"none|pending|ongoing|undecided|(?:in )?culture|tbc")
+# Such as "frozen D5" and "discarded - arrested".
+AFTER_A_FATE = re.compile(
+    r"(?:[ ,:(-]+(?:on )?(?:d|day) ?[1-7]\)?|(?<=^discarded) ?[,:(-] ?[a-z0-9 ]+\)?)$"
+)
+AFTER_A_STATUS = re.compile(r" ?\((?:maternal|paternal|heterozygous|non-carrier)\)$")
 NOT_COUNTED = re.compile(r"not (?:done|checked|assessed)")
 PRONUCLEI = re.compile(
-    r"(?P<bound>>=|≥|>)? ?(?P<count>[0-6]|[12][.,]1)(?:[.,]0+)? ?\+? ?(?:pn|pronuclei)?"
+    r"(?:pn ?)?(?P<bound>>=|≥|>)? ?(?P<count>[0-6]|[12][.,]1)(?:[.,]0+)? ?\+? ?(?:pn|pronuclei)?"
     r"(?:[ /,+]*[0-3] ?pb)?"
 )
 MANY_PRONUCLEI = re.compile(r"(?:multi|poly|m)[ -]?pn|multi|poly")
@@ -38,7 +43,9 @@ def read_barring(name: str, text: str) -> Facts:
         return _read_pgt_m(text)
     if name == "pronuclei":
         return {} if NOT_COUNTED.fullmatch(plain) else {name: _count_of_pronuclei(plain)}
-    return {} if NO_FATE_YET.fullmatch(plain) else {name: read_choice(COLUMNS[name], text)}
+    if NO_FATE_YET.fullmatch(plain):
+        return {}
+    return {name: read_choice(COLUMNS[name], AFTER_A_FATE.sub("", plain))}
 
 
 def bars(facts: Facts) -> bool:
@@ -57,7 +64,7 @@ def _read_pgt_m(text: str) -> Facts:
     # It was tested because it may be affected, so it waits for its result.
     if NO_RESULT_YET.fullmatch(text.casefold()):
         return {UNREAD["pgt_m"]: text}
-    return {"pgt_m": read_choice(COLUMNS["pgt_m"], text)}
+    return {"pgt_m": read_choice(COLUMNS["pgt_m"], AFTER_A_STATUS.sub("", text.casefold()))}
 
 
 def _count_of_pronuclei(plain: str) -> float:

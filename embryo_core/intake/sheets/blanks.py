@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from embryo_core.common.text import natural
 from embryo_core.intake.sheets.rows import Row
+from embryo_core.intake.sheets.tables import Table
 from embryo_core.records.embryo import Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Question, Questions
@@ -21,11 +24,12 @@ def share_patients(rows: Sequence[Row]) -> None:
             row.key = row.key._replace(patient_id=next(iter(patients)))
 
 
-def fill_down(rows: Sequence[Row], header: str, questions: Questions) -> list[str]:
-    """Give one table's rows the ids above them, once the lab has confirmed that it writes so.
+def fill_down(table: Table, rows: Sequence[Row], index: int, questions: Questions) -> list[str]:
+    """Give the table's rows the ids above them, once the lab has confirmed that it writes so.
 
-    `header` is that of the patient's column or, with none, the cycle's. Returns any problems.
+    `index` is that of the patient's column or, with none, the cycle's. Returns any problems.
     """
+    header = table.header[index]
     filled = list(_with_ids_from_above(rows))
     patients_of_cycle = _patients_of_cycles(rows) if filled else {}
     in_doubt = [
@@ -40,7 +44,8 @@ def fill_down(rows: Sequence[Row], header: str, questions: Questions) -> list[st
     choices = {ABOVE: "Yes: a blank means the same as above", NONE: "No: such a row has none"}
     if questions.ask_once(Question(Topic.BLANKS, text, choices, subject=header)) != ABOVE:
         return []
-    return _fill(rows, filled)
+    left_out = {number for number, _ in table.rows} - {row.number for row in rows}
+    return _fill(rows, {row.number: key for row, key in filled}, left_out)
 
 
 def _patients_of_cycles(rows: Sequence[Row]) -> dict[str, set[str]]:
@@ -62,24 +67,36 @@ def _with_ids_from_above(rows: Sequence[Row]) -> Iterator[tuple[Row, Key]]:
         above = key
 
 
-def _fill(rows: Sequence[Row], filled: list[tuple[Row, Key]]) -> list[str]:
-    """Where the embryos start again from the first, the next patient's id has been forgotten."""
-    keys = {id(row): key for row, key in filled}
+def _fill(rows: Sequence[Row], keys: dict[int, Key], left_out: set[int]) -> list[str]:
+    """`keys` are by row number. It stops wherever the next patient's id may have been lost."""
     problems = []
-    first = previous = Key()
+    block: dict[Key, Row] = {}
     has_lost_track = False
-    for row in rows:
-        key = keys.get(id(row), row.key)
-        is_of_one_picture = row.facts.keys() & {"moment", "day"} and row.image
-        if id(row) not in keys or key.cohort != first.cohort:
-            first, has_lost_track = key, has_lost_track and id(row) in keys
-        elif key.embryo_id and key == first != previous and not is_of_one_picture:
+    for above, row in pairwise([rows[0], *rows]):
+        key = keys.get(row.number, row.key)
+        if row.number not in keys:
+            block, has_lost_track = {}, False
+        elif not has_lost_track and _may_be_anothers(row, key, above, block, left_out):
             has_lost_track = True
             problems.append(
-                f"{row.place} has embryo {key.embryo_id} again, so it and the rows below it were"
-                f" not given to {key.cohort}."
+                f"{row.place} may begin another patient, so it and the rows below it were not"
+                f" given to {key.cohort}."
             )
-        previous = key
         if not has_lost_track:
             row.key = key
+            block[key.folded] = row
     return problems
+
+
+def _may_be_anothers(
+    row: Row, key: Key, above: Row, block: dict[Key, Row], left_out: set[int]
+) -> bool:
+    """After a row that was left out, or where the embryos' ids start again."""
+    between = range(above.number + 1, row.number)
+    if not left_out.isdisjoint(between):
+        return True
+    if not key.embryo_id or key.cohort != above.key.cohort or key == above.key:
+        return False
+    is_of_one_picture = row.image and row.facts.keys() & {"moment", "day"}
+    goes_back = natural(key.embryo_id) < natural(above.key.embryo_id)
+    return (key.folded in block and not is_of_one_picture) or bool(between and goes_back)

@@ -19,6 +19,7 @@ from embryo_core.records.columns import COLUMNS, NO, PMOL_PER_NG, TIMINGS, YES, 
 from embryo_core.records.unread import BARRING
 
 BLANKS = {"", "na", "nan", "nd", "null", "none", "unknown", "pending", "notdone", "tbc", "ongoing"}
+LONGEST_VALUE = 400
 DASHES = re.compile("[‐-―−]")
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 # Such as 2-Jan, Jan.26 and 1/2/2024.
@@ -62,6 +63,8 @@ def read_cell(name: str, cell: Cell, order: Order | None = None) -> Facts:
         return {name: _read_text(column, str(cell))} if cell else {}
     if isinstance(cell, date) and column.kind != "date":
         raise ValueError(TURNED_TO_DATE)
+    if len(str(cell)) > LONGEST_VALUE:
+        raise ValueError(f"is longer than {LONGEST_VALUE} characters")
     text = DASHES.sub("-", unicodedata.normalize("NFKC", str(cell))).strip()
     if name in BARRING and text:
         return read_barring(name, text)

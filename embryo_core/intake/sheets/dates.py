@@ -33,6 +33,8 @@ class Order(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
     YEAR_FIRST = "year-first"
+    SERIAL = "day-count"
+    """A spreadsheet's, which has no order."""
 
 
 class UnknownOrderError(ValueError):
@@ -61,14 +63,18 @@ def order_shown_by(cells: Iterable[str]) -> Order | None:
     return Order.DAY_FIRST if shows_day_first else Order.MONTH_FIRST
 
 
-def question(table: str, header: str, example: str) -> Question:
+def question(table: str, header: str, example: str, may_be_serial: bool) -> Question:
     choices: dict[str, str] = {Order.DAY_FIRST: "Day, month, year"}
     choices[Order.MONTH_FIRST] = "Month, day, year"
     if example.isdecimal():
         choices[Order.YEAR_FIRST] = "Year, month, day"
+    if may_be_serial:
+        choices[Order.SERIAL] = "It is a spreadsheet's count of days"
     choices[Choice.HOLD] = "Cannot say: keep only the text"
     text = f'{table}: in which order does the column "{header}" write a date such as {example}?'
-    return Question(Topic.DATES, text, choices, subject=header)
+    return Question(
+        Topic.DATES, text, choices, subject=f"{header} (digits)" if example.isdecimal() else header
+    )
 
 
 def is_a_date(text: str, is_birth: bool = False) -> bool:
@@ -98,7 +104,7 @@ def _as_written(text: str, order: Order | None) -> date:
     if serial := SERIAL_DATE.fullmatch(text):
         return SPREADSHEET_EPOCH + timedelta(days=int(serial["days"]))
     if digits := DIGITS_ALONE.fullmatch(text):
-        if order is None:
+        if order is None or order is Order.SERIAL:
             raise UnknownOrderError
         return _in_order(digits.groups(), order)
     numeric = NUMERIC_DATE.fullmatch(text)

@@ -1,5 +1,6 @@
 """A text file that is not Unicode does not say which alphabet its bytes are in."""
 
+import re
 from contextlib import suppress
 
 from embryo_core.intake.sheets import headers
@@ -21,12 +22,13 @@ CODE_PAGES = {
     "cp949": "Korean",
     "mac_roman": "Old Macintosh",
 }
+OTHER_ALPHABET = re.compile(rb"[\x80-\xff]{4}")
 WORDED_KINDS = ("id", "text", "choice")
 
 
 def question(table: Table, names: list[str]) -> Question | None:
     """None unless the reading matters: to an id, a name or a word, or to finding those at all."""
-    sample = _sample(table, names) if table.code_page else None
+    sample = _sample(table, names, table.code_page) if table.code_page else None
     if sample is None or table.code_page is None:
         return None
     written = sample.encode(table.code_page, "ignore")
@@ -36,10 +38,12 @@ def question(table: Table, names: list[str]) -> Question | None:
             if (reading := written.decode(code_page)).isprintable():
                 choices[code_page] = f"{reading} ({script})"
     text = f"{table.name} is not saved as Unicode. Which of these is written in it?"
-    return Question(Topic.ENCODING, text, choices, subject="")
+    # A lab that has answered for Côté may be sent Иванова.
+    subject = "another alphabet" if OTHER_ALPHABET.search(written) else "accents"
+    return Question(Topic.ENCODING, text, choices, subject=subject)
 
 
-def _sample(table: Table, names: list[str]) -> str | None:
+def _sample(table: Table, names: list[str], code_page: str) -> str | None:
     worded = [
         index
         for index, name in enumerate(names)
@@ -49,7 +53,10 @@ def _sample(table: Table, names: list[str]) -> str | None:
     cells = [cell for index in worded for cell in table.filled(index)]
     if headers.NAMING_COLUMNS.isdisjoint(names):
         cells = table.written
-    return next((cell for cell in cells if _has_other_letters(cell)), None)
+    # Words in another alphabet may turn out to be genetics or fates.
+    others = (cell for index in range(len(names)) for cell in table.filled(index))
+    encoded = (cell for cell in others if OTHER_ALPHABET.search(cell.encode(code_page, "ignore")))
+    return next(filter(_has_other_letters, cells), None) or next(encoded, None)
 
 
 def _has_other_letters(text: str) -> bool:

@@ -17,19 +17,22 @@ STAGE_WORDS = {
     "HB": "5-6",
     **dict.fromkeys(("HATCHED", "FULLYHATCHED", "HDB", "FHB"), "6"),
 }
+CYRILLIC = str.maketrans("АВС", "ABC")
 QUALITY_WORDS = ("EXCELLENT", "GOOD", "FAIR", "POOR")
 
 # These are matched in upper case, with no spaces.
 _BLASTOCYST = "(?:BLASTOCYST|BLAST|BL|B(?=[1-6]))?"
 _EXPANSION = rf"{_BLASTOCYST}(?P<expansion>[1-6](?:[-/][1-6])?)"
-_STAGE = rf"(?P<stage>{'|'.join(STAGE_WORDS)}){_BLASTOCYST}"
+_STAGES = "|".join(STAGE_WORDS)
+_STAGE = rf"(?P<stage>{_STAGES}){_BLASTOCYST}"
 _PART = rf"{_LETTER}(?:/{_LETTER})?"
 _WORD = "|".join(LETTER_WORDS)
 _PARTS = rf"(?P<icm>{_PART}),?(?P<te>{_PART})|(?P<icm_word>{_WORD})[/,-]?(?P<te_word>{_WORD})"
 WHOLE_GRADES = [
     re.compile(rf"(?:{_EXPANSION}|{_STAGE})(?:[,-]?\(?(?:{_PARTS})\)?)?"),
     re.compile(rf"(?P<icm>{_LETTER})(?P<te>{_LETTER})"),
-    re.compile(rf"(?P<expansion>[1-6])[-/](?P<icm>{_LETTER})[-/](?P<te>{_LETTER})"),
+    re.compile(rf"(?:{_STAGE})?(?P<expansion>[1-6])(?:{_PARTS})(?:\((?:{_STAGES})\))?"),
+    re.compile(rf"(?P<expansion>[1-6])[-/]?(?P<icm>{_LETTER})[-/](?P<te>{_LETTER})"),
     re.compile(r"(?P<expansion>[1-6])([-./,]?)(?P<icm_word>[1-3])\2(?P<te_word>[1-3])"),
 ]
 PATTERNS = {
@@ -50,7 +53,7 @@ def read_grade(name: str, text: str) -> Facts | None:
     >>> read_grade("gardner", "BL4 ab-"), read_grade("gardner", "6-1")
     ({'expansion': '4', 'icm': 'A', 'te': 'B-'}, None)
     """
-    grade = text.upper()
+    grade = text.upper().translate(CYRILLIC)
     beside: Facts = {}
     if name == "gardner" and grade in QUALITY_WORDS:
         return {"quality": grade.lower()}
@@ -75,7 +78,7 @@ def read_iets_code(text: str) -> Facts | None:
 def _facts_in(found: re.Match[str]) -> Facts | None:
     parts = {part: value for part, value in found.groupdict().items() if value}
     facts: Facts = {}
-    if "stage" in parts:
+    if "stage" in parts and "expansion" not in parts:
         facts["expansion"] = STAGE_WORDS[parts["stage"]]
     elif "expansion" in parts:
         ends = re.split("[-/]", parts["expansion"])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
@@ -27,6 +27,16 @@ INVISIBLE = re.compile("[\0\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}]")
 KEPT_AS_TEXT = re.compile(r"""="(?P<quoted>.*)"|'(?P<marked>[=+@\d-].*)""")
 # Such as #N/A, #REF! and #DIV/0!, also in other languages, and a column that was too narrow.
 ERROR = re.compile(r"#(?:[¡¿]?[^\W\d]+(?:/0)?[!?]|[^\W\d]/[^\W\d]|NV|#{2,})|Err:\d{3}")
+
+
+class Worksheet(NamedTuple):
+    """One of a workbook's, or a whole text file."""
+
+    grid: Grid
+    title: str = ""
+    is_hidden: bool = False
+    code_page: str | None = None
+    """What a text file's bytes were taken to be in, unless they are Unicode."""
 
 
 class Uncomputed(str):

@@ -19,6 +19,8 @@ NAMING_COLUMNS = frozenset((*IDS, "image", WELL))
 # No lab, and not even our template, has all of these.
 ONLY_IN_EXPORTS = frozenset((*IDS, "gardner", "expansion", "amh_ng_ml", "amh_pmol_l", "tEB"))
 
+END_OF_EXPORT = "end_of_export"
+"""An empty column after the lab's own, where one of those might be taken for a barring one."""
 DETECTED = "detected_"
 """How an export heads detected timings, which must not come back in as the lab's own."""
 
@@ -112,6 +114,13 @@ def is_export(header_row: Sequence[str]) -> bool:
     return ONLY_IN_EXPORTS.issubset(header_row)
 
 
+def exported_as_own(header_row: Sequence[str]) -> range:
+    """The positions in an export of those that it marks as the lab's own. Others were added."""
+    if END_OF_EXPORT not in header_row:
+        return range(0)
+    return range(header_row.index("tEB") + 1, header_row.index(END_OF_EXPORT))
+
+
 def map_columns(header_row: Sequence[str], taught: Sequence[str | None]) -> list[str]:
     """What each column is: as the lab has taught, else our reading, else the lab's own column.
 
@@ -134,6 +143,6 @@ def map_columns(header_row: Sequence[str], taught: Sequence[str | None]) -> list
 def _read(header: str) -> str:
     if name := recognise(header):
         return name
-    if not header or header.startswith(DETECTED):
+    if header in ("", END_OF_EXPORT) or header.startswith(DETECTED):
         return IGNORED
     return OWN

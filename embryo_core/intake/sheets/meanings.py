@@ -1,32 +1,29 @@
 """What each of a table's columns is: as the lab has taught, as its header says, or as asked."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from embryo_core.common.text import fold, some_of
+from embryo_core.common.text import fold
 from embryo_core.intake.matching.patterns import CAMERA_WORD
-from embryo_core.intake.sheets import headers, look_alikes
+from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.cells import read_cell
+from embryo_core.intake.sheets.choices import choice_spelled
 from embryo_core.intake.sheets.dates import is_a_date
 from embryo_core.intake.sheets.grades import read_iets_code
-from embryo_core.intake.sheets.grid import Cell, shortened
+from embryo_core.intake.sheets.grid import Cell
 from embryo_core.intake.sheets.tables import Table, names_a_file
+from embryo_core.intake.sheets.unused import UNUSED, UnusedColumns, ask_about_column
 from embryo_core.records import ids
-from embryo_core.records.columns import COLUMNS, Facts, label
+from embryo_core.records.columns import COLUMNS, Facts
 from embryo_core.records.profile import Topic
-from embryo_core.records.questions import Question, Questions
-from embryo_core.records.unread import BARRING, KEPT_NAMES
+from embryo_core.records.questions import Questions
 from embryo_core.records.words import Species
 
 # These headers mean other things in other labs, so their first cells decide.
-VAGUE_HEADERS = ("grade", "label", "dob", "birthdate", "dateofbirth")
+VAGUE_HEADERS = ("grade", "label", "transfer", "dob", "birthdate", "dateofbirth")
 DECIDING_CELLS = 200
 DIGIT = re.compile(r"\d")
 AMH_UNIT = re.compile("pmol|g/", re.IGNORECASE)
-UNUSED: dict[str, str] = {
-    headers.OWN: "Keep under its own name",
-    headers.IGNORED: "Leave out",
-}
 
 
 def meanings(
@@ -36,7 +33,7 @@ def meanings(
 
     `files` has the `ids.file_key` of each picture that came with the table.
     """
-    taught = [questions.profile.answer(Topic.COLUMN, header) for header in table.header]
+    taught = taught_meanings(table, questions)
     names = headers.map_columns(table.written, taught)
     is_bovine = _is_bovine(table, names, species)
     untaught = [index for index, name in enumerate(taught) if name is None]
@@ -45,14 +42,26 @@ def meanings(
     unused = [index for index in untaught if names[index] in UNUSED]
     if (of_images := _image_column(table, names, unused, files)) is not None:
         names[of_images] = "image"
+    if is_bovine:
+        names = [_in_a_herd(table, index, name) for index, name in enumerate(names)]
+    unused_columns = UnusedColumns(table, names, questions)
     for index, name in enumerate(names):
-        if is_bovine and name in ("gardner", "quality") and _holds_iets(table.filled(index)):
-            names[index] = "iets"
-    asking = _Asking(table, names, questions)
-    for index, name in enumerate(names):
-        if taught[index] is None or name == headers.AMH_WITHOUT_UNIT:
-            names[index] = asking.about(index)
+        if name == headers.AMH_WITHOUT_UNIT:
+            names[index] = _amh_column(table, index, questions)
+        elif name in UNUSED and taught[index] is None:
+            names[index] = unused_columns.meaning(index)
     return names
+
+
+def taught_meanings(table: Table, questions: Questions) -> list[str | None]:
+    """What a lab has said of its own "PGT" does not hold for the column in our exports."""
+    is_export = headers.is_export(table.written)
+    return [
+        (questions.told if is_export and header in COLUMNS else questions.profile).answer(
+            Topic.COLUMN, header
+        )
+        for header in table.header
+    ]
 
 
 def _is_bovine(table: Table, names: list[str], species: Species | None) -> bool:
@@ -62,8 +71,15 @@ def _is_bovine(table: Table, names: list[str], species: Species | None) -> bool:
     return species is Species.BOVINE
 
 
-def _holds_iets(cells: Sequence[str]) -> bool:
-    return any(_reading("iets", cell) for cell in cells[:DECIDING_CELLS])
+def _in_a_herd(table: Table, index: int, name: str) -> str:
+    """Bovine embryos have a stage and a quality, each a number."""
+    is_stage = name == headers.OWN and fold(table.written[index]) == "stage"
+    if not (is_stage or name in ("gardner", "quality")):
+        return name
+    numbered = "iets_stage" if is_stage else "iets"
+    cells = table.filled(index)[:DECIDING_CELLS]
+    are_numbers = 2 * sum(bool(_reading(numbered, cell)) for cell in cells) > len(cells)
+    return numbered if are_numbers else name
 
 
 def _by_its_cells(table: Table, index: int, name: str, is_bovine: bool) -> str:
@@ -71,7 +87,11 @@ def _by_its_cells(table: Table, index: int, name: str, is_bovine: bool) -> str:
     if name in COLUMNS and fold(header) in VAGUE_HEADERS:
         cells = table.filled(index)[:DECIDING_CELLS]
         is_iets = is_bovine and name == "gardner" and any(map(read_iets_code, cells))
-        return name if is_iets or any(_shows_it_is(name, cell) for cell in cells) else headers.OWN
+        return (
+            name
+            if is_iets or not cells or any(_shows_it_is(name, cell) for cell in cells)
+            else headers.OWN
+        )
     return name
 
 
@@ -107,72 +127,18 @@ def _reading(name: str, cell: Cell) -> Facts | None:
 
 def _shows_it_is(name: str, cell: str) -> bool:
     """A bare number may be any grade."""
+    if name == "transfer_id":
+        return not (choice_spelled("live_birth", cell) or cell.casefold() == "x")
     if name == "date_of_birth":
         return is_a_date(cell, is_birth=True)
     return bool(_reading(name, cell)) and not cell.isdigit()
 
 
-class _Asking:
-    """Asks about the columns that cannot be left as they were read."""
-
-    def __init__(self, table: Table, names: list[str], questions: Questions) -> None:
-        self.table = table
-        self.names = names
-        self.questions = questions
-        recognised = map(headers.recognise, table.written)
-        taught = (questions.profile.answer(Topic.COLUMN, header) for header in table.header)
-        naming = headers.NAMING_COLUMNS
-        self.is_foreign = naming.isdisjoint(recognised) and not naming.isdisjoint(taught)
-        """Whether even its ids had to be taught, so that we may know none of its words."""
-        self.taught_words = _taught_words(questions)
-
-    def about(self, index: int) -> str:
-        name, header = self.names[index], self.table.header[index]
-        if name == headers.AMH_WITHOUT_UNIT:
-            return self._about_amh(index)
-        if name not in UNUSED or header in KEPT_NAMES or header.startswith(headers.DETECTED):
-            return name
-        cells = self.table.filled(index)
-        if headers.is_export(self.table.written):
-            likely = next(filter(None, map(look_alikes.would_bar, dict.fromkeys(cells))), None)
-        else:
-            likely = look_alikes.resemblance(header, cells, self.taught_words)
-        if likely:
-            why = f'It looks like "{label(likely)}", which may bar an embryo.'
-        elif self._may_be_missing(cells):
-            why = "If it gives genetics or a fate, it may bar an embryo."
-        else:
-            return name
-        shown = some_of([f'"{shortened(cell)}"' for cell in dict.fromkeys(cells)], 3)
-        choices = {each: label(each) for each in sorted(BARRING, key=lambda each: each != likely)}
-        return self._ask(index, f"holds {shown}. {why} What is it?", choices) or name
-
-    def _may_be_missing(self, cells: Sequence[str]) -> bool:
-        lacks_one = "fate" not in self.names or "pgt" not in self.names
-        return self.is_foreign and lacks_one and look_alikes.are_terms(cells)
-
-    def _about_amh(self, index: int) -> str:
-        cells = self.table.filled(index)
-        if headers.is_export(self.table.written):
-            return headers.OWN
-        if all(AMH_UNIT.search(cell) for cell in cells if DIGIT.search(cell)):
-            return headers.AMH_WITHOUT_UNIT
-        choices = {"amh_ng_ml": "ng/mL", "amh_pmol_l": "pmol/L"}
-        return self._ask(index, "gives no unit. Is it ng/mL or pmol/L?", choices) or headers.IGNORED
-
-    def _ask(self, index: int, doubt: str, choices: dict[str, str]) -> str | None:
-        header = self.table.header[index]
-        text = f'{self.table.name}: the column "{header}" {doubt}'
-        return self.questions.ask_once(Question(Topic.COLUMN, text, choices | UNUSED, None, header))
-
-
-def _taught_words(questions: Questions) -> dict[str, str]:
-    """The lab's words for genetics and fates, each with its column."""
-    words = {}
-    for topic, subject, answer in questions.profile:
-        word = subject.partition(":")[2].strip().casefold()
-        if topic is Topic.VALUE and sum(map(str.isalpha, word)) > len("yes"):
-            for name in ("pgt", "fate"):
-                if _reading(name, answer):
-                    words[word] = name
-    return words
+def _amh_column(table: Table, index: int, questions: Questions) -> str:
+    if headers.is_export(table.written):
+        return headers.OWN
+    if all(AMH_UNIT.search(cell) for cell in table.filled(index) if DIGIT.search(cell)):
+        return headers.AMH_WITHOUT_UNIT
+    choices = {"amh_ng_ml": "ng/mL", "amh_pmol_l": "pmol/L"}
+    doubt = "gives no unit. Is it ng/mL or pmol/L?"
+    return ask_about_column(table, index, doubt, choices, questions) or headers.IGNORED

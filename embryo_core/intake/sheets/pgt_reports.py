@@ -8,12 +8,12 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 
 from embryo_core.records.columns import Facts
 from embryo_core.records.genetics import as_facts
 from embryo_core.records.words import Genetics
 
-LONGEST_REPORT = 400
 # In per cent of cells. Labs call less than the first euploid, and more than the last aneuploid.
 LOWEST_MOSAIC = 20
 HIGH_MOSAIC_FROM = 50
@@ -26,6 +26,8 @@ class Term(Enum):
     """46 chromosomes, which other terms may still qualify."""
     ABNORMAL = auto()
     """With no chromosome named."""
+    GROSS = auto()
+    """Of every chromosome, or of many at random."""
     WHOLE = auto()
     """A chromosome gained or lost."""
     SEGMENT = auto()
@@ -40,6 +42,7 @@ class Term(Enum):
     NO_RESULT = auto()
     PENDING = auto()
     UNTESTED = auto()
+    PGT_M = auto()
     AFFECTED = auto()
     UNAFFECTED = auto()
     CARRIER = auto()
@@ -59,7 +62,10 @@ WORDINGS: list[tuple[Term, str]] = [
     (Term.EUPLOID, rf"(?:no|negative for) {_ANEUPLOIDY}{_SEEN}|{_ANEUPLOIDY} not detected"),
     (Term.EUPLOID, r"euploid[eo]?|eup|normale?(?:/balanced)?|эуплоид(?:ный)?"),
     (Term.NO_RESULT, r"no[ _](?:result|call|diagnosis|signal|amplification|amp|data)s?"),
-    (Term.NO_RESULT, rf"(?:no|insufficient|degraded) dna{_SEEN}|(?:non|un|not)[ -]?informative"),
+    (
+        Term.NO_RESULT,
+        rf"(?:no|no intact|insufficient|degraded) dna{_SEEN}|(?:non|un|not)[ -]?informative",
+    ),
     (Term.NO_RESULT, r"inconclusive|failed(?: amplification| qc)?|amplification fail(?:ed|ure)"),
     (Term.PENDING, r"pending|await(?:ed|ing)|in progress|tbc"),
     (Term.UNTESTED, r"untested|not? ?(?:tested|biopsied|done|performed|biopsy|pgt(?:-?a)?|test)"),
@@ -69,9 +75,10 @@ WORDINGS: list[tuple[Term, str]] = [
     (Term.NORMAL_COUNT, r"46[, ]{0,2}x[xy]|\((?:x, ?1-22|1-22, ?x)\) ?x ?2"),
     (Term.NORMAL_COUNT, r"\(1-22\) ?x ?2(?:, ?\(x,? ?y\) ?x ?1|, ?\(x\) ?x ?2)?"),
     (Term.NORMAL_COUNT, r"\(x,? ?y\) ?x ?1, ?\(1-22\) ?x ?2"),
-    (Term.ABNORMAL, r"(?:2[2-4]|4[0-9]|5[0-2]|6[7-9]|70|92)[, ]{0,2}x[xyo0]{0,4}"),
-    (Term.ABNORMAL, rf"aneuploid{_ENDING}|ab?normale?|chaotic|unbalanced|анеуплоид(?:ный|ия)?"),
-    (Term.ABNORMAL, rf"(?:ha|tri|tetra|poly)ploid{_ENDING}"),
+    (Term.GROSS, r"(?:2[2-4]|6[7-9]|70|92)[, ]{0,2}x[xy]{0,4}"),
+    (Term.ABNORMAL, r"(?:4[0-9]|5[0-2])[, ]{0,2}x[xyo0]{0,4}"),
+    (Term.ABNORMAL, rf"aneuploid{_ENDING}|ab?normale?|unbalanced|анеуплоид(?:ный|ия)?"),
+    (Term.GROSS, rf"(?:ha|tri|tetra|poly)ploid{_ENDING}|chaotic"),
     (Term.MOSAIC_WHOLE, rf"\({_CHROMOSOME}\) ?x ?(?:1~2|2~3)"),
     (Term.WHOLE, rf"\({_CHROMOSOME}(?:, ?{_CHROMOSOME})*\) ?x ?[0134]|xxy|xyy|xxx|x[o0]"),
     (Term.SEGMENT, rf"(?:del(?:etion)?|dup(?:lication)?|partial (?:tri|mono)somy)(?:{_PLACE})?"),
@@ -83,28 +90,35 @@ WORDINGS: list[tuple[Term, str]] = [
         Term.WHOLE,
         rf"(?:(?:tri|mono|nulli|tetra)som(?:y|ie|ia)|gain|loss)(?: of)?(?: ?{_CHROMOSOME})?",
     ),
-    (Term.WHOLE, rf"[+-] ?{_CHROMOSOME}"),
+    (Term.WHOLE, rf"[+-] ?{_CHROMOSOME}|t(?:13|18|21)"),
     (Term.SEGMENTAL, r"segmental|seg"),
     (Term.MOSAIC, r"mosaic(?:ism|o)?|mosaique|mosaik|mos|мозаи(?:к|чный|цизм)"),
-    (Term.LOW, r"low(?:[ -](?:level|grade))?"),
-    (Term.HIGH, r"high(?:[ -](?:level|grade))?"),
-    (Term.PERCENT, r"\d\d ?%"),
+    (Term.LOW, r"low(?:[ -](?:level|grade))?|de bajo grado"),
+    (Term.HIGH, r"high(?:[ -](?:level|grade))?|de alto grado"),
+    (Term.PERCENT, r"(?:\d\d ?- ?)?\d\d ?%"),
+    (Term.PGT_M, r"pgt[ -]?m"),
+    (Term.FILLER, r"whole[ -]chromosome|complej[oa]|grch3[78]|hg(?:19|38)"),
     (
         Term.FILLER,
-        r"(?:fe)?male|x[xy]|complex|embryo|results?|detected|pgt(?:[ -]?[am])?|s?seq|arr",
+        r"(?:fe)?male|x[xy]|complex|embryo|results?|detected|pgt(?:[ -]?a)?|s?seq|arr",
     ),
     (Term.BREAK, r"and|with"),
 ]
-# A term ends where a word or number does.
-TERMS = [
-    (term, re.compile(rf"(?:{wording})(?![^\W_]|[.,]\d\b(?!, ?x))")) for term, wording in WORDINGS
-]
 GAP = re.compile(r"[ :()\[\]]|\.(?: |$)|(?<=[^\W\d])-(?=[^\W\d]{3})|- (?=[^\W\d]{3})")
 BREAK = re.compile(r"[,;/&]")
-# "Mosaic: +5, -7" and "low mosaic (+5, -7)" say it of all that follows.
-MOSAIC_OF_ALL = re.compile(r"[a-z -]*mosaic[a-z -]*(?::[^;]*|\([^;()]*\))")
+# "Low mosaic: +5, -7" and "mosaic (+5, -7)" say it of all that follows.
+MOSAIC_OF_ALL = re.compile(
+    r"(?:low|high)[a-z -]*mosaic[a-z -]*:[^;]*|[a-z -]*mosaic[a-z -]*\([^;()]*\)"
+)
 # Whatever details follow such a heading, unless they hold a word that could soften it.
-HEADED_ANEUPLOID = re.compile(r"(?:complex )?(?:aneuploid|abnormal) ?[:(].*")
+HEADED_ANEUPLOID = re.compile(
+    r"(?:complex )?(?:aneuploid|abnormal) ?[:(].*(?:[+-] ?[1-9xy]|som|del|dup).*"
+)
+# Two lines of cells, of which one is normal.
+MOSAIC_KARYOTYPE = re.compile(
+    r"mos 4[57], ?x[xy]{0,2}(?:, ?[+-]\d\d?)?(?:\[\d+\])?/46, ?x[xy](?:\[\d+\])?"
+)
+SEXES = re.compile(r"(?<![a-z])(?:(?P<female>xx|female)|xy|male)(?![a-z])")
 SOFTENING = re.compile(
     r"mos|[%?~\[]|\b(?:no|not|non|normal|eup\w*|low|high|re-?\w+|poss\w*|prob\w*)\b"
 )
@@ -136,7 +150,7 @@ class _Clause:
 
     @property
     def is_abnormal(self) -> bool:
-        return bool(self.findings) or Term.ABNORMAL in self.terms
+        return bool(self.findings) or Term.ABNORMAL in self.terms or Term.GROSS in self.terms
 
 
 def read_report(text: str) -> Facts:
@@ -148,8 +162,10 @@ def read_report(text: str) -> Facts:
     report = _plain(text)
     if HEADED_ANEUPLOID.fullmatch(report) and not SOFTENING.search(report):
         return as_facts(Genetics.ANEUPLOID)
+    if MOSAIC_KARYOTYPE.fullmatch(report):
+        return as_facts(Genetics.MOSAIC)
     # Alone, these are as likely to be a lab's codes for yes and no.
-    if len(report) > LONGEST_REPORT or report in ("+1", "-1"):
+    if report in ("+1", "-1"):
         raise ValueError(UNCLEAR)
     clauses = _clauses(report)
     terms = {term for clause in clauses for term in clause.terms}
@@ -160,9 +176,12 @@ def read_report(text: str) -> Facts:
     # A carrier is unaffected too.
     statuses = [OF_PGT_M[term] for term in (Term.CARRIER, Term.UNAFFECTED) if term in terms]
     of_pgt_m: Facts = {"pgt_m": statuses[0]} if statuses else {}
-    if of_pgt_m and terms <= OF_PGT_M.keys():
+    of_pgt_a = terms - {Term.PGT_M, *OF_PGT_M}
+    if of_pgt_m and not of_pgt_a:
         return of_pgt_m
-    return as_facts(_result(report, clauses, terms - OF_PGT_M.keys())) | of_pgt_m
+    if Term.PGT_M in terms and not of_pgt_m:
+        raise ValueError(UNCLEAR)
+    return as_facts(_result(report, clauses, of_pgt_a)) | of_pgt_m
 
 
 def _plain(text: str) -> str:
@@ -180,7 +199,7 @@ def _clauses(report: str) -> list[_Clause]:
         if term is Term.BREAK:
             clauses.append(_Clause([]))
         elif term is Term.PERCENT:
-            clauses[-1].terms.append(_level(int(found[0].strip("% "))))
+            clauses[-1].terms.append(_level(int(found[0].strip("% ")[-2:])))
         elif term is Term.MOSAIC_WHOLE:
             clauses[-1].terms += [Term.MOSAIC, Term.WHOLE]
         elif term is not Term.FILLER:
@@ -188,8 +207,16 @@ def _clauses(report: str) -> list[_Clause]:
     return [clause for clause in clauses if clause.terms]
 
 
+@cache
+def _patterns() -> list[tuple[Term, re.Pattern[str]]]:
+    """Compiled only once a report comes. A term ends where a word or a number does."""
+    end = r"(?![^\W_]|[.,]\d\b(?!, ?x))"
+    terms = [(term, re.compile(f"(?:{wording}){end}")) for term, wording in WORDINGS]
+    return [*terms, (Term.FILLER, GAP), (Term.BREAK, BREAK)]
+
+
 def _term_at(report: str, position: int) -> tuple[Term, re.Match[str]]:
-    for term, pattern in (*TERMS, (Term.FILLER, GAP), (Term.BREAK, BREAK)):
+    for term, pattern in _patterns():
         if found := pattern.match(report, position):
             return term, found
     raise ValueError(UNCLEAR)
@@ -204,7 +231,8 @@ def _level(percent: int) -> Term:
 def _result(report: str, clauses: list[_Clause], terms: set[Term]) -> Genetics:
     if Term.MOSAIC not in terms and not any(clause.is_abnormal for clause in clauses):
         results = {WITHOUT_FINDING.get(term) for term in terms - {Term.NOT_MOSAIC}}
-        if len(results) != 1 or not (result := results.pop()):
+        has_both_sexes = len({bool(sex["female"]) for sex in SEXES.finditer(report)}) > 1
+        if has_both_sexes or len(results) != 1 or not (result := results.pop()):
             raise ValueError(UNCLEAR)
         return result
     if terms & (WITHOUT_FINDING.keys() - {Term.NORMAL_COUNT}):
@@ -233,12 +261,12 @@ def _has_full_finding_first(clauses: list[_Clause]) -> bool:
 
 def _is_all_mosaic(report: str, clauses: list[_Clause]) -> bool:
     terms = [term for clause in clauses for term in clause.terms]
-    if Term.MOSAIC not in terms:
+    if Term.MOSAIC not in terms or Term.GROSS in terms:
         return False
     # "Mosaic aneuploid" is mosaic, but some labs write "aneuploid mosaic" for one that is both.
-    if Term.ABNORMAL in terms and terms.index(Term.ABNORMAL) < terms.index(Term.MOSAIC):
+    if Term.ABNORMAL in terms and terms.index(Term.ABNORMAL) != terms.index(Term.MOSAIC) + 1:
         return False
     if MOSAIC_OF_ALL.fullmatch(report) and terms.count(Term.MOSAIC) == 1:
-        return Term.ABNORMAL not in terms
+        return terms.count(Term.ABNORMAL) <= 1
     abnormal = [clause for clause in clauses if clause.is_abnormal]
     return all(clause.is_mosaic and len(clause.findings) <= 1 for clause in abnormal)

@@ -12,7 +12,7 @@ from embryo_core.intake.sheets.choices import choice_spelled
 from embryo_core.intake.sheets.grid import Cell, Uncomputed, is_error, shortened
 from embryo_core.intake.sheets.tables import Table
 from embryo_core.records.columns import COLUMNS, IDS, YES, Facts
-from embryo_core.records.profile import Topic
+from embryo_core.records.profile import Lesson, Profile, Topic
 from embryo_core.records.questions import Choice, Question, Questions
 from embryo_core.records.unread import BARRING
 from embryo_core.records.words import Genetics
@@ -23,6 +23,7 @@ CELLS_REMEMBERED = 8192
 # pandas saves a column of whole numbers with gaps as 1.0, 2.0.
 DECIMAL_ID = re.compile(r"\d+\.0")
 OFFERED = {"pgt": tuple(Genetics), "pronuclei": ("0PN", "1PN", "2PN", "2.1PN", "3PN")}
+IDLE_WORDS = re.compile(r"[\W_]|\b(?:date|day|on|of|embryo|was|y/n|yes/no)\b", re.IGNORECASE)
 TICKS = ("x", "✓", "✔")
 
 
@@ -97,16 +98,17 @@ class ColumnReader:
         except ValueError as error:
             raise UserError(
                 f'"{shortened(cell)}" in the column "{self.header}" is said to mean "{meaning}",'
-                f" which {error}."
+                f" which {error}. Correct that in the lab's profile."
             ) from error
 
     def _in_asked_order(self, cell: Cell, why: str) -> Reading:
-        question = dates.question(self.table.name, self.header, str(self._padded(cell)))
+        question = dates.question(self.table.name, self.header, str(cell), self._may_be_serials)
         answer = self.questions.ask_once(question)
         if answer is None or answer == Choice.HOLD:
             return Reading({}, why, is_asked=answer is None)
         try:
-            return Reading(read_cell(self.name, self._padded(cell), dates.Order(answer)))
+            written = cell if answer == dates.Order.SERIAL else self._padded(cell)
+            return Reading(read_cell(self.name, written, dates.Order(answer)))
         except ValueError as error:
             return Reading({}, str(error))
 
@@ -115,7 +117,9 @@ class ColumnReader:
         if scales.is_on_a_scale(self.name, str(cell)):
             return self._on_asked_scale(str(cell), why)
         anywhere = self._may_be_taught and self.questions.profile.answer(Topic.VALUE, str(cell))
-        if anywhere and _is_value_of(self.name, anywhere):
+        if anywhere and is_value_of(self.name, anywhere):
+            # It is remembered for this column alone.
+            self.questions.told |= Profile([Lesson(Topic.VALUE, f"{self.header}:{cell}", anywhere)])
             return self._meant(cell, anywhere)
         if not self._is_worth_asking(cell):
             return Reading({}, why)
@@ -161,7 +165,8 @@ class ColumnReader:
     def _padded(self, cell: Cell) -> Cell:
         """A spreadsheet drops the first zero of 010224."""
         is_short = isinstance(cell, str) and cell.isdecimal() and len(cell) in (5, 7)
-        return f"0{cell}" if is_short and len(str(cell)) + 1 in self._lengths_of_numbers else cell
+        is_padded = self._may_be_serials or len(str(cell)) + 1 in self._lengths_of_numbers
+        return f"0{cell}" if is_short and is_padded else cell
 
     def _shown_order(self, cell: Cell) -> dates.Order | None:
         return None if str(cell).isdecimal() else self._order
@@ -179,6 +184,14 @@ class ColumnReader:
         return {len(cell) for cell in self._counts if cell.isdecimal()}
 
     @cached_property
+    def _may_be_serials(self) -> bool:
+        """Whether all its numbers could be a spreadsheet's counts of days, or six-digit dates."""
+        numbers = [cell for cell in self._counts if cell.isdecimal()]
+        is_birth = self.name == "date_of_birth"
+        are_dates = all(dates.is_a_date(f"0{number}", is_birth) for number in numbers)
+        return self._lengths_of_numbers == {5} and are_dates
+
+    @cached_property
     def _has_decimal_ids(self) -> bool:
         return all(map(DECIMAL_ID.fullmatch, self._counts))
 
@@ -189,9 +202,8 @@ class ColumnReader:
     @cached_property
     def _fate_in_header(self) -> str | None:
         """A column such as "Discarded" or "Freeze date" is ticked, or dated, for that fate."""
-        words = re.split(r"[\W_]+", self.header) if self.name == "fate" else []
-        fates = {choice_spelled("fate", word) for word in words if len(word) > len("fet")} - {None}
-        return fates.pop() if len(fates) == 1 else None
+        words = IDLE_WORDS.sub(" ", self.header).strip()
+        return choice_spelled("fate", words) if self.name == "fate" else None
 
 
 def _is_ticked(cell: Cell) -> bool | None:
@@ -201,7 +213,7 @@ def _is_ticked(cell: Cell) -> bool | None:
     return True if text.casefold() in TICKS or dates.is_a_date(text) else None
 
 
-def _is_value_of(name: str, meaning: str) -> bool:
+def is_value_of(name: str, meaning: str) -> bool:
     try:
         return meaning == Choice.BLANK or bool(read_cell(name, meaning))
     except ValueError:

@@ -1,24 +1,20 @@
 """Read a lab's table into rows of checked facts."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from embryo_core.intake.sheets import headers
-from embryo_core.intake.sheets.grid import Cell, shortened
-from embryo_core.intake.sheets.readers import PLACING, ColumnReader
+from embryo_core.intake.sheets.barring import bars
+from embryo_core.intake.sheets.readers import ColumnReader
+from embryo_core.intake.sheets.row_facts import read_overfull_row, read_row
 from embryo_core.intake.sheets.tables import Table
 from embryo_core.records import unread
-from embryo_core.records.columns import IDS, Facts, Value, label
-from embryo_core.records.disputes import settle
+from embryo_core.records.columns import IDS, Facts, label
 from embryo_core.records.embryo import Key
 from embryo_core.records.questions import Questions
-from embryo_core.records.transfer import TRANSFER_COLUMNS
+from embryo_core.records.words import Fate
 
-# A sheet with AMH in both units has rounded each. They may differ by so many ng/mL and this share.
-AMH_ROUNDING = 0.06
-AMH_ROUNDING_SHARE = 0.01
 SLIDE_WITH_WELL = re.compile(r"(?P<slide>.*[^\W\d].*)-0*(?P<well>\d+)")
 SAMPLED_CELLS = 3
 
@@ -27,11 +23,16 @@ SAMPLED_CELLS = 3
 class Row:
     """What one row says of an embryo or, with no embryo id and no image, of a cycle or patient."""
 
-    place: str
-    """Where the user can find it, such as "sheet.csv, row 2"."""
+    table: str
+    number: int
     key: Key
     facts: Facts
     image: str = ""
+
+    @property
+    def place(self) -> str:
+        """Where the user can find it."""
+        return f"{self.table}, row {self.number}"
 
 
 class ReadColumn(NamedTuple):
@@ -50,6 +51,7 @@ class Sheet:
     problems: list[str] = field(default_factory=list)
     columns: dict[str, ReadColumn] = field(default_factory=dict)
     """By header."""
+    barring_tables: set[str] = field(default_factory=set)
     unplaced_rows: list[str] = field(default_factory=list)
     """The places of those that were left out whole."""
 
@@ -76,81 +78,49 @@ def read_table(table: Table, names: list[str], sheet: Sheet, questions: Question
     for number, cells in table.rows:
         place = f"{table.name}, row {number}"
         if any(cells[len(readers) :]):
-            sheet.problems.append(f"{place} has more cells than the header, and was left out.")
-            facts = None
+            facts = read_overfull_row(cells, readers, place, sheet.problems)
         else:
-            facts = _read_row(cells, readers, place, sheet.problems)
+            facts = read_row(cells, readers, place, sheet.problems)
         if facts is None:
             sheet.unplaced_rows.append(place)
-        elif row := _as_row(place, facts, sheet):
+        elif _is_about_somebody(row := _as_row(table, number, facts), sheet):
             rows.append(row)
     _take_wells_off_slides(rows)
     for row in rows:
         row.key = _with_slide_and_well(row)
+        if not (row.key.embryo_id or row.image):
+            _keep_results_from_whole_cycle(row, sheet.problems)
     sheet.rows += rows
     return rows
 
 
-def _read_row(
-    cells: list[Cell], readers: list[ColumnReader], place: str, problems: list[str]
-) -> Facts | None:
-    """The row's facts, or None if it cannot be placed."""
-    facts: Facts = {}
-    others: dict[str, list[Value]] = defaultdict(list)
-    is_placed = True
-    for reader, cell in zip(readers, cells, strict=False):
-        if not cell:
-            continue
-        cell_facts, why_unread, is_asked = reader.read(cell)
-        if why_unread:
-            is_placed &= reader.name not in PLACING
-            cell_facts = {unread.UNREAD.get(reader.name, unread.UNREAD["amh_ng_ml"]): str(cell)}
-            if not is_asked:
-                problems.append(_unread_cell(place, reader, cell, why_unread))
-        for name, value in cell_facts.items():
-            if not _agree(name, facts.setdefault(name, value), value):
-                others[name].append(value)
-    for name, values in others.items():
-        if not settle(name, list(dict.fromkeys([facts.get(name, values[0]), *values])), facts):
-            is_placed &= name not in PLACING
-            problems.append(f"{place}: two columns disagree on {label(name)}, so it was left out.")
-    if unread.UNREAD["fate"] in facts and "fate" not in facts:
-        _keep_transfer_as_text(facts)
-    return facts if is_placed else None
-
-
-def _unread_cell(place: str, reader: ColumnReader, cell: Cell, why: str) -> str:
-    if reader.name in PLACING:
-        result = "The row was left out."
-    elif reader.name in unread.BARRING:
-        result = "The embryo is held back."
-    else:
-        result = "The cell was left out."
-    return f'{place}, column "{reader.header}": "{shortened(cell)}" {why}. {result}'
-
-
-def _agree(name: str, first: Value, second: Value) -> bool:
-    if name != "amh_ng_ml":
-        return first == second
-    return abs(float(first) - float(second)) < AMH_ROUNDING + AMH_ROUNDING_SHARE * float(first)
-
-
-def _keep_transfer_as_text(facts: Facts) -> None:
-    """Without its fate, nobody knows whether the row only repeats a sibling's transfer."""
-    for name in facts.keys() & TRANSFER_COLUMNS:
-        facts[unread.UNREAD[name]] = str(facts.pop(name))
-
-
-def _as_row(place: str, facts: Facts, sheet: Sheet) -> Row | None:
+def _as_row(table: Table, number: int, facts: Facts) -> Row:
     key = Key(*(str(facts.pop(name, "")) for name in IDS))
-    image = str(facts.pop("image", ""))
-    if any(key) or image or headers.WELL in facts or headers.SLIDE in facts:
-        return Row(place, key, facts, image)
-    if facts:
-        sheet.problems.append(f"{place} names no patient, embryo or picture, and was left out.")
-    if not facts.keys().isdisjoint((*unread.BARRING, *unread.HOLDS)):
-        sheet.unplaced_rows.append(place)
-    return None
+    return Row(table.name, number, key, facts, str(facts.pop("image", "")))
+
+
+def _is_about_somebody(row: Row, sheet: Sheet) -> bool:
+    if any(row.key) or row.image or headers.WELL in row.facts or headers.SLIDE in row.facts:
+        return True
+    if row.facts:
+        sheet.problems.append(f"{row.place} names no patient, embryo or picture, and was left out.")
+    if not row.facts.keys().isdisjoint((*unread.BARRING, *unread.HOLDS)):
+        sheet.unplaced_rows.append(row.place)
+    return False
+
+
+def _keep_results_from_whole_cycle(row: Row, problems: list[str]) -> None:
+    """A result is one embryo's. If it bars that one, and nobody knows which, all are held."""
+    for name in [name for name in unread.BARRING if name in row.facts]:
+        if row.facts[name] == Fate.TRANSFERRED:
+            continue
+        value = row.facts.pop(name)
+        row.facts.pop("pgt_detail", None)
+        result = "That was left out."
+        if bars({name: value}):
+            row.facts[unread.UNREAD[name]] = f"{value}, in a row with no embryo"
+            result = f"The embryos of {row.key} are held back."
+        problems.append(f'{row.place} gives "{label(name)}" as {value}, but no embryo. {result}')
 
 
 def _take_wells_off_slides(rows: list[Row]) -> None:

@@ -5,7 +5,9 @@ import re
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Question
 
-NUMBER = re.compile(r"(?:grade|gr?\.?)? ?(?P<number>[1-5]|iv|v|i{1,3})(?:[.,]0+)?", re.IGNORECASE)
+NUMBER = re.compile(
+    r"(?:grade|gr?\.?)? ?(?P<number>[1-5]|iv|v|i{1,3})(?:[.,]0+)?", re.IGNORECASE | re.ASCII
+)
 ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 # For each answer, the letters of the numbers from 1 up.
 _OF_BLASTOCYSTS = {"1-best": "ABCD", "3-best": "CBA"}

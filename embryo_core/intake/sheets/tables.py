@@ -10,9 +10,20 @@ from typing import NamedTuple
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
-from embryo_core.intake.sheets.grid import HEADER_WITHIN, TOO_LONG, Cell, Grid, HeaderFit
+from embryo_core.common.text import some_of
+from embryo_core.intake.sheets.grid import (
+    HEADER_WITHIN,
+    TOO_LONG,
+    Cell,
+    Grid,
+    HeaderFit,
+    Worksheet,
+    shortened,
+)
 from embryo_core.intake.sheets.text_files import read_text_file
+from embryo_core.records.profile import UNHEADED
 
+MOST_HEADERS_SHOWN = 12
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 # A file's first bytes say what it is, whatever its suffix.
 XLSX_START = b"PK\x03\x04"
@@ -29,7 +40,7 @@ class TableRow(NamedTuple):
     cells: list[Cell]
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """A text file or a worksheet, without its titles, blank rows and repeated headers."""
 
@@ -39,6 +50,13 @@ class Table:
     rows: list[TableRow]
     code_page: str | None = None
     """What its bytes were taken to be in, unless they are Unicode."""
+    title: str = ""
+    """A worksheet's."""
+    is_hidden: bool = False
+
+    @property
+    def headers_listed(self) -> str:
+        return some_of([shortened(header) for header in self.header], MOST_HEADERS_SHOWN)
 
     @cached_property
     def header(self) -> list[str]:
@@ -50,7 +68,7 @@ class Table:
         counts: Counter[str] = Counter()
         names = []
         for number, written in enumerate(self.written, 1):
-            name = written or f"column {number}"
+            name = written or UNHEADED.format(number)
             counts[name.casefold()] += 1
             count = counts[name.casefold()]
             names.append(f"{name} ({count})" if count > 1 else name)
@@ -84,44 +102,44 @@ def read_tables(
         filled = sum(map(bool, row))
         return known, filled
 
-    grids, code_page = _read_grids(file, fit, code_page)
-    tables = [_table(name, grid, fit, code_page) for name, grid in grids.items() if any(grid)]
-    if not tables:
+    worksheets = [each for each in _read_worksheets(file, fit, code_page) if any(each.grid)]
+    is_alone = sum(not each.is_hidden for each in worksheets) == 1
+    tables = [
+        _table(
+            file.name if is_alone and not each.is_hidden else f"{file.name} ({each.title})",
+            each,
+            fit,
+        )
+        for each in worksheets
+    ]
+    if all(table.is_hidden for table in tables):
         raise UserError(f"{file.name} is empty.")
     return tables
 
 
 def read_first_grid(file: File) -> Grid:
     """All rows of a text file or of a workbook's first worksheet, for a table with no header."""
-    grids, _ = _read_grids(file, fit=len)
-    return next(iter(grids.values()), [])
+    return next((each.grid for each in _read_worksheets(file, len) if not each.is_hidden), [])
 
 
-def _read_grids(
-    file: File, fit: HeaderFit, code_page: str | None = None
-) -> tuple[dict[str, Grid], str | None]:
-    """The rows of each worksheet, by the name that messages give it, and a text's code page."""
+def _read_worksheets(file: File, fit: HeaderFit, code_page: str | None = None) -> list[Worksheet]:
     try:
         data = file.read(limits.SHEET_BYTES)
         for start, refusal in OTHER_STARTS.items():
             if data.startswith(start):
                 raise UserError(refusal)
         if not data.startswith(XLSX_START):
-            grid, code_page = read_text_file(data, fit, code_page)
-            return {file.name: grid}, code_page
+            return [read_text_file(data, fit, code_page)]
         # Loaded only now, since openpyxl takes a tenth of a second.
         from embryo_core.intake.sheets.workbooks import read_workbook
 
-        worksheets = read_workbook(data)
+        return read_workbook(data)
     except UserError as error:
         raise UserError(f"{file.name}: {error}") from error
-    if len(worksheets) == 1:
-        (grid,) = worksheets.values()
-        return {file.name: grid}, None
-    return {f"{file.name} ({title})": grid for title, grid in worksheets.items()}, None
 
 
-def _table(name: str, grid: Grid, fit: HeaderFit, code_page: str | None) -> Table:
+def _table(name: str, worksheet: Worksheet, fit: HeaderFit) -> Table:
+    grid = worksheet.grid
     header = max(grid[:HEADER_WITHIN], key=fit)
     header_number = grid.index(header) + 1
     known_cells, _ = fit(header)
@@ -134,7 +152,8 @@ def _table(name: str, grid: Grid, fit: HeaderFit, code_page: str | None) -> Tabl
     ]
     if len(rows) > limits.SHEET_ROWS:
         raise UserError(f"{name}: {TOO_LONG}")
-    return Table(name, [str(cell) for cell in header], rows, code_page)
+    written = [str(cell) for cell in header]
+    return Table(name, written, rows, worksheet.code_page, worksheet.title, worksheet.is_hidden)
 
 
 def _likeliest_header(grid: Grid) -> tuple[list[Cell], int]:

@@ -3,10 +3,10 @@
 import csv
 import io
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from embryo_core.common.errors import UserError
-from embryo_core.intake.sheets.grid import HEADER_WITHIN, Grid, HeaderFit, tidy, within_limits
+from embryo_core.intake.sheets.grid import HEADER_WITHIN, HeaderFit, Worksheet, tidy, within_limits
 
 # What spreadsheets save. Left to choose among all encodings, a short sheet is misread.
 ENCODINGS = ["cp1252", "utf_16", "utf_32", "cp1251", "cp932", "gb18030", "cp949"]
@@ -15,13 +15,7 @@ SEPARATORS = (";", "\t", "|", ",")
 SAMPLED_CHARACTERS = 20_000
 
 
-class TextFile(NamedTuple):
-    grid: Grid
-    code_page: str | None
-    """What its bytes were taken to be in, unless they are Unicode."""
-
-
-def read_text_file(data: bytes, fit: HeaderFit, code_page: str | None = None) -> TextFile:
+def read_text_file(data: bytes, fit: HeaderFit, code_page: str | None = None) -> Worksheet:
     """The file's rows, split at the separator that gives the best header."""
     encoding = code_page or _likeliest_encoding(data)
     try:
@@ -35,7 +29,7 @@ def read_text_file(data: bytes, fit: HeaderFit, code_page: str | None = None) ->
         grid = within_limits([tidy(cell) for cell in row] for row in reader)
     except csv.Error as error:
         raise UserError(f"It is not a well-formed table: check its quotes ({error}).") from error
-    return TextFile(grid, None if encoding.startswith("utf") else encoding)
+    return Worksheet(grid, code_page=None if encoding.startswith("utf") else encoding)
 
 
 def _likeliest_encoding(data: bytes) -> str:

@@ -22,6 +22,7 @@ from embryo_core.intake.sheets.grid import (
     Cell,
     Grid,
     Uncomputed,
+    Worksheet,
     tidy,
     within_limits,
 )
@@ -38,20 +39,26 @@ OTHER_FORMATS = {
 }
 
 
-def read_workbook(data: bytes) -> dict[str, Grid]:
-    """The rows of each visible worksheet, by its title."""
+def read_workbook(data: bytes) -> list[Worksheet]:
     try:
         _check_archive(zipfile.ZipFile(io.BytesIO(data)))
         with warnings.catch_warnings(action="ignore"):
             # Otherwise openpyxl makes an object for every cell of a merged range.
             workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
-            return {
-                worksheet.title: _read_worksheet(worksheet)
-                for worksheet in workbook.worksheets
-                if worksheet.sheet_state == "visible"
-            }
+            return list(filter(None, map(_as_worksheet, workbook.worksheets)))
     except DAMAGE as error:
         raise UserError("It is not a readable xlsx workbook.") from error
+
+
+def _as_worksheet(worksheet: Any) -> Worksheet | None:
+    is_hidden = worksheet.sheet_state != "visible"
+    try:
+        return Worksheet(_read_worksheet(worksheet), worksheet.title, is_hidden)
+    except UserError:
+        # A hidden one that is past the limits is a program's working, and no table of embryos.
+        if is_hidden:
+            return None
+        raise
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
