@@ -363,3 +363,8 @@ def test_beside_the_real_columns_only_what_bars_is_asked_about():
     header = "embryo,pgt,pn,fate,Sperm,Attempt,PGT consent,PN symmetry"
     rows = [f"{n},euploid,2,frozen,Frozen,{2 + n // 3},yes,even" for n in (1, 2, 3)]
     assert not batch_of([], "\n".join([header, *rows])).questions.asked
+
+
+def test_a_discarded_embryo_is_not_held_for_its_grade():
+    (embryo,) = batch_of([], "embryo,gardner,fate\n1,arrested,discarded").embryos
+    assert embryo.facts == {UNREAD["gardner"]: "arrested", "fate": "discarded"}

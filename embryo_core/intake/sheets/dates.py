@@ -1,11 +1,12 @@
 """Read a date as people and spreadsheets write it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 
+from embryo_core.intake.sheets.grid import Cell
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Choice, Question
 
@@ -17,6 +18,7 @@ NUMERIC_DATE = re.compile(
 DIGITS_ALONE = re.compile(r"(?!(?:19|20)\d\d[01]\d[0-3]\d)(\d\d)(\d\d)(\d\d|\d{4})")
 # A spreadsheet counts days from its epoch, with the time of day as a fraction.
 SERIAL_DATE = re.compile(r"(?P<days>[1-6]\d{4})(?:[.,]\d+)?")
+SERIAL_DIGITS = 5
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 IMPLAUSIBLE = "is not a whole, plausible date"
 LAST_MONTH = 12
@@ -63,18 +65,43 @@ def order_shown_by(cells: Iterable[str]) -> Order | None:
     return Order.DAY_FIRST if shows_day_first else Order.MONTH_FIRST
 
 
-def question(table: str, header: str, example: str, may_be_serial: bool) -> Question:
-    choices: dict[str, str] = {Order.DAY_FIRST: "Day, month, year"}
-    choices[Order.MONTH_FIRST] = "Month, day, year"
-    if example.isdecimal():
-        choices[Order.YEAR_FIRST] = "Year, month, day"
-    if may_be_serial:
-        choices[Order.SERIAL] = "It is a spreadsheet's count of days"
-    choices[Choice.HOLD] = "Cannot say: keep only the text"
-    text = f'{table}: in which order does the column "{header}" write a date such as {example}?'
-    return Question(
-        Topic.DATES, text, choices, subject=f"{header} (digits)" if example.isdecimal() else header
-    )
+class DateColumn:
+    """What a column's cells, taken together, show of how it writes its dates."""
+
+    def __init__(self, cells: Collection[str], is_birth: bool) -> None:
+        self._order = order_shown_by(cells)
+        numbers = [cell for cell in cells if cell.isdecimal()]
+        self._lengths = set(map(len, numbers))
+        # A spreadsheet's counts of days have five digits, as has 010224 without its zero.
+        self._may_be_serials = self._lengths == {SERIAL_DIGITS} and all(
+            is_a_date(f"0{number}", is_birth) for number in numbers
+        )
+
+    def order_of(self, cell: Cell) -> Order | None:
+        return None if str(cell).isdecimal() else self._order
+
+    def padded(self, cell: Cell) -> Cell:
+        """With the first zero that a spreadsheet may have dropped."""
+        text = str(cell)
+        is_short = text.isdecimal() and len(text) % 2 == 1
+        is_padded = self._may_be_serials or len(text) + 1 in self._lengths
+        return f"0{text}" if is_short and is_padded else cell
+
+    def question(self, table: str, header: str, example: str) -> Question:
+        choices: dict[str, str] = {Order.DAY_FIRST: "Day, month, year"}
+        choices[Order.MONTH_FIRST] = "Month, day, year"
+        if example.isdecimal():
+            choices[Order.YEAR_FIRST] = "Year, month, day"
+        if self._may_be_serials:
+            choices[Order.SERIAL] = "It is a spreadsheet's count of days"
+        choices[Choice.HOLD] = "Cannot say: keep only the text"
+        text = f'{table}: in which order does the column "{header}" write a date such as {example}?'
+        return Question(
+            Topic.DATES,
+            text,
+            choices,
+            subject=f"{header} (digits)" if example.isdecimal() else header,
+        )
 
 
 def is_a_date(text: str, is_birth: bool = False) -> bool:

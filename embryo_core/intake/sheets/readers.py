@@ -78,7 +78,7 @@ class ColumnReader:
         if self._fate_in_header and (is_ticked := _is_ticked(cell)) is not None:
             return {"fate": self._fate_in_header} if is_ticked else {}
         if COLUMNS[self.name].kind == "date":
-            return read_cell(self.name, self._padded(cell), self._shown_order(cell))
+            return read_cell(self.name, self._dates.padded(cell), self._dates.order_of(cell))
         return read_cell(self.name, cell)
 
     def _taught(self, cell: Cell) -> str | None:
@@ -102,12 +102,12 @@ class ColumnReader:
             ) from error
 
     def _in_asked_order(self, cell: Cell, why: str) -> Reading:
-        question = dates.question(self.table.name, self.header, str(cell), self._may_be_serials)
+        question = self._dates.question(self.table.name, self.header, str(cell))
         answer = self.questions.ask_once(question)
         if answer is None or answer == Choice.HOLD:
             return Reading({}, why, is_asked=answer is None)
         try:
-            written = cell if answer == dates.Order.SERIAL else self._padded(cell)
+            written = cell if answer == dates.Order.SERIAL else self._dates.padded(cell)
             return Reading(read_cell(self.name, written, dates.Order(answer)))
         except ValueError as error:
             return Reading({}, str(error))
@@ -162,34 +162,13 @@ class ColumnReader:
         default = Choice.HOLD if may_wait else None
         return Question(Topic.VALUE, text, choices, default, f"{self.header}:{cell}")
 
-    def _padded(self, cell: Cell) -> Cell:
-        """A spreadsheet drops the first zero of 010224."""
-        is_short = isinstance(cell, str) and cell.isdecimal() and len(cell) in (5, 7)
-        is_padded = self._may_be_serials or len(str(cell)) + 1 in self._lengths_of_numbers
-        return f"0{cell}" if is_short and is_padded else cell
-
-    def _shown_order(self, cell: Cell) -> dates.Order | None:
-        return None if str(cell).isdecimal() else self._order
-
     @cached_property
     def _counts(self) -> Counter[str]:
         return Counter(self.table.filled(self.index))
 
     @cached_property
-    def _order(self) -> dates.Order | None:
-        return dates.order_shown_by(self._counts)
-
-    @cached_property
-    def _lengths_of_numbers(self) -> set[int]:
-        return {len(cell) for cell in self._counts if cell.isdecimal()}
-
-    @cached_property
-    def _may_be_serials(self) -> bool:
-        """Whether all its numbers could be a spreadsheet's counts of days, or six-digit dates."""
-        numbers = [cell for cell in self._counts if cell.isdecimal()]
-        is_birth = self.name == "date_of_birth"
-        are_dates = all(dates.is_a_date(f"0{number}", is_birth) for number in numbers)
-        return self._lengths_of_numbers == {5} and are_dates
+    def _dates(self) -> dates.DateColumn:
+        return dates.DateColumn(self._counts, is_birth=self.name == "date_of_birth")
 
     @cached_property
     def _has_decimal_ids(self) -> bool:

@@ -10,6 +10,7 @@ from embryo_core.records import unread
 from embryo_core.records.columns import Facts, Value, label
 from embryo_core.records.disputes import settle
 from embryo_core.records.transfer import TRANSFER_COLUMNS
+from embryo_core.records.words import Fate
 
 # A sheet with AMH in both units has rounded each. They may differ by so many ng/mL and this share.
 AMH_ROUNDING = 0.06
@@ -88,6 +89,10 @@ def _agree(name: str, first: Value, second: Value) -> bool:
 
 def _settle_unread_transfer(facts: Facts) -> None:
     if "fate" in facts:
+        held_for = facts.get(unread.UNREAD["fate"])
+        if facts["fate"] != Fate.FROZEN and list(facts.values()).count(held_for or "") > 1:
+            # Such as "arrested" for a grade, beside a fate that already takes it out of the choice.
+            del facts[unread.UNREAD["fate"]]
         return
     of_transfer = facts.keys() & TRANSFER_COLUMNS
     if unread.UNREAD["fate"] in facts:
