@@ -13,7 +13,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, File
 from embryo_core.common.text import natural
 from embryo_core.intake.files import tidy_name
-from embryo_core.intake.zip_names import name_of
+from embryo_core.intake.zip_names import names_of
 
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 # Hidden files, and the locks that Office keeps beside an open file.
@@ -74,7 +74,7 @@ def _files_in(file: File, depth: int) -> list[File]:
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     _check_entries(entries, packed_size)
 
-    paths = [_path_of(entry) for entry in entries]
+    paths = list(map(_path_of, names_of(entries)))
     _check_paths(paths)
     folder = file.path.with_suffix("")
     # An archive is usually named after the one folder in it.
@@ -117,7 +117,7 @@ def _check_paths(paths: list[PurePosixPath]) -> None:
             )
 
 
-def _path_of(entry: zipfile.ZipInfo) -> PurePosixPath:
+def _path_of(name: str) -> PurePosixPath:
     """The entry's path, without any part that would lead out of the archive."""
-    parts = tidy_name(name_of(entry)).split("/")
+    parts = tidy_name(name).split("/")
     return PurePosixPath("/".join(part for part in parts if part not in ("", ".", "..")))

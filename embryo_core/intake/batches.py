@@ -90,8 +90,8 @@ def make_batch(
         batch.sheets.append(sheet.name)
         batch.problems += sheet.problems
         batch.unused_columns += sheet.unused_columns
-        batch.barring_tables |= sheet.barring_tables
-        batch.unplaced_rows += sheet.unplaced_rows
+        batch.barring_columns |= sheet.barring_columns
+        batch.unplaced_rows |= sheet.unplaced_rows
     kromp.prefer_gold(rows)
     listed = {ids.file_key(row.image or row.key.embryo_id) for row in rows if delivery.pictures}
     suggestions = time_lapses.gather(delivery.pictures, batch.problems, questions, listed)

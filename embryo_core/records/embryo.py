@@ -215,12 +215,12 @@ class Batch:
     """Those that reading it raised."""
     sheets: list[str] = field(default_factory=list)
     """Their names."""
-    barring_tables: set[str] = field(default_factory=set)
-    """The names of those that give genetics, pronuclei or fates."""
+    barring_columns: dict[str, set[str]] = field(default_factory=dict)
+    """For each table that has any, its columns of genetics, pronuclei and fate."""
     unused_columns: list[str] = field(default_factory=list)
     """The headers of those that are only kept as text, or left out."""
-    unplaced_rows: list[str] = field(default_factory=list)
-    """Where the rows are that were left out whole."""
+    unplaced_rows: dict[str, str] = field(default_factory=dict)
+    """The place of each row that was left out whole, with its table."""
 
     def settled(self) -> "Batch":
         """The batch itself, if nothing in it is open or ambiguous. Otherwise it raises."""

@@ -82,7 +82,7 @@ class Plan:
         for entry in self.changes.touched:
             if entry in before:
                 changes += self._changes_of(entry, *before[entry])
-        added = len(record.embryos) - len(before)
+        added = sum(entry not in before for entry in record.embryos)
         self._imported = Imported(added, changes, [], self._update.problems, questions)
 
     @property
@@ -102,6 +102,8 @@ class Plan:
         return scopes.revisions(workspace, scope) == self._revisions
 
     def _changes_of(self, entry: StoredEmbryo, key: Key, old: Facts) -> list[Change]:
+        if entry.became:
+            return [Change(key, "merged into", None, str(entry.today.key))]
         new = _described(entry)
         changes = [Change(key, "ids", str(key), str(entry.key))] if key != entry.key else []
         changes += [

@@ -162,3 +162,16 @@ def test_the_profile_is_seen_corrected_and_exported_and_the_settings_are_kept(vi
         another = visit(server.url)
         upload(another, in_memory({"1.jpg": drawn(1)}))
         expect(another.get_by_text("Dataset: Herd.")).to_be_visible()
+
+
+def test_save_does_nothing_that_its_tab_has_not_shown(visit, workspace):
+    sheet = "patient,cycle,embryo,gardner\nP1,C1,1,{}"
+    with serving() as server:
+        page = visit(server.url)
+        upload(page, in_memory({"s.csv": sheet.format("4AA").encode()}))
+        store(workspace, [], sheet.format("3BB"), dataset="Clinic")
+        press(page, "Save and rank")
+        expect(page.get_by_text("has just changed")).to_be_visible()
+        assert exported(workspace, "gardner", dataset="Clinic") == [("3BB",)]
+        press(page, "Save and rank")
+        expect(cards(page)).to_have_count(1)

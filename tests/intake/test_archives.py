@@ -103,11 +103,24 @@ def test_utf_8_needs_no_flag():
     assert names_and_problems(archive) == (["day/Анна/1.jpg"], [])
 
 
-@pytest.mark.parametrize("code_page", ["cp866", "cp1251"])
-def test_names_in_an_unknown_code_page_stay_apart(code_page):
-    entries = [(f"{name}/1.jpg".encode(code_page), b"") for name in ("Анна", "Вера")]
+@pytest.mark.parametrize(
+    ("code_page", "patients"),
+    [
+        ("cp866", ("Сомова", "Томова")),
+        ("cp1251", ("Анна", "Вера")),
+        ("cp932", ("山田圭子", "山田京子")),
+    ],
+)
+def test_names_in_an_unknown_code_page_stay_apart(code_page, patients):
+    entries = [(f"{name}/1.jpg".encode(code_page), b"") for name in patients]
     names, _ = names_and_problems(windows_archive(*entries))
-    assert len(set(names)) == 2
+    assert len({name.casefold().split("/")[1] for name in names}) == 2
+
+
+@pytest.mark.parametrize(("code_page", "patient"), [("cp866", "Иванова Ю"), ("cp850", "Müller")])
+def test_russian_and_western_windows_names_are_read(code_page, patient):
+    (name,), _ = names_and_problems(windows_archive((f"{patient}/1.jpg".encode(code_page), b"")))
+    assert patient in name
 
 
 def test_files_whose_names_were_lost_alike_are_refused():

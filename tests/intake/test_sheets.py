@@ -216,7 +216,7 @@ def test_once_confirmed_she_holds_for_the_rows_below():
 
 def test_but_not_for_the_next_patient_whose_id_was_forgotten():
     sheet = read("patient,embryo\nA,1\n,2\n,1\n,2\nB,1\n,2", blanks="above")
-    assert [row.key.patient_id for row in sheet.rows] == ["A", "A", "", "", "B", "B"]
+    assert [row.key.patient_id for row in sheet.rows] == ["A", "A", "B", "B"]
     assert "row 4" in sheet.problems[0]
 
 
@@ -240,7 +240,7 @@ def test_a_frozen_embryo_that_is_also_ticked_as_transferred_is_transferred():
 
 def test_results_with_no_embryo_column_are_not_given_to_the_whole_cycle():
     with pytest.raises(UserError, match="no column that names the embryo"):
-        read("patient,Tube,pgt\nA,1,euploid")
+        read("patient,Vial,pgt\nA,1,euploid\nA,2,mosaic")
 
 
 def changed_workbook(part, old, new):
@@ -282,7 +282,7 @@ def test_a_pdf_is_named_whether_it_is_given_as_a_sheet_or_lies_among_the_picture
 @pytest.mark.parametrize("below", ["#N/A,3\n,4", "\n,1"])
 def test_nor_after_a_row_that_was_left_out_or_a_gap_where_the_numbers_go_back(below):
     sheet = read(f"patient,embryo\nA,2\n{below}", blanks="above")
-    assert [row.key.patient_id for row in sheet.rows] == ["A", ""]
+    assert [row.key.patient_id for row in sheet.rows] == ["A"]
 
 
 @pytest.mark.parametrize(
@@ -310,3 +310,10 @@ def test_an_answer_about_accents_is_not_taken_for_another_alphabet():
     later = Questions(profile=asked.lessons)
     read_sheet(File.in_memory("s.csv", "patient,embryo\nИванова,1".encode("cp1251")), later)
     assert later.unanswered
+
+
+@pytest.mark.parametrize(
+    "sheet", ["cycle,age,Visit\nC,34,1\nC,34,2", "cycle,age,pgt,live_birth\nC,34,untested,yes"]
+)
+def test_a_table_of_cycles_is_still_read(sheet):
+    assert read(sheet).rows[0].facts["age"] == 34

@@ -13,6 +13,7 @@ from embryo_core.common.files import File
 from embryo_core.intake import batches
 from embryo_core.intake.matching import unmatched
 from embryo_core.intake.sheets.reading import read_sheet
+from embryo_core.records import unread
 from embryo_core.records.questions import Questions, UnansweredError
 from embryo_core.records.roles import OWNER
 from embryo_core.records.unread import NO_ROW, UNREAD
@@ -26,6 +27,7 @@ from tests.helpers import (
     decide,
     export_as_csv,
     exported,
+    let_days_pass,
     ranked,
     store,
     store_batch,
@@ -282,6 +284,7 @@ def test_unusual_pronuclei_are_flagged_each_as_what_it_is(workspace, count):
         "embryo,quality\n1,discarded",
         "embryo,transfer_date\n1,30th Jan",
         "embryo,pgt\n1,47,XY,+21",
+        "embryo,notes,pgt,species\n1,nice, ok,aneuploid,human",
         "cycle,embryo,pgt\nC,1,no result\nC,,aneuploid",
     ],
 )
@@ -345,6 +348,8 @@ def with_second_worksheet(rows, state="visible", **answers):
     [
         ([["Sample", "PGT"], [2, "aneuploid"]], "visible", "worksheet", "skip"),
         ([["patient", "embryo", "PGT"], ["P", 2, "aneuploid"]], "hidden", "worksheet", "skip"),
+        ([["embryo", "Result"], [2, "aneuploid"]], "hidden", "worksheet", "skip"),
+        ([["embryo", "PGT"], ["#N/A", "aneuploid"]], "visible", "files", "other"),
         ([["embryo", "PGT"], ["AB-2", "aneuploid"]], "visible", "files", "other"),
     ],
 )
@@ -368,3 +373,44 @@ def test_beside_the_real_columns_only_what_bars_is_asked_about():
 def test_a_discarded_embryo_is_not_held_for_its_grade():
     (embryo,) = batch_of([], "embryo,gardner,fate\n1,arrested,discarded").embryos
     assert embryo.facts == {UNREAD["gardner"]: "arrested", "fate": "discarded"}
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "then"),
+    [("gardner", "arrested?", "4BB"), ("transfer_date", "30th", "2020-01-30")],
+)
+def test_a_hold_goes_with_the_cell_that_it_came_from(workspace, column, first, then):
+    assert "held back" in store(workspace, [], f"{IDS},{column}\nP,1,1,{first}").problems[0]
+    store(workspace, [], f"{IDS},{column}\nP,1,1,{then}")
+    assert not unread.holds(stored(workspace)["P|1|1"].facts)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    ["embryo,transfer_date\n1,not yet", "embryo,gardner,fate\n1,4AA (degenerate cells),frozen"],
+)
+def test_a_harmless_remark_holds_nothing(sheet):
+    assert not unread.holds(batch_of([], sheet).embryos[0].facts)
+
+
+def test_last_months_worksheet_casts_no_doubt_on_this_months_pictures():
+    questions = Questions()
+    months = {"jan.csv": f"{IDS},fate\nP0,C1,2,discarded", "feb.csv": f"{IDS},fate\nP1,C1,1,"}
+    sheets = [read_sheet(File.in_memory(name, months[name].encode()), questions) for name in months]
+    delivery = batches.sort_files([File.in_memory("P1_C1_E1.jpg", b"")])
+    unmatched.ask_within(batches.make_batch(delivery, sheets, questions))
+    assert not questions.asked
+
+
+def test_an_old_row_does_not_take_a_later_picture_with_the_name_that_it_wanted(workspace):
+    sheet = f"{IDS},image\nP,1,1,IMG_0002.jpg"
+    store(workspace, [], sheet)
+    let_days_pass(workspace, 200)
+    store(workspace, ["IMG_0002.jpg"])
+    store(workspace, [], sheet)
+    assert not stored(workspace)["P|1|1"].has_files
+
+
+def test_an_english_sheet_with_a_doctors_accent_is_not_foreign():
+    sheet = "embryo,Doctor,Protocol,Zona (μm)\n1,Dr Müller,antagonist,14"
+    assert not batch_of([], sheet).questions.asked

@@ -17,6 +17,7 @@ from embryo_core.records.profile import Lesson, Profile
 from embryo_core.records.questions import Questions
 from embryo_core.records.words import Species
 from embryo_core.services import batch_files
+from embryo_core.services.import_plans import Change
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Draft:
     refusals: dict[str, UserError] = field(default_factory=dict)
     """Why each sheet that could not be read was not."""
     previews: Previews = field(default_factory=Previews)
+    shown: list[Change] | None = None
+    """The changes that the user last saw. Another tab may have made them others since."""
     _digests: dict[File, str] = field(default_factory=dict)
     _read_with: object = None
 

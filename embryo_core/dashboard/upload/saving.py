@@ -30,7 +30,11 @@ def offer(
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button("Save and rank", type="primary", disabled=not may_save)
         text.say(_summary(draft, review, settings, is_settled))
-    if is_pressed and may_save:
+    shown_before, draft.shown = draft.shown, review.preview.changes
+    if is_pressed and may_save and shown_before not in (None, draft.shown):
+        with st.bottom:
+            text.notice("What this would do has just changed. Look again, then save.", "warning")
+    elif is_pressed and may_save:
         _save(visit, draft, review, settings.dataset)
 
 

@@ -94,4 +94,7 @@ def _settled_texts(entry: StoredEmbryo, said: Facts, questions: Questions) -> se
             )
             if not may_overrule(text, questions):
                 settled.remove(held)
-    return settled
+    # A hold that came from a grade's or a date's text goes with that text.
+    texts = {entry.findings.get(name) for name in settled.difference(unread.HOLDS)}
+    came_along = {name for name, text in unread.holds(entry.findings).items() if text in texts}
+    return settled | (came_along - said.keys())

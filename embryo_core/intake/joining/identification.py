@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from embryo_core.common.errors import UserError
 from embryo_core.intake.joining.arrivals import Arrival
 from embryo_core.intake.joining.cohorts import CohortFinder
 from embryo_core.intake.joining.evidence import Evidence, is_known
@@ -100,8 +101,11 @@ class _Identifier:
             called = filter(None, (cycle.embryo_called(new.key.embryo_id) for cycle in cycles))
             rows = [entry for entry in called if not entry.has_files]
             holder = self.evidence.holder_of_file(new, arrival) if len(rows) == 1 else None
-            if holder and holder.cycle.is_anonymous:
-                corrections.merge_embryos(holder, rows[0])
+            if holder and holder.cycle.is_anonymous and _is_waiting_for(holder, rows[0], new):
+                try:
+                    corrections.merge_embryos(holder, rows[0])
+                except UserError as error:
+                    raise UserError(f"The {holder.key} is given as {new.key}. {error}") from error
                 self._take(arrival, new, rows[0])
 
     def _place(self, arrival: Arrival) -> None:
@@ -295,6 +299,11 @@ class _Identifier:
         entry = cycle.embryo_called(new.key.embryo_id)
         added = entry or self.record.add_embryo(StoredEmbryo(cycle, new.key.embryo_id))
         self._take(arrival, new, added)
+
+
+def _is_waiting_for(holder: StoredEmbryo, row: StoredEmbryo, new: Embryo) -> bool:
+    """A camera uses its names again, so a name alone links only what came in the same days."""
+    return new.has_files or (holder.cycle.is_recent and row.cycle.is_recent and not row.awaits)
 
 
 def _note_rivals(arrivals: list[Arrival]) -> None:

@@ -152,11 +152,13 @@ class _Updater:
             each.cycle for each in new_files if not (each.cycle.is_anonymous or tables(each))
         }
         pictured = [
-            unmatched.Pictured(entry.as_embryo().file_names[0], tables(entry), entry.findings)
+            unmatched.Pictured(
+                entry.as_embryo().file_names[0], entry.key, tables(entry), entry.findings
+            )
             for entry in new_files
         ]
         rows = [
-            unmatched.Unpictured(entry.key, tables(entry))
+            unmatched.Unpictured(entry.key, tables(entry), entry.id is not None)
             for entry in told_of
             if not entry.has_files and entry.cycle not in asked_in
         ]

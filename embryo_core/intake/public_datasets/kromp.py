@@ -82,6 +82,7 @@ def read(table: Table, sheet: Sheet) -> None:
     sheet.note_columns(table, names)
     for row in read_table(decoded, names, sheet, Questions()):
         _add_what_is_implied(row, is_gold="expgold" in folded)
+        sheet.rows.append(row)
 
 
 def prefer_gold(rows: list[Row]) -> None:

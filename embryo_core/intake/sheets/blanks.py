@@ -24,10 +24,11 @@ def share_patients(rows: Sequence[Row]) -> None:
             row.key = row.key._replace(patient_id=next(iter(patients)))
 
 
-def fill_down(table: Table, rows: Sequence[Row], index: int, questions: Questions) -> list[str]:
+def fill_down(table: Table, rows: Sequence[Row], index: int, questions: Questions) -> list[Row]:
     """Give the table's rows the ids above them, once the lab has confirmed that it writes so.
 
-    `index` is that of the patient's column or, with none, the cycle's. Returns any problems.
+    `index` is that of the patient's column or, with none, the cycle's. It returns the rows
+    whose patient is not known after all.
     """
     header = table.header[index]
     filled = list(_with_ids_from_above(rows))
@@ -67,25 +68,23 @@ def _with_ids_from_above(rows: Sequence[Row]) -> Iterator[tuple[Row, Key]]:
         above = key
 
 
-def _fill(rows: Sequence[Row], keys: dict[int, Key], left_out: set[int]) -> list[str]:
+def _fill(rows: Sequence[Row], keys: dict[int, Key], left_out: set[int]) -> list[Row]:
     """`keys` are by row number. It stops wherever the next patient's id may have been lost."""
-    problems = []
+    unknown = []
     block: dict[Key, Row] = {}
     has_lost_track = False
     for above, row in pairwise([rows[0], *rows]):
         key = keys.get(row.number, row.key)
         if row.number not in keys:
             block, has_lost_track = {}, False
-        elif not has_lost_track and _may_be_anothers(row, key, above, block, left_out):
-            has_lost_track = True
-            problems.append(
-                f"{row.place} may begin another patient, so it and the rows below it were not"
-                f" given to {key.cohort}."
-            )
-        if not has_lost_track:
+        else:
+            has_lost_track = has_lost_track or _may_be_anothers(row, key, above, block, left_out)
+        if has_lost_track:
+            unknown.append(row)
+        else:
             row.key = key
             block[key.folded] = row
-    return problems
+    return unknown
 
 
 def _may_be_anothers(

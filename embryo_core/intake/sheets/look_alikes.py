@@ -20,7 +20,7 @@ def _any_case(*patterns: str) -> re.Pattern[str]:
 BARRING_STEMS = {
     "pgt": _any_case(
         r"an[eöø]u?plo|\baneu|(tri|ha|poly)plo[iïí]d|mo[sz]a[iïíj][ckq]|(tri|mono)[sz]om|chaotic",
-        r"^(complex )?ab?normal|\b(del|dup)\(|\b(4[4578]|69), ?x|\) ?x ?[13]\b|^\+\d\d?([,; ]|$)",
+        r"^(complex )?ab?normal|\b(del|dup)\(|\b(4[4578]|69), ?x|\) ?x ?[13]\b|^\+([5-9]|\d\d)\b",
         "анеупло|моза[иї]|трисом|моносом|ανευπλ|非整倍|異数|モザイク|嵌合|이수성|모자이",
     ),
     "pgt_m": _any_case(r"\baffected|\bafect|\baffett|\batteint|betroffen"),
@@ -37,7 +37,7 @@ OTHER_STEMS = {
     "pgt": _any_case(r"plo[iïí]d|\beup\b|\b46, ?x|\) ?x ?2\b|пло[иї]д|πλοειδ|倍体|倍體|正倍|배수"),
     "pronuclei": _any_case(r"\d ?pn\b|\bpn ?\d|pronucl|vorkern|\d ?пн|пронукл|前核|原核|전핵"),
     "fate": _any_case(
-        r"^(vitrif|cryo|frozen|freeze|congel|eingefr|kryo|ingevroren|zamro[zż]|witryf|dondur)",
+        r"^(vitrif|cryo$|cryopres|frozen|freeze|congel|eingefr|kryo|ingevroren|zamro[zż]|witryf|dondur)",
         "^(заморо[жз]|витриф)|凍結|冷冻|동결",
     ),
 }
@@ -57,6 +57,8 @@ BESIDE_THE_POINT = _any_case(
     r"^(?!.*result).*\b(lab|laboratory|id|number|total|count|method|provider|consent|cost)\b",
     r"^(?!.*(discard|transferred)).*\b(date|day|by)\b",
 )
+# Sperm is frozen too, and cells and attempts are often two.
+OF_SOMETHING_ELSE = _any_case("sperm|semen|oocyte|egg|cell|attempt|incubator|grade|day")
 TEXTS_REMEMBERED = 4096
 MOST_VALUES_READ = 500
 COUNTS_OF_PRONUCLEI = frozenset("0123456")
@@ -85,7 +87,7 @@ def resemblance(
     if name := next(filter(None, (taught.get(value.casefold()) for value in values)), None):
         return name
     kinds = {choice_spelled("transfer_type", value) for value in values[:MOST_VALUES_READ]}
-    if "fresh" in kinds and None not in kinds:
+    if ("fresh" in kinds and None not in kinds) or OF_SOMETHING_ELSE.search(header):
         return None
     missing = {name: stems for name, stems in OTHER_STEMS.items() if name not in present}
     if name := _with_a_stem(missing, values):

@@ -6,6 +6,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.intake.public_datasets import kromp
 from embryo_core.intake.sheets import blanks, encodings, headers, worksheets
+from embryo_core.intake.sheets.look_alikes import barring_among
 from embryo_core.intake.sheets.meanings import meanings, taught_meanings
 from embryo_core.intake.sheets.rows import Sheet, read_table
 from embryo_core.intake.sheets.tables import Table, read_tables
@@ -59,8 +60,10 @@ def _is_wanted(table: Table, questions: Questions) -> bool:
     if not table.is_hidden:
         return True
     names = headers.map_columns(table.written, taught_meanings(table, questions))
-    may_bar = worksheets.is_placed(table, names) and not set(BARRING).isdisjoint(names)
-    return may_bar and worksheets.ask_about_hidden(table, questions)
+    columns = (dict.fromkeys(table.filled(index)) for index in range(len(names)))
+    may_bar = not set(BARRING).isdisjoint(names) or any(map(barring_among, columns))
+    is_placed = worksheets.is_placed(table, names)
+    return may_bar and is_placed and worksheets.ask_about_hidden(table, questions)
 
 
 def _tables(file: File, questions: Questions) -> list[Table]:
@@ -83,8 +86,11 @@ def _tables(file: File, questions: Questions) -> list[Table]:
 
 def _read_rows(table: Table, names: list[str], sheet: Sheet, questions: Questions) -> None:
     rows = read_table(table, names, sheet, questions)
-    if not set(BARRING).isdisjoint(names):
-        sheet.barring_tables.add(table.name)
+    if barring := set(BARRING).intersection(names):
+        sheet.barring_columns[table.name] = barring
     owner = next((name for name in ("patient_id", "cycle_id") if name in names), None)
     if owner and not headers.is_export(table.written):
-        sheet.problems += blanks.fill_down(table, rows, names.index(owner), questions)
+        for row in blanks.fill_down(table, rows, names.index(owner), questions):
+            sheet.problems.append(f"{row.place} may be of another patient, and was left out.")
+            sheet.unplaced_rows[row.place] = table.name
+    sheet.rows += [row for row in rows if row.place not in sheet.unplaced_rows]

@@ -13,7 +13,7 @@ from embryo_core.records import unread
 from embryo_core.records.columns import IDS, Facts, label
 from embryo_core.records.embryo import Key
 from embryo_core.records.questions import Questions
-from embryo_core.records.words import Fate
+from embryo_core.records.words import Fate, Genetics
 
 SLIDE_WITH_WELL = re.compile(r"(?P<slide>.*[^\W\d].*)-0*(?P<well>\d+)")
 SAMPLED_CELLS = 3
@@ -51,9 +51,9 @@ class Sheet:
     problems: list[str] = field(default_factory=list)
     columns: dict[str, ReadColumn] = field(default_factory=dict)
     """By header."""
-    barring_tables: set[str] = field(default_factory=set)
-    unplaced_rows: list[str] = field(default_factory=list)
-    """The places of those that were left out whole."""
+    barring_columns: dict[str, set[str]] = field(default_factory=dict)
+    unplaced_rows: dict[str, str] = field(default_factory=dict)
+    """Both as in a `Batch`."""
 
     @property
     def unused_columns(self) -> list[str]:
@@ -72,7 +72,7 @@ class Sheet:
 
 
 def read_table(table: Table, names: list[str], sheet: Sheet, questions: Questions) -> list[Row]:
-    """Add a table's rows to the sheet, given what each of its columns is, and return them."""
+    """A table's rows, given what each of its columns is. The sheet notes what is left out."""
     readers = [ColumnReader(table, index, name, questions) for index, name in enumerate(names)]
     rows = []
     for number, cells in table.rows:
@@ -82,7 +82,7 @@ def read_table(table: Table, names: list[str], sheet: Sheet, questions: Question
         else:
             facts = read_row(cells, readers, place, sheet.problems)
         if facts is None:
-            sheet.unplaced_rows.append(place)
+            sheet.unplaced_rows[place] = table.name
         elif _is_about_somebody(row := _as_row(table, number, facts), sheet):
             rows.append(row)
     _take_wells_off_slides(rows)
@@ -90,7 +90,6 @@ def read_table(table: Table, names: list[str], sheet: Sheet, questions: Question
         row.key = _with_slide_and_well(row)
         if not (row.key.embryo_id or row.image):
             _keep_results_from_whole_cycle(row, sheet.problems)
-    sheet.rows += rows
     return rows
 
 
@@ -105,14 +104,14 @@ def _is_about_somebody(row: Row, sheet: Sheet) -> bool:
     if row.facts:
         sheet.problems.append(f"{row.place} names no patient, embryo or picture, and was left out.")
     if not row.facts.keys().isdisjoint((*unread.BARRING, *unread.HOLDS)):
-        sheet.unplaced_rows.append(row.place)
+        sheet.unplaced_rows[row.place] = row.table
     return False
 
 
 def _keep_results_from_whole_cycle(row: Row, problems: list[str]) -> None:
     """A result is one embryo's. If it bars that one, and nobody knows which, all are held."""
     for name in [name for name in unread.BARRING if name in row.facts]:
-        if row.facts[name] == Fate.TRANSFERRED:
+        if row.facts[name] in (Fate.TRANSFERRED, Genetics.UNTESTED):
             continue
         value = row.facts.pop(name)
         row.facts.pop("pgt_detail", None)

@@ -15,8 +15,7 @@ from embryo_core.records.unread import BARRING, KEPT_NAMES
 
 UNUSED: dict[str, str] = {headers.OWN: "Keep under its own name", headers.IGNORED: "Leave out"}
 SAMPLES_SHOWN = 3
-# With so many headers taught, or unknown and not all in English letters, it is another language.
-FEWEST_FOREIGN_HEADERS = 2
+UNIT_LETTERS = str.maketrans("", "", "µμºª")
 
 
 def ask_about_column(
@@ -75,15 +74,10 @@ def _is_foreign(table: Table, names: list[str]) -> bool:
     if headers.NAMING_COLUMNS.isdisjoint(readings):
         return True
     unknown = [index for index, name in enumerate(readings) if name is None]
-    if sum(names[index] in COLUMNS for index in unknown) >= FEWEST_FOREIGN_HEADERS:
-        return True
-    texts = (
-        text
-        for index in unknown
-        for text in (table.written[index], *table.first_values(index, SAMPLES_SHOWN))
-    )
-    has_other_letters = any(each.isalpha() and each > "µ" for text in texts for each in text)
-    return len(unknown) >= FEWEST_FOREIGN_HEADERS and has_other_letters
+    taught = sum(names[index] in COLUMNS for index in unknown)
+    letters = "".join(table.written[index] for index in unknown).translate(UNIT_LETTERS)
+    has_other_letters = any(letter.isalpha() and not letter.isascii() for letter in letters)
+    return taught > len(readings) - len(unknown) or (has_other_letters and len(unknown) > 1)
 
 
 def _taught_words(questions: Questions) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Whether a table can be placed, and what becomes of a worksheet that is hidden or cannot be."""
 
+import re
+
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.tables import Table
 from embryo_core.records.columns import GENETICS
@@ -10,6 +12,7 @@ from embryo_core.records.words import GARDNER_PARTS
 
 READ = "read"
 OF_ONE_EMBRYO = (*GENETICS, "pronuclei", "gardner", *GARDNER_PARTS, "day3_grade", "iets")
+NUMBERING = re.compile(r"embryo|sample|specimen|tube|oocyte|egg|#", re.IGNORECASE)
 NAMING_AN_EMBRYO = frozenset(("embryo_id", "image", headers.WELL))
 
 
@@ -24,7 +27,9 @@ def ask_about_hidden(table: Table, questions: Questions) -> bool:
     """Returns whether it is to be read."""
     text = f"{table.name} is hidden, and may bar an embryo."
     choices = {READ: "Read it", Choice.SKIP: "Leave it out"}
-    return questions.ask_once(Question(Topic.WORKSHEET, text, choices, None, table.title)) == READ
+    return (
+        questions.ask_once(Question(Topic.WORKSHEET, text, choices, None, _subject(table))) == READ
+    )
 
 
 def ask_about_unplaced(table: Table, questions: Questions) -> None:
@@ -34,21 +39,27 @@ def ask_about_unplaced(table: Table, questions: Questions) -> None:
         f" {table.headers_listed}. If one does, say which."
     )
     choices: dict[str, str] = {Choice.SKIP: "It is about no embryo: leave it out"}
-    questions.ask_once(Question(Topic.WORKSHEET, text, choices, None, table.title))
+    questions.ask_once(Question(Topic.WORKSHEET, text, choices, None, _subject(table)))
+
+
+def _subject(table: Table) -> str:
+    """Tomorrow's "Sheet2" may be another table."""
+    return f"{table.title}: {', '.join(table.header)}"
 
 
 def _is_about_embryos(table: Table, names: list[str]) -> bool:
-    filled = [name for index, name in enumerate(names) if table.first_values(index, 1)]
-    if not set(OF_ONE_EMBRYO).isdisjoint(filled):
-        return True
-    # A cycle may have a row for each of its transfers.
-    if not set(TRANSFER_COLUMNS).isdisjoint(filled):
-        return False
+    """A cycle has several rows, which have grades or results, or are numbered like embryos."""
     ids = [index for index, name in enumerate(names) if name in headers.NAMING_COLUMNS]
     owners = {tuple(str(cells[index : index + 1]) for index in ids) for _, cells in table.rows}
-    unused = (table.filled(index) for index, name in enumerate(names) if name == headers.OWN)
-    return 2 * len(owners) <= len(table.rows) and any(map(_are_numbered, unused))
-
-
-def _are_numbered(cells: list[str]) -> bool:
-    return len(set(cells)) > 1 and all(cell[-1].isdigit() for cell in cells)
+    filled = {
+        table.header[index]: name
+        for index, name in enumerate(names)
+        if table.first_values(index, 1)
+    }
+    # A cycle may also have a row for each of its transfers.
+    if len(owners) == len(table.rows) or not set(TRANSFER_COLUMNS).isdisjoint(filled.values()):
+        return False
+    return any(
+        name in OF_ONE_EMBRYO or (name == headers.OWN and NUMBERING.search(header))
+        for header, name in filled.items()
+    )
