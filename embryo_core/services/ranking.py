@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, part_of, unwatched
-from embryo_core.intake.matching import unmatched
+from embryo_core.intake.matching import cycle_results, unmatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
@@ -73,6 +73,7 @@ def rank_files(
     batch = batches.read_files(workspace, files, models.default_species)
     if not batch.embryos:
         raise UserError("The sheet names no embryo or picture.")
+    cycle_results.give_within(batch)
     unmatched.ask_within(batch)
     results = rank(workspace, user, models, batch.embryos, progress)
     return RankedFiles(results, batch.problems, batch.unused_columns)

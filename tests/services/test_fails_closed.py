@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from embryo_core.common.files import File
 from embryo_core.intake import batches
-from embryo_core.intake.matching import unmatched
+from embryo_core.intake.matching import cycle_results, unmatched
 from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.records import unread
 from embryo_core.records.questions import Questions, UnansweredError
@@ -285,7 +285,6 @@ def test_unusual_pronuclei_are_flagged_each_as_what_it_is(workspace, count):
         "embryo,transfer_date\n1,30th Jan",
         "embryo,pgt\n1,47,XY,+21",
         "embryo,notes,pgt,species\n1,nice, ok,aneuploid,human",
-        "cycle,embryo,pgt\nC,1,no result\nC,,aneuploid",
     ],
 )
 def test_what_may_bar_it_holds_it_back_wherever_it_was_written(workspace, sheet):
@@ -293,9 +292,19 @@ def test_what_may_bar_it_holds_it_back_wherever_it_was_written(workspace, sheet)
     assert "until" in reasons.reason(ranked(workspace)[0])
 
 
-def test_a_result_with_no_embryo_makes_no_sibling_euploid(workspace):
-    store(workspace, [], f"{IDS},pgt\nP,1,1,\nP,1,,euploid")
-    assert exported(workspace, "pgt") == [(None,)]
+def test_a_result_with_no_embryo_is_given_only_to_a_cycles_only_one(workspace):
+    store(workspace, [], f"{IDS}\nP,1,1\nP,1,2\nQ,1,1")
+    store(workspace, [], "patient,cycle,pgt,icm\nP,1,euploid,A\nQ,1,euploid,A")
+    assert exported(workspace, "pgt", "icm") == [(None, None), (None, None), ("euploid", "A")]
+
+
+def test_if_it_bars_one_of_several_all_are_held_whether_or_not_they_are_stored(workspace):
+    sheet = f"{IDS},pgt\nP,1,1,\nP,1,2,no result\nP,1,,aneuploid"
+    store(workspace, [], sheet)
+    batch = batch_of([], sheet)
+    cycle_results.give_within(batch)
+    embryos = [*stored(workspace).values(), *batch.embryos]
+    assert [bool(unread.holds(embryo.facts)) for embryo in embryos] == [True] * 4
 
 
 def test_not_tested_does_not_release_a_held_result(workspace):

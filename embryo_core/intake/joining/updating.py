@@ -19,6 +19,7 @@ from embryo_core.intake.joining.findings import (
 from embryo_core.intake.joining.identification import identify
 from embryo_core.intake.matching import unmatched
 from embryo_core.intake.matching.agreement import joined_facts
+from embryo_core.intake.matching.cycle_results import OF_ONE_EMBRYO, results_in
 from embryo_core.records import cycle_facts, ids, patients, unread
 from embryo_core.records.columns import (
     OF_CYCLE,
@@ -187,9 +188,12 @@ class _Updater:
         general = {
             name: value
             for name, value in row.items()
-            if name not in (*TRANSFER_COLUMNS, "fate", *OF_PATIENT)
+            if name not in (*TRANSFER_COLUMNS, *OF_ONE_EMBRYO, *OF_PATIENT)
         }
         meant = cohorts if len(cohorts) == 1 else [each for each in cohorts if each in in_batch]
+        embryos = [entry for cycle in meant or cohorts for entry in cycle.embryos]
+        if embryos:
+            general |= results_in(key, row, len(embryos), self.result.problems)
         if not cohorts or (general and not meant):
             self.result.problems.append(
                 f"The row for {key} fits {len(cohorts)} stored cycles, and was left out."
@@ -197,7 +201,7 @@ class _Updater:
             return None
         if key.patient_id or len(cohorts) == 1:
             self._update_patient(cohorts[0], row)
-        for entry in (entry for cycle in meant for entry in cycle.embryos):
+        for entry in embryos if meant else ():
             own_row = self.rows.get(entry, {})
             unsaid = {name: value for name, value in general.items() if name not in own_row}
             update_findings(entry, unsaid, self.questions)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from embryo_core.intake.matching.cycle_results import OF_ONE_EMBRYO
 from embryo_core.intake.sheets.rows import Row
 from embryo_core.records.columns import Facts, Value, label, of_cycle
 from embryo_core.records.disputes import settle
@@ -79,9 +80,9 @@ def _spread(agreement: _Agreement, cycle_rows: list[Facts], embryos: list[Embryo
     """Lay the cycle's facts under each embryo's, and take the disputed ones from all."""
     for cycle_row in cycle_rows:
         _remove(agreement.disputed, cycle_row)
-        # Whose its transfer is depends on the stored embryos too, so that waits for the record.
+        # Whose its transfer and results are depends on the stored embryos too, so that waits.
         general = dict(cycle_row)
-        _remove({"fate", *TRANSFER_COLUMNS}, general)
+        _remove({*OF_ONE_EMBRYO, *TRANSFER_COLUMNS}, general)
         for embryo in embryos:
             embryo.facts = general | embryo.facts
     for embryo in embryos:

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from embryo_core.intake.sheets import headers
-from embryo_core.intake.sheets.barring import bars
 from embryo_core.intake.sheets.readers import ColumnReader
 from embryo_core.intake.sheets.row_facts import read_overfull_row, read_row
 from embryo_core.intake.sheets.tables import Table
 from embryo_core.records import unread
-from embryo_core.records.columns import IDS, Facts, label
+from embryo_core.records.columns import IDS, Facts
 from embryo_core.records.embryo import Key
 from embryo_core.records.questions import Questions
-from embryo_core.records.words import Fate, Genetics
 
 SLIDE_WITH_WELL = re.compile(r"(?P<slide>.*[^\W\d].*)-0*(?P<well>\d+)")
 SAMPLED_CELLS = 3
@@ -88,8 +86,6 @@ def read_table(table: Table, names: list[str], sheet: Sheet, questions: Question
     _take_wells_off_slides(rows)
     for row in rows:
         row.key = _with_slide_and_well(row)
-        if not (row.key.embryo_id or row.image):
-            _keep_results_from_whole_cycle(row, sheet.problems)
     return rows
 
 
@@ -106,20 +102,6 @@ def _is_about_somebody(row: Row, sheet: Sheet) -> bool:
     if not row.facts.keys().isdisjoint((*unread.BARRING, *unread.HOLDS)):
         sheet.unplaced_rows[row.place] = row.table
     return False
-
-
-def _keep_results_from_whole_cycle(row: Row, problems: list[str]) -> None:
-    """A result is one embryo's. If it bars that one, and nobody knows which, all are held."""
-    for name in [name for name in unread.BARRING if name in row.facts]:
-        if row.facts[name] in (Fate.TRANSFERRED, Genetics.UNTESTED):
-            continue
-        value = row.facts.pop(name)
-        row.facts.pop("pgt_detail", None)
-        result = "That was left out."
-        if bars({name: value}):
-            row.facts[unread.UNREAD[name]] = f"{value}, in a row with no embryo"
-            result = f"The embryos of {row.key} are held back."
-        problems.append(f'{row.place} gives "{label(name)}" as {value}, but no embryo. {result}')
 
 
 def _take_wells_off_slides(rows: list[Row]) -> None:
