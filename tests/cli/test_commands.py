@@ -106,7 +106,9 @@ def test_an_export_imports_again_unchanged(data, tmp_path):
         first := embryo("export", "--dataset", "a").stdout, encoding="utf-8"
     )
     again = embryo("import", "--sheet", tmp_path / "a.csv", "--dataset", "a")
-    assert again.stderr == "Added 0 embryos to a, with 0 changes to stored ones.\n"
+    unused, added = again.stderr.splitlines()
+    assert '"Blastocyst Score"' in unused
+    assert added == "Added 0 embryos to a, with 0 changes to stored ones."
     assert embryo("export", "--dataset", "a").stdout == first
     assert len(rows(embryo("score", "--dataset", "a").stdout)) == 18
 

@@ -82,16 +82,19 @@ def test_a_word_that_bars_or_casts_doubt_is_never_outweighed(cell):
     assert not is_offered(*cell)
 
 
+# Joined from letters, since `st.text` also draws the words that it finds in our own source.
+JUMBLES = st.lists(st.characters(codec="utf-8"), max_size=12).map("".join)
+
+
 @settings(max_examples=600)
-@given(
-    st.sampled_from(list(ALLOWING)),
-    st.text(max_size=12) | st.text("0123456789 .,+-PNpn/", max_size=5),
-)
+@given(st.sampled_from(list(ALLOWING)), JUMBLES | st.text("0123456789 .,+-PNpn/", max_size=5))
 @example("pgt", "0")
+@example("pgt", "NONE")
 @example("fate", "x")
 def test_any_other_text_is_offered_only_if_it_spells_what_allows_it(column, text):
     spelt = re.sub(r"[\s\0\u200b\ufeff.,]|(?<=\d[.,])0+", "", text.casefold())
-    allowing = r"-*|n/?a|nd|nan|et" if column != "pronuclei" else r"-*|n/?a|nan|[012]1?(pn)?"
+    blank = r"[-\u2013\u2014]*|n/?a|nan|null"
+    allowing = f"{blank}|[012]1?(pn)?" if column == "pronuclei" else f"{blank}|nd|none|et"
     assert not is_offered(column, text) or re.fullmatch(allowing, spelt)
 
 
