@@ -10,20 +10,18 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-MOST_WORKERS = 8
 QUEUED_A_WORKER = 8
 
 
 def in_parallel(work: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
     """Like `map`, on threads. Decoding, OpenCV and ONNX Runtime release the interpreter's lock."""
-    workers = min(CORES, MOST_WORKERS)
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(CORES)
     running: deque[Future[Output]] = deque()
     try:
         # Executor.map would take in all the items first, and memory would grow with them.
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > QUEUED_A_WORKER * workers:
+            if len(running) > QUEUED_A_WORKER * CORES:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -98,6 +98,12 @@ def upright_turns(crop: Array, rule: CropRule) -> int:
     return int(np.einsum("kp,p->k", weights(len(crop), rule).towards, flat).argmax())
 
 
+def is_mirrored(crop: Array, rule: CropRule) -> bool:
+    """Whether, once upright, the embryo's lower half is brighter than its upper."""
+    downwards = weights(len(crop), rule).towards[(upright_turns(crop, rule) + 1) % 4]
+    return bool(np.einsum("p,p", downwards, crop.ravel().astype(np.float32)) > 0)
+
+
 def normalised(crop: Array, rule: CropRule) -> Array:
     """The [side, side] crop evenly lit, at unit contrast, and turned upright."""
     by = weights(len(crop), rule)

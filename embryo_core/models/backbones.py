@@ -7,6 +7,8 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from embryo_core.common import paths
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
@@ -39,6 +41,8 @@ class Backbone:
     """Whether each feature's spread over the embryo is kept beside its mean."""
     pooling_margin: float = 1.3
     """Half the crop's side in embryo radii, as the pooling takes it to be."""
+    is_int8: bool = False
+    """Whether its blocks multiply in 8-bit integers, which is over twice as fast."""
 
     @property
     def key(self) -> str:
@@ -51,8 +55,9 @@ class Backbone:
 
     def embed(self, crops: Array) -> Array:
         """From normalised crops [n, side, side] to embeddings [n, features]."""
-        (embeddings,) = session(self).run(None, {"crops": crops})
-        return embeddings
+        # Integers are scaled by a whole batch's range, so a crop would depend on its neighbours.
+        batches = np.split(crops, len(crops)) if self.is_int8 else [crops]
+        return np.concatenate([session(self).run(None, {"crops": batch})[0] for batch in batches])
 
 
 _DINOV2_TIMM_NAME = "vit_small_patch14_dinov2.lvd142m"
@@ -76,6 +81,16 @@ BACKBONES = {
             side=154,
             layers=(8, 11),
             is_transformer=True,
+        ),
+        Backbone(
+            name="dinov2_int8",
+            timm_name=_DINOV2_TIMM_NAME,
+            sha256=_DINOV2_SHA256,
+            side=154,
+            layers=(5, 8),
+            is_transformer=True,
+            spreads=True,
+            is_int8=True,
         ),
         Backbone(
             name="dinov2_wide",

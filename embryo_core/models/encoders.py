@@ -20,6 +20,8 @@ from embryo_core.models import backbones
 from embryo_core.models.backbones import BACKBONES, Backbone
 
 BACKGROUND = "background"
+DEFAULT_ENCODER = "dinov2_int8"
+"""That of the human starters, the stage of a still, and new models."""
 # A crop may be enlarged from this share of its side. Below it, the file is decoded again in full.
 ENOUGH_PIXELS = 0.85
 FULL_SIDE = 2000
@@ -39,6 +41,12 @@ class LocatedEmbryo:
     def crop(self, side: int) -> Array:
         """[side, side], normalised."""
         return crop.normalised(self.square(side), self.preprocessing.crop)
+
+    def canonical_crop(self, side: int) -> Array:
+        """Like `crop`, and the same however the picture was mirrored."""
+        square, rule = self.square(side), self.preprocessing.crop
+        upright = crop.normalised(square, rule)
+        return upright[::-1] if crop.is_mirrored(square, rule) else upright
 
     def square(self, side: int) -> Array:
         """[side, side] of the picture's own grey levels."""
@@ -92,9 +100,12 @@ class BackboneEncoder(Encoder):
     """A frozen network's pooled features of the normalised crop."""
 
     backbone: Backbone
+    is_canonical: bool = False
+    """Whether its first view is the canonical one, so that scoring needs no mirror image."""
 
     def _features(self, embryo: LocatedEmbryo, views: int) -> Array:
-        return self.backbone.embed(crop.views(embryo.crop(self.backbone.side), views))
+        cropped = embryo.canonical_crop if self.is_canonical else embryo.crop
+        return self.backbone.embed(crop.views(cropped(self.backbone.side), views))
 
     def prepare(self, progress: Progress) -> None:
         backbones.session(self.backbone, progress)
@@ -179,6 +190,13 @@ ENCODERS: dict[str, Encoder] = {
     for encoder in (
         _on_backbone("mobilenetv2", training_views=5),
         _on_backbone("dinov2", training_views=5),
+        BackboneEncoder(
+            name=DEFAULT_ENCODER,
+            backbone=BACKBONES[DEFAULT_ENCODER],
+            precision="float32",
+            is_canonical=True,
+            training_views=5,
+        ),
         _on_backbone("dinov2_wide", training_views=2),
         _on_backbone("resnet50", training_views=2),
         WholePicture(name="colour20", side=20, precision="uint8"),

@@ -9,13 +9,14 @@ from embryo_core.imaging import crop
 from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.models import backbones
 from embryo_core.models.bundle import Model
-from embryo_core.models.encoders import ENCODERS, BackboneEncoder, backbone_of
+from embryo_core.models.encoders import ENCODERS, BackboneEncoder
 
-VIEWS = 2
+# A pose is chosen by the brighter side. The brighter half only picks one of that side's two.
+MIRROR_WEIGHT = 1e-3
 # `imaging.crop.normalised` and `views`, on that module's own weights.
 FRONT = """
 <ir_version: 8, opset_import: ["": 17]>
-front (float[{side}, {side}] crop) => (float[2, {side}, {side}] views) {{
+front (float[{side}, {side}] crop) => (float[{views}, {side}, {side}] views) {{
     flat = Reshape(crop, as_row)
     brightness = MatMul(flat, towards)
     turns = ArgMax<axis=1, keepdims=0>(brightness)
@@ -46,27 +47,26 @@ mean (float[n, m] many) => (float[{rows}, {columns}] {name}) {{
 
 
 def fits_one_file(model: Model) -> bool:
-    """Whether the head scores one picture through one backbone, in the views that FRONT makes."""
+    """Whether the head scores one picture through one backbone."""
     if len(model.inputs) != 1 or not model.picture_inputs or model.head.classes:
         return False
-    encoder = ENCODERS[model.picture_inputs[0].encoder]
-    return isinstance(encoder, BackboneEncoder) and encoder.scoring_views == VIEWS
+    return isinstance(ENCODERS[model.picture_inputs[0].encoder], BackboneEncoder)
 
 
 def standalone(model: Model) -> bytes:
     """Preprocessing, backbone and head in one graph, from input `crop` to output `score`."""
     model.card.check_usable()
-    backbone = backbone_of(model.picture_inputs[0].encoder) if fits_one_file(model) else None
-    if backbone is None:
+    encoder = ENCODERS[model.picture_inputs[0].encoder] if fits_one_file(model) else None
+    if not isinstance(encoder, BackboneEncoder):
         raise UserError(
             "Only a score from one picture through one backbone fits in a single file. Export the"
             " bundle."
         )
-    backbones.session(backbone)
+    backbones.session(encoder.backbone)
     rule = PREPROCESSINGS[model.card.preprocessing].crop
     joined = _chain(
-        _front(backbone.side, rule),
-        onnx.load(backbone.path),
+        _front(encoder, rule),
+        onnx.load(encoder.backbone.path),
         parser.parse_model(MEAN.format(rows=1, columns="m", name="embedding", axis=0)),
         onnx.load_from_string(model.bundle.onnx(model.head)),
         parser.parse_model(MEAN.format(rows="n", columns=1, name="score", axis=1)),
@@ -78,15 +78,22 @@ def standalone(model: Model) -> bytes:
     return joined.SerializeToString()
 
 
-def _front(side: int, rule: crop.CropRule) -> onnx.ModelProto:
+def _front(encoder: BackboneEncoder, rule: crop.CropRule) -> onnx.ModelProto:
     """From a [side, side] crop to its normalised views."""
+    side, views = encoder.backbone.side, encoder.scoring_views
     weights = crop.weights(side, rule)
     positions = np.arange(side * side).reshape(side, side)
+    poses = [np.rot90(positions, turns) for turns in range(4)]
+    towards = weights.towards
+    if encoder.is_canonical:
+        poses += [pose[::-1] for pose in poses]
+        downwards = MIRROR_WEIGHT * np.roll(towards, -1, axis=0)
+        towards = np.concatenate([towards - downwards, towards + downwards])
     constants = {
         "as_row": np.array([1, -1]),
-        "as_views": np.array([VIEWS, side, side]),
-        "orders": np.stack([crop.views(np.rot90(positions, turns), VIEWS) for turns in range(4)]),
-        "towards": weights.towards.T,
+        "as_views": np.array([views, side, side]),
+        "orders": np.stack([crop.views(pose, views) for pose in poses]),
+        "towards": towards.T,
         "fit_lighting": weights.fit_lighting.T,
         "inside": weights.inside,
         "ring": weights.ring,
@@ -96,7 +103,7 @@ def _front(side: int, rule: crop.CropRule) -> onnx.ModelProto:
         "low": np.array(-rule.clip, np.float32),
         "high": np.array(rule.clip, np.float32),
     }
-    front = parser.parse_model(FRONT.format(side=side))
+    front = parser.parse_model(FRONT.format(side=side, views=views))
     for name, value in constants.items():
         front.graph.initializer.append(numpy_helper.from_array(value, name))
     return front

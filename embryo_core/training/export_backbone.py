@@ -8,9 +8,11 @@ import os
 import sys
 from pathlib import Path
 
+import onnx
 import torch
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
+from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import digest_of
@@ -56,7 +58,30 @@ def export(backbone: Backbone) -> None:
         crops = torch.randn(shape, generator=torch.manual_seed(0))
         draft = backbone.path.with_suffix(".part")
         draft.write_bytes(to_onnx(PooledBackbone(backbone, weights), {"crops": crops}, TOLERANCE))
+        if backbone.is_int8:
+            _quantise(draft)
         draft.replace(backbone.path)
+
+
+def _quantise(path: Path) -> None:
+    """Only the blocks' products with their weights. Attention and pooling stay as they are."""
+    model = onnx.load(path)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    products = [
+        node.name
+        for node in model.graph.node
+        if node.op_type == "MatMul" and "/blocks." in node.name and node.input[1] in weights
+    ]
+    quantize_dynamic(
+        model,
+        path,
+        op_types_to_quantize=["MatMul"],
+        nodes_to_quantize=products,
+        weight_type=QuantType.QInt8,
+        per_channel=True,
+        # Seven bits of weight cannot overflow the 16-bit sums of a CPU without VNNI.
+        reduce_range=True,
+    )
 
 
 if __name__ == "__main__":
