@@ -4,6 +4,7 @@ import csv
 import shutil
 import warnings
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,14 +32,14 @@ from benchmarks.harness import (
 )
 from embryo_core.common.parallel import in_parallel
 from embryo_core.models.backbones import BACKBONES
-from embryo_core.models.encoders import ENCODERS
+from embryo_core.models.encoders import DEFAULT_ENCODER, ENCODERS
 from embryo_core.simulation import clinic
 from embryo_core.storage.workspace import Workspace
 from tests.helpers import frames_of, store_embryos
 
 RECORDING = DATA / "nantes/embryo_dataset/AAL839-6"
-HUMAN_STARTER = "human-morphology"
 STILLS = 12
+MANY_STILLS = 300
 WELLS = 12
 FRAMES_A_WELL = 700
 FRAMES_FOR_MOMENTS = 300
@@ -93,10 +94,17 @@ def against_keras(folder: Path) -> Iterator[Contest]:
     imported = import_bovine()
     trained = train_fast_model()
     stills = _copies(folder / "stills", sorted((DATA / "stork_a/images").iterdir())[:STILLS])
+    many_stills = folder / "many"
+    many_stills.mkdir()
+    # Names with no numbers, so that each frame is taken as an embryo of its own.
+    names = map("".join, product("qvxyz", repeat=4))
+    for frame, name in zip(frames_of(RECORDING)[-MANY_STILLS:], names, strict=False):
+        shutil.copyfile(frame, many_stills / f"{name}.jpg")
     for name, pictures, model, backbone in (
-        ("score 12 stills, human starter", stills, HUMAN_STARTER, "dinov2"),
+        ("score 12 stills, starters", stills, None, DEFAULT_ENCODER),
+        ("score 300 human stills, starters", many_stills, None, DEFAULT_ENCODER),
         ("score 482 bovine, MobileNetV2", BOVINE_PICTURES, FAST_MODEL, "mobilenetv2"),
-        ("score 482 pictures, human starter", BOVINE_PICTURES, HUMAN_STARTER, "dinov2"),
+        ("score 482 large pictures, starters", BOVINE_PICTURES, None, DEFAULT_ENCODER),
     ):
         # So that the API is timed with its model loaded.
         embryo_core.score(stills, model=model)
@@ -147,11 +155,12 @@ def api_features(folder: Path) -> Iterator[Row]:
     yield _through_api("482 embryos", "bovine", BOVINE_PICTURES, BOVINE_LABELS, **grades)
 
 
-def _scoring(name: str, pictures: Path, model: str, backbone: str) -> Contest:
+def _scoring(name: str, pictures: Path, model: str | None, backbone: str) -> Contest:
+    options = ["--model", model] if model else []
     return Contest(
         name,
         api_seconds=timed(embryo_core.score, pictures, model=model),
-        command=median(embryo, "score", pictures, "--model", model),
+        command=median(embryo, "score", pictures, *options),
         keras_seconds=median(keras, "score", pictures).seconds,
         backbone_seconds=backbone_seconds(backbone, len(list(pictures.iterdir()))),
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 import embryo_core
+from benchmarks import day_one
 from benchmarks.harness import BOVINE_LABELS, BOVINE_PICTURES, DATA, Row, scratch, table
 from embryo_core.evaluation.auc import CHANCE, auc_interval, roc_auc
 from embryo_core.intake.batches import read_batch
@@ -17,15 +18,14 @@ from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.media.pictures import decode
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Bundle
+from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.records.embryo import Picture
 from embryo_core.records.roles import OWNER
-from embryo_core.records.words import Moment, Slot, Stage
+from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.analysis import PictureRequest, analyse
 from embryo_core.services import registry, time_lapses
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training import trainer
-from embryo_core.training.data.selection import select
-from embryo_core.training.data.stage_labels import frame_stages
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
 from embryo_core.training.validation import cross_validate
@@ -40,17 +40,7 @@ HUMAN_STILLS = (
 )
 AMBER = (1, 0.85, 0.65)
 
-# Nantes recordings whose published stages lag the pictures.
-LAGGING = ("AAL839-6", "RC545-2-5", "RM126-6", "MJ402-10")
 EMPTY_FRAMES = {"CF946-6": (300, 331), "MJ402-10": (472, 493, 498), "RS362-4": (319, 389, 403)}
-CLEAVAGE_STAGES = (
-    Stage.NO_PN,
-    Stage.PN,
-    Stage.TWO_CELL,
-    Stage.FOUR_CELL,
-    Stage.EIGHT_CELL,
-    Stage.SIXTEEN_CELL,
-)
 # Of a recording with so many frames or more, only every so many are checked.
 MANY_FRAMES = 20
 FRAME_STEP = 10
@@ -71,8 +61,6 @@ class Change(NamedTuple):
 class NantesFrames(NamedTuple):
     with_embryo: list[Picture]
     empty: list[Picture]
-    cleaving: list[Picture]
-    """Those that their published stage puts before the morula."""
 
 
 def _darkened(image: Image.Image) -> Image.Image:
@@ -110,12 +98,13 @@ def main() -> None:
     with scratch() as folder, warnings.catch_warnings(action="ignore"):
         table(["Change", "Scored", "Spearman", "Mean change in score"], steadiness(folder))
         table(["Check", "n", "Result"], travel())
+        day_one.main(folder)
         table(["Stage model", "Input", "tPNf, h", "t2, h", "t4, h"], event_errors(folder))
         table(["Of 100: plain bootstrap", "widened"], [coverage()])
 
 
 def steadiness(folder: Path) -> Iterator[Row]:
-    """How far each change moves the human starter's scores."""
+    """How far each change moves the default scores."""
     images = [opened(path) for pattern in HUMAN_STILLS for path in sorted(DATA.glob(pattern))]
     changed = folder / "changed"
     changed.mkdir()
@@ -136,7 +125,6 @@ def steadiness(folder: Path) -> Iterator[Row]:
 
 def travel() -> Iterator[Row]:
     """How models and the picture check do on other labs' pictures."""
-    yield _stork_model_on_stork_a()
     yield _human_starter_on_cattle()
     scores = embryo_core.score([DATA / "kromp/Images", DATA / "cell_counts/microscope"])
     yield ["Human microscope pictures that get a score", len(scores), int(scores["score"].count())]
@@ -145,7 +133,7 @@ def travel() -> Iterator[Row]:
 
 def event_errors(folder: Path) -> Iterator[Row]:
     """Detected less published hours, by the starter and by a model that never saw the embryo."""
-    settings = Settings(recipe="stages", name="without-it")
+    settings = Settings(recipe="stages", name="without-it", backbone=stage_data.STAGE_INPUT.encoder)
     selection, cases = stage_data.gather(DATA, without=TIMED_EMBRYO)
     without_it = _stored(trainer.train_on(selection, cases, settings, TrainingProgress()))
     frames = DATA / "nantes/embryo_dataset" / TIMED_EMBRYO
@@ -177,21 +165,6 @@ def _stored(trained: trainer.Trained) -> Bundle:
         return registry.add(workspace, OWNER, trained.contents)
 
 
-def _stork_model_on_stork_a() -> Row:
-    settings = Settings(name="stork-only", target="quality")
-    selection = select(read_batch([DATA / "stork"]).embryos, settings)
-    bundle = _stored(trainer.train(selection, settings, None, TrainingProgress()))
-    ranking = embryo_core.score(DATA / "stork_a/images", model=bundle.name)
-    sheet = pd.read_excel(DATA / "stork_a/test-samples.xlsx", header=1)
-    published = sheet.dropna(subset="Image").set_index("Image")["Blastocyst Score"]
-    in_order = pd.Series(published[ranking["embryo_id"] + ".jpg"].to_numpy())
-    return [
-        "Trained on STORK alone: Spearman with STORK-A's Blastocyst Score, turned",
-        len(ranking),
-        -ranking["score"].corr(in_order, "spearman"),
-    ]
-
-
 def _human_starter_on_cattle() -> Row:
     grades = pd.read_csv(BOVINE_LABELS, dtype=str).set_index("image")["grade_modal"]
     ranking = embryo_core.score(BOVINE_PICTURES)
@@ -206,21 +179,20 @@ def _human_starter_on_cattle() -> Row:
 
 def _picture_check_on_nantes() -> Iterator[Row]:
     frames = _nantes_frames()
-    requests = [PictureRequest(frame, ["dinov2"]) for frame in frames.with_embryo + frames.empty]
+    requests = [
+        PictureRequest(frame, [DEFAULT_ENCODER]) for frame in frames.with_embryo + frames.empty
+    ]
     analyses = {analysis.picture: analysis for analysis in analyse(requests)}
     accepted = sum(analyses[frame].is_usable for frame in frames.with_embryo)
     refused = sum(not analyses[frame].is_usable for frame in frames.empty)
-    flagged = sum(analyses[frame].looks_early for frame in frames.cleaving)
     yield ["Nantes frames with an embryo that are accepted", len(frames.with_embryo), accepted]
     yield ["Nantes empty wells that are refused", len(frames.empty), refused]
-    yield ["Nantes cleavage-stage frames that are flagged as early", len(frames.cleaving), flagged]
 
 
 def _nantes_frames() -> NantesFrames:
-    found = NantesFrames([], [], [])
+    found = NantesFrames([], [])
     for embryo in read_batch([DATA / "nantes"], archive_tables=True).embryos:
         name = embryo.key.embryo_id
-        stages = {} if name in LAGGING else frame_stages(embryo)
         frames = embryo.time_lapse.frames if embryo.time_lapse else []
         if len(frames) >= MANY_FRAMES:
             frames = frames[::FRAME_STEP]
@@ -231,8 +203,6 @@ def _nantes_frames() -> NantesFrames:
                 found.empty.append(picture)
             else:
                 found.with_embryo.append(picture)
-            if stages.get(frame.number) in CLEAVAGE_STAGES:
-                found.cleaving.append(picture)
     return found
 
 

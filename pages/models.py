@@ -5,7 +5,10 @@ from embryo_core.dashboard.models import card, importing, lists
 
 visit = session.visit()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    text.title("Models", "A model scores embryos only once you activate it.")
+    text.title(
+        "Models",
+        "The lab's own models score embryos only once you activate them.",
+    )
     bundle = research_choices.choose_model(visit.workspace)
 
 tabs = {

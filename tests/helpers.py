@@ -144,6 +144,17 @@ def train(workspace, dataset, **settings):
     return training.train(workspace, OWNER, dataset, chosen, TrainingProgress()).bundle
 
 
+def sheet_of_outcomes(count):
+    """A lab with half the published births, in which the grade matters."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for number in range(count):
+        grade, rate = [("4AA", 0.25), ("4BB", 0.15), ("3CC", 0.05)][number % 3]
+        born = "yes" if rng.random() < rate else "no"
+        rows.append(f"OLD{number},1,1,{30 + number % 6},5,{grade},{born}")
+    return "\n".join(["patient,cycle,embryo,age,day,gardner,live_birth", *rows])
+
+
 def record_of(workspace):
     """Every row that is not cache, and every original."""
     statements = [line for line in workspace.db.iterdump() if '"embeddings"' not in line]

@@ -1,4 +1,4 @@
-"""Commands that keep models: list, activate, roll back, export and import."""
+"""Commands that keep models: list, activate, switch off, roll back, export and import."""
 
 import sys
 from pathlib import Path
@@ -39,6 +39,15 @@ def activate(name: str) -> None:
     say(f"{card.name} is active for {card.species}: {', '.join(card.slots)}.", *card.caveats)
 
 
+@models.command("switch-off")
+def switch_off(name: str) -> None:
+    """Score with this model no longer, until it is activated again. A starter can be, too."""
+    from embryo_core.services import registry
+    from embryo_core.storage.workspace import Workspace
+
+    say(f"{registry.switch_off(Workspace.at_home(), OWNER, name).name} is switched off.")
+
+
 @models.command("roll-back")
 def roll_back() -> None:
     """Undo the latest activation."""
@@ -75,7 +84,7 @@ def export(
 @models.command("import")
 def import_(
     source: Annotated[
-        Path, typer.Argument(help="An exported ZIP, a bundle's folder, or a copy of eMLife.")
+        Path, typer.Argument(help="An exported ZIP, a bundle's folder, or eMLife's folder or ZIP.")
     ],
     weights: Annotated[
         Path | None,

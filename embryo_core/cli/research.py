@@ -39,7 +39,7 @@ def train(
         list[Moment] | None,
         typer.Option(help="Repeat for several. By default, all with enough pictures."),
     ] = None,
-    backbone: Backbone = "dinov2",
+    backbone: Backbone = "dinov2_int8",
     folds: Folds = 5,
     repeats: Annotated[
         int | None,
@@ -156,7 +156,7 @@ def compare(
     target: Target = "live_birth",
     positive: Positive = "",
     negative: Negative = "",
-    backbone: Backbone = "dinov2",
+    backbone: Backbone = "dinov2_int8",
     folds: Folds = 2,
     repeats: Annotated[int, typer.Option(help="Rounds of folds.")] = 10,
     seed: int = 0,

@@ -1,5 +1,7 @@
 """The choices that Train, Evaluate and Models share: a model, a dataset and its outcome."""
 
+from datetime import date
+
 import streamlit as st
 
 from embryo_core.dashboard.dataset_reading import DatasetReading
@@ -8,8 +10,9 @@ from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import LIVE_BIRTH
 from embryo_core.records.columns import label
 from embryo_core.records.words import Slot, Species
-from embryo_core.services import datasets, demo_workspace, registry
+from embryo_core.services import datasets, demo_workspace, jobs, registry
 from embryo_core.services.evaluations import OtherOutcome
+from embryo_core.services.job_requests import TrainingJob
 from embryo_core.storage.workspace import Workspace
 
 MODEL = "model"
@@ -51,10 +54,26 @@ def choose_outcome(dataset: DatasetReading, preferred: str = LIVE_BIRTH) -> Othe
     )
 
 
+def free_name(workspace: Workspace, recipe: str) -> str:
+    """The recipe and the date, with a number if a model or a live job has that name."""
+    taken = {bundle.name for bundle in registry.all_models(workspace)}
+    for job, request in jobs.recent(workspace, TrainingJob):
+        if job.is_live:
+            taken.add(request.settings.name)
+    stem = f"{recipe}-{date.today()}"
+    name = stem
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
 def _usual_model(workspace: Workspace, newest: Bundle) -> str:
     """The newest that the lab made. Failing that, and in the demo, the one for blastocysts."""
     if newest.is_starter or demo_workspace.is_demo(workspace):
-        return registry.active_models(workspace).heads[Species.HUMAN, Slot.BLASTOCYST].card.name
+        model = registry.active_models(workspace).get(Species.HUMAN, Slot.BLASTOCYST)
+        return model.card.name if model else newest.name
     return newest.name
 
 

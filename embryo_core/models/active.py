@@ -1,6 +1,6 @@
 """The models that embryos are scored with."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from embryo_core.models.bundle import Bundle, Model
@@ -35,10 +35,26 @@ class ActiveModels:
         return self.heads.get((species, slot))
 
     def scoring(self, species: Species) -> list[Model]:
-        """Those that say something of a whole embryo. A stage classifier is for frames."""
-        return [
+        """Those that say something of a whole embryo. A stage classifier is for frames.
+
+        An estimate comes last, since it takes the pictures' scores.
+        """
+        models = [
             model for model in self if model.card.species == species and model.slot != Slot.STAGE
         ]
+        return sorted(models, key=lambda model: model.head.is_estimate)
+
+    def learned_stages(self) -> dict[Moment, Collection[Moment]]:
+        """For each moment of a human embryo, the stages that its pictures may show and be scored.
+
+        Its own model says, or failing that another that takes them. One that has not recorded what
+        it saw takes any.
+        """
+        learned: dict[Moment, Collection[Moment]] = {moment: [moment] for moment in Moment}
+        for model in self._own_models_last(Species.HUMAN):
+            for framing in model.framings.values():
+                learned[framing.moment] = model.head.stages or list(Moment)
+        return learned
 
     def shown_framings(self, species: Species) -> dict[Moment, Framing]:
         """The picture that stands for each moment: the one that its own model scores.
@@ -46,16 +62,18 @@ class ActiveModels:
         Failing that it is the one that another model takes, and failing that the usual one.
         """
         shown = {moment: Framing.usual(moment) for moment in Moment}
-        for model in sorted(self.scoring(species), key=lambda model: model.slot in MOMENT_SLOTS):
+        for model in self._own_models_last(species):
             shown |= {framing.moment: framing for framing in model.framings.values()}
         return shown
 
     def only(self, bundle: Bundle) -> "ActiveModels":
-        """The bundle alone, with the stage models that find the events in time-lapses."""
-        stage_heads = {
-            place: model for place, model in self.heads.items() if model.slot is Slot.STAGE
-        }
-        return ActiveModels(stage_heads)._with(bundle)
+        """The bundle alone, with the stage models that find the events in time-lapses.
+
+        An estimate also keeps the models that score its pictures.
+        """
+        kept = (Slot.STAGE, *MOMENT_SLOTS) if bundle.card.head().is_estimate else (Slot.STAGE,)
+        heads = {place: model for place, model in self.heads.items() if model.slot in kept}
+        return ActiveModels(heads)._with(bundle)
 
     def instead(self, bundle: Bundle) -> "ActiveModels":
         """With the bundle in place of all that give a score.
@@ -63,6 +81,9 @@ class ActiveModels:
         One of stages or grades gives no score itself, so it joins the others.
         """
         return self._with(bundle) if bundle.card.head().classes else self.only(bundle)
+
+    def _own_models_last(self, species: Species) -> list[Model]:
+        return sorted(self.scoring(species), key=lambda model: model.slot in MOMENT_SLOTS)
 
     def _with(self, bundle: Bundle) -> "ActiveModels":
         main = bundle.card.main

@@ -22,6 +22,8 @@ from embryo_core.models.sessions import Session, open_session
 from embryo_core.records.words import Slot
 
 CARD = "card.json"
+STARTERS_PREDICTIONS = "out_of_fold.csv"
+"""Beside a starter's card: its scores for what it had not learned from, with the labels."""
 UNFINISHED = ".unfinished-"
 
 

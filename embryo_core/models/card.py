@@ -3,8 +3,10 @@
 import json
 from typing import Annotated
 
+import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.models.figures import (
     Figures,
@@ -15,6 +17,8 @@ from embryo_core.models.figures import (
 )
 from embryo_core.models.inputs import (
     FACTORS,
+    NAMED_INPUTS,
+    PREDICTORS,
     Definitions,
     Input,
     ModelInput,
@@ -34,9 +38,9 @@ MORPHOLOGY_TARGETS = ("quality", "iets", "grade")
 class Head(Frozen):
     """One ONNX file, `<slot>.onnx`.
 
-    Each input is float32 [embryos, features], NaN where missing, and is named `factors` or
-    `<moment>.<encoder>`. The output is [embryos, members] of scores from 0 to 1 or, if the
-    head has classes, [embryos, classes] of probabilities.
+    Each input is float32 [embryos, features], NaN where missing, and is named `factors`,
+    `predictors` or `<moment>.<encoder>`. The output is [embryos, members] of scores from 0 to 1
+    or, if the head has classes, [embryos, classes] of probabilities.
     """
 
     slot: Slot
@@ -52,6 +56,8 @@ class Head(Frozen):
     """Of the training population's out-of-fold scores, 0 to 100."""
     curve: dict[str, list[Rounded]] = {}
     """Mean training and validation loss by epoch."""
+    stages: list[Moment] = left_out_if_empty([])
+    """Those that its pictures showed. Empty where that was not recorded."""
 
     @property
     def may_be_chance(self) -> bool:
@@ -62,8 +68,18 @@ class Head(Frozen):
         return FACTORS in self.inputs
 
     @property
+    def is_estimate(self) -> bool:
+        """Whether it rests on published evidence, recalibrated or not."""
+        return PREDICTORS in self.inputs
+
+    @property
     def file_name(self) -> str:
         return f"{self.slot}.onnx"
+
+    def percentile_of(self, scores: Array) -> Array:
+        """Where the scores lie in its training population, from 0 to 1."""
+        steps = self.percentiles or [0, 1]
+        return np.asarray(np.interp(scores, steps, np.linspace(0, 1, len(steps))))
 
 
 class Scope(Frozen):
@@ -104,6 +120,8 @@ class Card(Frozen):
     data: str
     licence: str
     caveats: list[str] = []
+    sources: dict[str, str] = left_out_if_empty({})
+    """For a model that rests on publications: each effect with its size and its source."""
     simulated: bool = False
     preprocessing: str
     backbones: dict[str, str]
@@ -129,7 +147,7 @@ class Card(Frozen):
 
     def inputs_of(self, head: Head) -> list[Input]:
         return [
-            FACTORS if name == FACTORS else ModelInput.named(name, self.preprocessing)
+            NAMED_INPUTS.get(name) or ModelInput.named(name, self.preprocessing)
             for name in head.inputs
         ]
 

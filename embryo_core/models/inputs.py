@@ -16,6 +16,8 @@ from embryo_core.records.words import Moment, Slot
 
 FACTORS: Final = "factors"
 """The input that holds the ten clinical factors."""
+PREDICTORS: Final = "predictors"
+"""The input of an estimate from published evidence, as `predictors.py` lays it out."""
 
 Definitions = dict[str, dict[str, JsonValue]]
 """For the name of a preprocessing or an encoder, the numbers that it stands for."""
@@ -46,7 +48,8 @@ class ModelInput:
         return cls(None if place == Slot.STAGE else Moment(place), encoder, preprocessing)
 
 
-Input = ModelInput | Literal["factors"]
+Input = ModelInput | Literal["factors", "predictors"]
+NAMED_INPUTS: dict[str, Input] = {FACTORS: FACTORS, PREDICTORS: PREDICTORS}
 
 
 @dataclass(frozen=True)

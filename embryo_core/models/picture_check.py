@@ -1,4 +1,4 @@
-"""Whether an embedding is of an embryo at all, and whether of a blastocyst."""
+"""Whether an embedding is of an embryo at all."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from embryo_core.common import paths
 from embryo_core.common.arrays import Array
 from embryo_core.imaging.preprocessing import Preprocessing
 
-CHECKED_ENCODERS = ("dinov2", "mobilenetv2")
+CHECKED_ENCODERS = ("dinov2", "dinov2_int8", "mobilenetv2")
 """Those that have weights, the surest first."""
 CHEAPEST_CHECKED_ENCODER = "mobilenetv2"
 
@@ -21,23 +21,13 @@ class PictureCheck:
 
     embryo: Array
     """[features + 1]."""
-    early: Array
-    """[features + 1]."""
     typical: Array
     """[kinds of embryo picture, features + 1]. Resembling no kind is refused too, which catches
     things unlike any that `embryo` was shown."""
 
     def is_embryo(self, embedding: Array) -> bool:
-        unit = _with_offset(embedding)
+        unit = np.append(embedding / np.linalg.norm(embedding), 1)
         return bool(self.embryo @ unit > 0 and (self.typical @ unit).max() > 0)
-
-    def looks_early(self, embedding: Array) -> bool:
-        """Whether it looks earlier than a blastocyst."""
-        return bool(self.early @ _with_offset(embedding) > 0)
-
-
-def _with_offset(embedding: Array) -> Array:
-    return np.append(embedding / np.linalg.norm(embedding), 1)
 
 
 def weights_path(encoder: str, preprocessing: Preprocessing) -> Path:

@@ -28,6 +28,7 @@ TIMINGS = (
 )
 IDS = ("patient_id", "cycle_id", "embryo_id")
 OF_PATIENT = ("patient_name", "date_of_birth")
+OF_DAY_3 = ("day3_cells", "day3_grade", "day3_fragments")
 GENETICS = ("pgt", "pgt_m")
 PGT_RESULTS = ("euploid", "untested", "no_result", "mosaic", "aneuploid", "affected")
 
@@ -72,6 +73,7 @@ COLUMNS = {
         Column("pronuclei", "Pronuclei", "number", 0, 6),
         Column("day3_cells", "Cells on day 3", "count", 1, 32),
         _choice("day3_grade", "Grade on day 3", "A", "B", "C", "D"),
+        Column("day3_fragments", "Fragments on day 3 (%)", "number", 0, 100),
         Column("day", "Day", "count", 1, 9),
         Column("gardner", "Gardner grade", "grade"),
         Column("expansion", "Expansion", "grade"),

@@ -55,7 +55,8 @@ class Picture:
     file: File
     moment: Moment = Moment.BLASTOCYST
     stated: bool = False
-    """Whether somebody gave the moment. If not, blastocyst is assumed."""
+    """Whether somebody gave the moment. If not, it is that of its day or else blastocyst, and
+    scoring looks at what it shows."""
     plane: int | None = None
     day: int | None = None
     frame: int | None = None
@@ -74,6 +75,11 @@ class Picture:
     def content(self) -> tuple[str, int | None]:
         """Equal for two pictures that have the same pixels from the same bytes."""
         return self.digest, self.video_frame
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether somebody gave its moment or its day."""
+        return self.stated or self.day is not None
 
 
 @dataclass(eq=False)

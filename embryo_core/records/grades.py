@@ -1,5 +1,6 @@
 """Embryologists' grades as text and as numbers."""
 
+from collections.abc import Iterable
 from statistics import fmean
 
 from embryo_core.records.columns import Facts, Value
@@ -7,8 +8,20 @@ from embryo_core.records.words import GARDNER_PARTS
 
 IETS_WORDS = {1: "excellent or good", 2: "fair", 3: "poor", 4: "dead or degenerating"}
 PART_WORDS = {"expansion": "Expansion", "icm": "ICM", "te": "TE"}
+DAY_3_WORDS = {
+    "day3_cells": "{} cells",
+    "day3_grade": "day-3 grade {}",
+    "day3_fragments": "{:g}% fragments",
+}
 LETTERS = "ABCD"
 SIGNS = {"": 0, "-": 1 / 3, "+": -1 / 3}
+# Grades of the whole embryo on one scale, on which the very lowest is 0 and fair is 0.5.
+APPEARANCES = {
+    "quality": {"excellent": 1, "good": 0.9, "fair": 0.5, "poor": 0.25},
+    "day3_grade": {"A": 1, "B": 0.5, "C": 0.25, "D": 0},
+}
+# In per cent. It puts 15% at fair and 25% at poor, much as the Istanbul consensus does.
+ALL_FRAGMENTS = 50
 
 
 def letter_value(grade: str) -> float:
@@ -28,6 +41,21 @@ def part_value(facts: Facts, part: str) -> float | None:
     if part == "expansion":
         return fmean(int(end) for end in text.split("-"))
     return letter_value(text)
+
+
+def appearance(facts: Facts, names: Iterable[str]) -> float | None:
+    """The worst of those grades that it has, from 0 to 1.
+
+    >>> appearance({"day3_grade": "A", "day3_fragments": 25}, ["day3_grade", "day3_fragments"])
+    0.25
+    """
+    return min((_appearance(name, facts[name]) for name in names if name in facts), default=None)
+
+
+def _appearance(name: str, value: Value) -> float:
+    if name in APPEARANCES:
+        return APPEARANCES[name][str(value)]
+    return max(1 - float(value) / ALL_FRAGMENTS, 0) ** 2
 
 
 def mean_grade(facts: Facts) -> float | None:
@@ -61,4 +89,5 @@ def written_grade(facts: Facts) -> str:
         return gardner(facts)
     if parts:
         return ", ".join(parts)
-    return str(facts.get("quality", ""))
+    of_day_3 = [words.format(facts[name]) for name, words in DAY_3_WORDS.items() if name in facts]
+    return str(facts.get("quality", ", ".join(of_day_3)))

@@ -20,6 +20,7 @@ class LeftOut(StrEnum):
     NO_GRADE = "no grade"
     NO_FACTORS = "no factors"
     NO_PICTURE = "no picture"
+    NO_GRADE_OR_PICTURE = "no grade or usable picture"
     NO_USABLE_PICTURE = "no usable picture"
     NO_KNOWN_STAGE = "no picture of a known stage"
     TRAINED_ON = "its patient was trained on"

@@ -20,6 +20,16 @@ class Moment(StrEnum):
     MORULA = "morula"
     BLASTOCYST = "blastocyst"
 
+    @classmethod
+    def of_day(cls, day: float | None) -> "Moment":
+        """The one that an embryo has usually reached by then."""
+        return _EARLY_DAYS.get(day or 0, cls.BLASTOCYST)
+
+    @property
+    def number(self) -> int:
+        """Its place in development, from 0."""
+        return list(Moment).index(self)
+
     @property
     def label(self) -> str:
         """The moment's name for people."""
@@ -29,9 +39,15 @@ class Moment(StrEnum):
 _MOMENT_LABELS = {
     Moment.PN: "Pronuclei",
     Moment.TWO_CELL: "Two cells",
-    Moment.FOUR_CELL: "Four cells + 14 h",
+    Moment.FOUR_CELL: "Cleavage",
     Moment.MORULA: "Morula",
     Moment.BLASTOCYST: "Blastocyst",
+}
+_EARLY_DAYS: dict[float, Moment] = {
+    1: Moment.PN,
+    2: Moment.FOUR_CELL,
+    3: Moment.FOUR_CELL,
+    4: Moment.MORULA,
 }
 EARLY_MOMENTS = (Moment.PN, Moment.TWO_CELL, Moment.FOUR_CELL, Moment.MORULA)
 
@@ -61,7 +77,7 @@ class Slot(StrEnum):
     STACKED = "stacked"
     """A score from all moments together."""
     FUSION = "fusion"
-    """A score from the picture and the clinical factors."""
+    """A score that joins all that is known of an embryo."""
     CLINICAL = "clinical"
     """A score from the clinical factors alone."""
     STAGE = "stage"

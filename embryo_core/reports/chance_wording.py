@@ -1,7 +1,6 @@
 """A chance of live birth in words, or why it is withheld."""
 
 from embryo_core.records.columns import egg_source, label
-from embryo_core.records.words import Slot
 from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances
 from embryo_core.scoring.results import Result
 
@@ -18,6 +17,8 @@ def why_withheld(result: Result, chance: Chance) -> str:
             return ""
         case Withheld.GENETICS:
             return "the model does not allow for its genetics"
+        case Withheld.STAGE:
+            return "the model has not seen enough embryos of its stage"
         case Withheld.DAY:
             return f"the model has not seen enough day-{blastocyst_day(result):g} embryos"
         case Withheld.AGE:
@@ -42,24 +43,23 @@ def chance_line(result: Result) -> str:
         return f"Chance of live birth withheld: {why_withheld(result, chance)}."
     score, model = chance.score, chance.score.model
     if model.head.may_be_chance:
-        name = "Clinical estimate" if model.slot is Slot.CLINICAL else "Estimate"
         return (
-            f"{name} of live birth: {score.value:.0%}, by {model.card.name}. It may be no better"
+            f"Estimate of live birth: {score.value:.0%}, by {model.card.name}. It may be no better"
             " than chance."
         )
     figure = f"{score.value:.0%} ({score.spread.low:.0%} to {score.spread.high:.0%})"
-    if model.head.uses_factors:
+    if model.head.uses_factors or model.head.is_estimate:
         return f"Chance of live birth {figure}, by {model.card.name}."
     return f"Chance of live birth {figure}, by {model.card.name}, from pictures alone."
 
 
 def chance_for_patient(result: Result) -> str:
-    """Only from a model of the lab's own that is known to beat chance. Otherwise it is empty."""
+    """Only from a model that is known to beat chance. Otherwise it is empty."""
     if result.placement is None:
         return ""
     for chance in chances(result):
         model = chance.score.model
-        if not (chance.withheld or model.bundle.is_starter or model.head.may_be_chance):
+        if not (chance.withheld or model.head.may_be_chance):
             births = f"{chance.score.value * 100:.0f}"
             return f"Of 100 similar transfers at this clinic, about {births} led to a birth."
     return ""

@@ -5,7 +5,7 @@ from embryo_core.records.words import Comparator, Genetics, Moment, Slot
 SLOT_LABELS = {
     **{Slot.of(moment): moment.label for moment in Moment},
     Slot.STACKED: "All moments",
-    Slot.FUSION: "Picture and factors",
+    Slot.FUSION: "Fusion",
     Slot.CLINICAL: "Factors only",
     Slot.STAGE: "Stage",
     Slot.EXPANSION: "Expansion",
@@ -18,6 +18,14 @@ COMPARATOR_LABELS = {
     Comparator.PICTURE_ALONE: "Picture alone",
     Comparator.FACTORS_ALONE: "Factors alone",
 }
+STAGE_WORDS = {
+    Moment.PN: "a single cell",
+    Moment.TWO_CELL: "two cells",
+    Moment.FOUR_CELL: "a cleaving embryo",
+    Moment.MORULA: "a morula",
+    Moment.BLASTOCYST: "a blastocyst",
+}
+"""Each completes "It looks like ..."."""
 GENETICS_WORDS = {
     Genetics.EUPLOID: "euploid",
     Genetics.UNTESTED: "untested",

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from embryo_core.models.card import Card
+from embryo_core.models.predictors import PREDICTOR_LABELS
+from embryo_core.records.columns import label
 from embryo_core.records.time_lapse import LAST_FRAME, Event, Source
 from embryo_core.records.words import Moment, Slot
 from embryo_core.reports import chance_wording, reasons, wording
@@ -26,7 +28,19 @@ def about_ranking(results: Sequence[Result]) -> str:
     score = next((result.score for result in results if result.score), None)
     if score is None:
         return ""
-    return f"{wording.about_score(score)} The bar spans 90% of the model's members."
+    return f"{wording.about_score(score)} The bar spans {wording.about_range(score)}."
+
+
+def about_stages(results: Sequence[Result]) -> str:
+    """Empty unless the stage of some still was told from its look."""
+    mains = filter(None, (result.main for result in results))
+    was_told = (main.shows and not main.picture.is_timed for main in mains)
+    if not any(was_told) and not any(result.is_overdue for result in results):
+        return ""
+    return (
+        "A picture that states no moment is scored as the stage that it looks like. An embryologist"
+        " can change that under “Correct a mistake”."
+    )
 
 
 def about_scores(scores: Iterable[Score]) -> str:
@@ -81,7 +95,7 @@ def factor_score_facts(result: Result, score: Score) -> dict[str, str]:
         figure = f"Withheld: {chance_wording.why_withheld(result, chance)}"
     else:
         low, high = score.spread
-        figure = f"{score.value:.2f} ({low:.2f}–{high:.2f}, the range of 90% of its members)"
+        figure = f"{score.value:.2f} ({low:.2f}–{high:.2f}, {wording.about_range(score)})"
     model = card.name
     if score.model.head.may_be_chance:
         model += ". It may be no better than chance"
@@ -91,6 +105,16 @@ def factor_score_facts(result: Result, score: Score) -> dict[str, str]:
         "Missing factors": ", ".join(chance_wording.missing_factors(chance)) if chance else "",
         "Limits": "\n".join(card.caveats),
     }
+
+
+def effect_labels(result: Result, score: Score, names: Iterable[str]) -> dict[str, str]:
+    """For each factor or predictor of a score, its name with the embryo's value."""
+    facts = {**result.embryo.facts, "day": result.day, "genetics": result.embryo.facts.get("pgt")}
+    labels = {}
+    for name in names:
+        words = PREDICTOR_LABELS[name] if score.model.head.is_estimate else label(name)
+        labels[name] = f"{words}: {facts[name]}" if facts.get(name) is not None else words
+    return labels
 
 
 def moment_score(result: Result, moment: Moment) -> str:

@@ -6,8 +6,8 @@ from embryo_core.common.text import sentences
 from embryo_core.imaging.checks import PictureFault, PictureWarning
 from embryo_core.records import unread
 from embryo_core.records.columns import Facts
-from embryo_core.records.words import Genetics, Moment
-from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS
+from embryo_core.records.words import Genetics, Moment, Species
+from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
 from embryo_core.scoring import flags
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Exclusion, Refusal, Result
@@ -95,6 +95,8 @@ def refusal(result: Result) -> str:
             return ""
         case Refusal.NO_PICTURE:
             return "There is no picture of it."
+        case Refusal.NO_PICTURE_OR_GRADE:
+            return "There is no picture of it, and it has no grade."
         case Refusal.PICTURE_NOT_FOUND:
             return f"The picture {result.embryo.wanted[0]} was not found."
         case Refusal.UNUSABLE_PICTURE:
@@ -108,11 +110,22 @@ def refusal(result: Result) -> str:
         case Refusal.NO_MODEL:
             return _no_model(result)
         case Refusal.OTHER_MOMENT:
-            return f'It has no picture of the moment "{ranked_by}", on which the others are ranked.'
+            lacks = (
+                f'It has no picture of the moment "{ranked_by}", on which the others are ranked.'
+            )
+            return sentences(stage_seen(result), lacks)
         case Refusal.LACKS_INPUTS:
             return f'It lacks what "{ranked_by}" is scored from.'
         case unknown:
             assert_never(unknown)
+
+
+def stage_seen(result: Result) -> str:
+    """What its main picture was taken for, if nobody said and that is no blastocyst."""
+    main = result.main
+    if main is None or main.picture.is_timed or main.picture.moment is Moment.BLASTOCYST:
+        return ""
+    return f"Its picture looks like {STAGE_WORDS[main.picture.moment]}."
 
 
 def flag_lines(result: Result) -> list[str]:
@@ -128,12 +141,18 @@ def _no_moment_found(result: Result) -> str:
 
 
 def _no_model(result: Result) -> str:
-    if result.main is None or result.main.picture.moment is Moment.BLASTOCYST:
-        return f"No {result.species} blastocyst model is active."
-    return (
-        f"It has no blastocyst picture, and no {result.species} model is active for"
-        f' "{result.main.picture.moment.label}".'
-    )
+    moment = result.main.picture.moment if result.main else Moment.BLASTOCYST
+    missing = f'For "{moment.label}", no {result.species} model is active.'
+    if moment is Moment.PN and result.species is Species.HUMAN:
+        missing = "Pronuclei have no starter: train a model, or import eMLife's under Models."
+    return sentences(stage_seen(result), missing)
+
+
+def _other_stage(flag: flags.OtherStage) -> str:
+    looks = f"It looks like {STAGE_WORDS[flag.shows]}"
+    if flag.shows is flag.moment:
+        return f"{looks}, though its picture is dated day {flag.day}."
+    return f"{looks}, but was scored as {STAGE_WORDS[flag.moment]}."
 
 
 def _warning(warning: PictureWarning, diameter: float) -> str:
@@ -147,8 +166,10 @@ def _flag(flag: flags.Flag, result: Result) -> str:
     match flag:
         case flags.PoorPicture(moment, warning, diameter):
             return about(moment, _warning(warning, diameter))
-        case flags.LooksEarly(moment):
-            return about(moment, "It looks earlier than a blastocyst, and was scored as one.")
+        case flags.OtherStage():
+            return about(flag.moment, _other_stage(flag))
+        case flags.Overdue(moment, day):
+            return f"On day {day:g} it is still {STAGE_WORDS[moment]}, so blastocysts come first."
         case flags.DoubtfulEvent(moment):
             return about(moment, "It was cut at an event that needs confirming.")
         case flags.UnusedPicture(analysis):

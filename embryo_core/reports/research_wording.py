@@ -54,6 +54,7 @@ def card_facts(card: Card, policy: Policy) -> dict[str, str]:
         "Ages seen": f"{ages[0]:g} to {ages[1]:g}" if ages else "",
         "Made": made,
         "Licence": card.licence,
+        **card.sources,
     }
 
 

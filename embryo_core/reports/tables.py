@@ -42,6 +42,7 @@ def ranking_row(result: Result) -> ShownRow:
         "suggested_grade": wording.suggested_grade(result),
         **_chance_cells(result),
         "notes": wording.models_at_chance(result),
+        "moment": str(result.main.picture.moment) if result.main and result.main.is_usable else "",
     }
     return {
         column: round(cell, DIGITS) if isinstance(cell, float) else cell

@@ -1,16 +1,19 @@
 """A ranking in words, the same on the page and on paper."""
 
+import math
 import re
 from collections.abc import Sequence
 
 from embryo_core.common.text import capitalised, sentences
 from embryo_core.models.card import Card, is_morphology
+from embryo_core.models.predictors import Predictors
 from embryo_core.records.embryo import Key
 from embryo_core.records.genetics import genetics
 from embryo_core.records.grades import iets_grade, written_grade
 from embryo_core.records.words import EARLY_SLOTS, Genetics, Moment, Slot, Species
-from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS
+from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
 from embryo_core.scoring.policy import Policy
+from embryo_core.scoring.predictors import TIE_BREAK, predictors_of
 from embryo_core.scoring.results import Basis, Result, Score
 from embryo_core.scoring.second_opinion import graded_above
 
@@ -46,7 +49,7 @@ def verdict(results: Sequence[Result]) -> str:
     if first.too_close_to:
         rivals = [result for result in ranked if result.placement and result.placement.best == 1]
         return f"Too close to call between {_listed([names[rival] for rival in rivals])}."
-    top_scorer = max(ranked, key=lambda result: result.scores[result.ranked_by].value)
+    top_scorer = max(ranked, key=lambda result: result.score.value if result.score else -1)
     if genetics(top_scorer.embryo.facts) != genetics(first.embryo.facts):
         return f"{names[first]} ranks first, by its PGT result."
     return f"{names[first]} ranks first."
@@ -55,10 +58,16 @@ def verdict(results: Sequence[Result]) -> str:
 def why_placed(result: Result) -> str:
     """What set the embryo's rank. Empty if it has none."""
     placement = result.placement
-    if placement is None or result.score is None:
+    if placement is None:
         return ""
-    score = f"{SLOT_LABELS[result.ranked_by].lower()} score of {result.score.value:.2f}"
+    score = _what_placed(result)
     match placement.basis:
+        case Basis.NO_SCORE if result.is_overdue:
+            why = "placed below the blastocysts, with no score"
+        case Basis.NO_SCORE:
+            why = "placed by its PGT result alone"
+        case Basis.ONLY_ONE if result.score and result.score.model.head.is_estimate:
+            return f"The only embryo in the choice. The estimate is from its {score}."
         case Basis.ONLY_ONE:
             return f"The only embryo in the choice, with a {score}."
         case Basis.EARLY_SCORES:
@@ -74,6 +83,26 @@ def why_placed(result: Result) -> str:
         tier = GENETICS_WORDS[genetics(result.embryo.facts)]
         return f"Ranked in its genetic tier ({tier}): {why}."
     return f"{capitalised(why)}."
+
+
+def _what_placed(result: Result) -> str:
+    """Completes "placed by its ..."."""
+    score = result.score
+    if score is None:
+        return ""
+    if not score.model.head.is_estimate:
+        return f"{SLOT_LABELS[result.ranked_by].lower()} score of {score.value:.2f}"
+    known = predictors_of(result) or Predictors()
+    parts = []
+    if result.development.moment is not Moment.BLASTOCYST:
+        parts.append("stage")
+    if written_grade(result.facts):
+        parts.append("grade")
+    if result.picture_score and known.picture_share > TIE_BREAK:
+        parts.append(f"picture ({result.picture_score.value:.2f})")
+    if not math.isnan(known.day):
+        parts.append("day")
+    return _listed(parts) if len(parts) > 1 else "".join(parts)
 
 
 def close_rivals(result: Result) -> list[str]:
@@ -98,6 +127,8 @@ def about_score(score: Score) -> str:
     """What a number is, and what it is not."""
     card, slot = score.model.card, score.model.slot
     name = card.score_name
+    if score.model.head.is_estimate:
+        return _about_estimate(score)
     if slot in EARLY_SLOTS:
         name += f' at the moment "{SLOT_LABELS[slot]}"'
     lines = [f"{name}, from 0 to 1, by the model {card.name}."]
@@ -106,6 +137,22 @@ def about_score(score: Score) -> str:
     if score.model.head.may_be_chance:
         lines.append("This model may be no better than chance.")
     return sentences(*lines)
+
+
+def about_range(score: Score) -> str:
+    """What the range beside a score is."""
+    if score.model.head.is_estimate:
+        return "90% of what its sources allow"
+    return "90% of the model's members"
+
+
+def _about_estimate(score: Score) -> str:
+    card = score.model.card
+    name = f"{card.score_name} of live birth, from 0 to 1, by the model {card.name}."
+    joins = "It joins age, day, grade and genetics, and a picture stands in for a missing grade."
+    if score.model.head.calibrated:
+        return sentences(name, joins)
+    return sentences(name, joins, "It rests on other clinics' figures, not on this one's births.")
 
 
 def models_at_chance(result: Result) -> str:
@@ -123,13 +170,17 @@ def threshold_source(card: Card, policy: Policy) -> str:
 
 
 def details(result: Result) -> list[str]:
-    """Day, grade, genetics and fate, where known. A blastocyst's day is always said."""
+    """Day, grade, genetics and fate, where known. A blastocyst's day is always said, and so is
+    the stage that a still with no moment or day was taken for."""
     embryo, main = result.embryo, result.main
     parts = []
     if result.day:
         parts.append(f"Day {result.day}")
     elif main and main.is_usable and main.picture.moment is Moment.BLASTOCYST:
         parts.append("Day not given")
+    is_as_expected = result.day and main and main.picture.moment is Moment.of_day(float(result.day))
+    if main and main.shows is main.picture.moment and not (main.picture.stated or is_as_expected):
+        parts.append(f"looks like {STAGE_WORDS[main.picture.moment]}")
     if grade := written_grade(embryo.facts):
         parts.append(grade)
     pgt_result = genetics(embryo.facts)
@@ -152,11 +203,11 @@ def suggested_grade(result: Result) -> str:
 
 
 def disagreement(result: Result, results: Sequence[Result]) -> str:
-    """Where the embryologist graded this embryo above one that scores clearly higher."""
+    """Where the embryologist graded this embryo above one whose picture scores clearly higher."""
     other = graded_above(result, results)
     if other is None:
         return ""
-    return f"The embryologist graded it above {name_of(other)}, which scores higher."
+    return f"The embryologist graded it above {name_of(other)}, whose picture scores higher."
 
 
 def _called(embryo_id: str, word: str = "Embryo") -> str:

@@ -13,13 +13,15 @@ from embryo_core.imaging.checks import Inspection, PictureFault, inspect
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING, Preprocessing
 from embryo_core.intake.media.pictures import decode
-from embryo_core.models.encoders import ENCODERS, LocatedEmbryo
+from embryo_core.models.encoders import DEFAULT_ENCODER, ENCODERS, LocatedEmbryo
 from embryo_core.models.picture_check import (
     CHEAPEST_CHECKED_ENCODER,
     CHECKED_ENCODERS,
     picture_check,
 )
+from embryo_core.models.still_stages import stage_probabilities
 from embryo_core.records.embryo import Picture
+from embryo_core.records.words import Moment, Stage
 
 
 class PictureRequest(NamedTuple):
@@ -28,6 +30,8 @@ class PictureRequest(NamedTuple):
     picture: Picture
     encoders: Collection[str] = ()
     preprocessing: Preprocessing = DEFAULT_PREPROCESSING
+    earlier: "PictureAnalysis | None" = None
+    """Of the same picture and preprocessing. What it holds is not computed again."""
 
 
 @dataclass(eq=False)
@@ -44,7 +48,10 @@ class PictureAnalysis:
     """Why it gets no score."""
     read_error: str = ""
     """For an unreadable file, what its reader said."""
-    looks_early: bool = False
+    stages: dict[Stage, float] = field(default_factory=dict)
+    """How likely a human embryo is to be at each. Only the default encoder tells."""
+    shows: Moment | None = None
+    """For a still of a human embryo, the moment that it looks like."""
 
     @property
     def is_usable(self) -> bool:
@@ -106,6 +113,9 @@ def is_cached(request: PictureRequest, cache: AnalysisCache) -> bool:
 def _from_cache(request: PictureRequest, cache: AnalysisCache | None, training: bool) -> _Work:
     analysis = PictureAnalysis(request.picture, request.preprocessing)
     encoders = _with_check(request.encoders)
+    if request.earlier:
+        analysis.inspection = request.earlier.inspection
+        analysis.features = dict(request.earlier.features)
     if cache:
         cache.load_analysis(analysis, encoders)
     missing_views = {}
@@ -159,8 +169,8 @@ def _judge(analysis: PictureAnalysis) -> None:
     encoder = next((name for name in CHECKED_ENCODERS if name in analysis.features), None)
     if encoder is None or analysis.fault:
         return
-    check = picture_check(encoder, analysis.preprocessing)
-    embedding = analysis.for_scoring(encoder)
-    analysis.looks_early = check.looks_early(embedding)
-    if not check.is_embryo(embedding):
+    if not picture_check(encoder, analysis.preprocessing).is_embryo(analysis.for_scoring(encoder)):
         analysis.fault = PictureFault.NOT_AN_EMBRYO
+    elif DEFAULT_ENCODER in analysis.features and analysis.preprocessing == DEFAULT_PREPROCESSING:
+        embedding = analysis.for_scoring(DEFAULT_ENCODER)
+        analysis.stages = stage_probabilities(embedding, analysis.preprocessing)

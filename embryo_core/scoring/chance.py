@@ -17,6 +17,7 @@ class Withheld(Enum):
     """How a case lies outside what the model has seen."""
 
     GENETICS = auto()
+    STAGE = auto()
     DAY = auto()
     AGE = auto()
     EGG_SOURCE = auto()
@@ -55,6 +56,8 @@ def blastocyst_day(result: Result) -> float | None:
 
 
 def _missing_factors(result: Result, score: Score) -> list[str]:
+    if score.model.head.is_estimate:
+        return [] if "age" in result.embryo.facts else ["age"]
     if not score.model.head.uses_factors:
         return []
     used = score.model.card.factors_used
@@ -65,16 +68,19 @@ def _missing_factors(result: Result, score: Score) -> list[str]:
 def _withheld(result: Result, score: Score) -> Withheld | None:
     scope, slot = score.model.card.scope, score.model.slot
     day = blastocyst_day(result)
+    is_early = score.model.head.is_estimate and result.development.moment is not Moment.BLASTOCYST
     age = number(result.embryo.facts, "age")
     is_mosaic = result.embryo.facts.get("pgt") == Genetics.MOSAIC
     if result.barred or result.has_abnormal_genetics or is_mosaic:
         return Withheld.GENETICS
+    if is_early and (result.is_overdue or result.development.day not in scope.days):
+        return Withheld.STAGE
     if slot not in EARLY_SLOTS and day and day not in (scope.days or [USUAL_DAY]):
         return Withheld.DAY
     if age and scope.ages and not scope.ages[0] <= age <= scope.ages[1]:
         return Withheld.AGE
     if egg_source(result.embryo.facts) not in (scope.egg_sources or [OWN_EGGS]):
         return Withheld.EGG_SOURCE
-    if slot is Slot.CLINICAL and age is None:
+    if (slot is Slot.CLINICAL or score.model.head.is_estimate) and age is None:
         return Withheld.AGE_MISSING
     return None

@@ -18,6 +18,7 @@ from embryo_core.scoring.analysis import (
     analyse,
     is_cached,
 )
+from embryo_core.scoring.staging import LearnedStages, Staged, stage_stills
 from embryo_core.time_lapse.moments import FrameCache, moment_pictures, uncut_frames
 
 CHUNK = 256
@@ -61,18 +62,29 @@ def examine(
     cache: PictureCache | None = None,
     progress: Progress = unwatched,
     training: bool = False,
+    learned: LearnedStages | None = None,
 ) -> Iterator[list[Examination]]:
-    """The embryos' examinations in order, a chunk at a time. Recordings must have their events."""
+    """The embryos' examinations in order, a chunk at a time. Recordings must have their events.
+
+    With `learned`, a human still may be taken as the moment that it shows. Without, each stays as
+    it is filed.
+    """
     for start in range(0, len(embryos), CHUNK):
-        examinations = [Examination(embryo) for embryo in embryos[start : start + CHUNK]]
+        chunk = embryos[start : start + CHUNK]
+        chunk_progress = part_of(progress, start, len(chunk), len(embryos))
+        staged = stage_stills(
+            chunk, needs.get(Species.HUMAN, {}), cache, chunk_progress, training, learned
+        )
+        examinations = [Examination(embryo) for embryo in chunk]
         candidates: list[_Candidates] = []
         for done, examination in enumerate(examinations, start):
             cutting = partial(progress, "Reading time-lapses", done, len(embryos))
-            wanted = needs[examination.embryo.species_or_human]
-            frames = moment_pictures(examination.embryo, wanted, cache, cutting)
-            candidates += _candidates(examination, wanted, frames)
-        chunk_progress = part_of(progress, start, len(examinations), len(embryos))
-        _analyse_best_usable(candidates, cache, chunk_progress, training)
+            embryo = examination.embryo
+            wanted = needs[embryo.species_or_human]
+            stills = [staged.stills.get(still, still) for still in embryo.pictures]
+            frames = moment_pictures(embryo, wanted, cache, cutting)
+            candidates += _candidates(examination, wanted, stills, frames)
+        _analyse_best_usable(candidates, staged, cache, chunk_progress, training)
         yield examinations
 
 
@@ -84,7 +96,7 @@ def pictures_to_do(embryos: Sequence[Embryo], needs: Needs, cache: PictureCache)
         uncut = uncut_frames(embryo, wanted, cache)
         frames = {} if uncut else moment_pictures(embryo, wanted, cache)
         count += uncut
-        for line in _candidates(Examination(embryo), wanted, frames):
+        for line in _candidates(Examination(embryo), wanted, embryo.pictures, frames):
             preprocessing = PREPROCESSINGS[line.framing.preprocessing]
             if not is_cached(PictureRequest(line.pictures[0], line.encoders, preprocessing), cache):
                 count += 1
@@ -94,23 +106,28 @@ def pictures_to_do(embryos: Sequence[Embryo], needs: Needs, cache: PictureCache)
 def _candidates(
     examination: Examination,
     wanted: Mapping[Framing, Collection[str]],
+    stills: Sequence[Picture],
     frames: Mapping[Framing, Picture],
 ) -> Iterator[_Candidates]:
     for framing, encoders in wanted.items():
-        pictures = examination.embryo.pictures_of(framing.moment)
+        pictures = [still for still in stills if still.moment is framing.moment]
         if framing in frames:
-            pictures = best_first([*pictures, frames[framing]])
+            pictures.append(frames[framing])
         if pictures:
-            yield _Candidates(examination, framing, encoders, pictures)
+            yield _Candidates(examination, framing, encoders, best_first(pictures))
 
 
 def _analyse_best_usable(
-    candidates: list[_Candidates], cache: PictureCache | None, progress: Progress, training: bool
+    candidates: list[_Candidates],
+    staged: Staged,
+    cache: PictureCache | None,
+    progress: Progress,
+    training: bool,
 ) -> None:
     """Every picture is inspected. The first is embedded, and the next only if that is refused."""
     # Two framings that differ only in their offset share a still, which is analysed once.
     encoders: dict[tuple[Picture, str], set[str]] = defaultdict(set)
-    analyses: dict[tuple[Picture, str], PictureAnalysis] = {}
+    analyses = staged.analyses
 
     def key(line: _Candidates, picture: Picture) -> tuple[Picture, str]:
         return picture, line.framing.preprocessing
@@ -122,7 +139,12 @@ def _analyse_best_usable(
             encoders[key(line, line.pictures[choice])].update(line.encoders)
         due = list(dict.fromkeys(due))
         requests = [
-            PictureRequest(picture, encoders[picture, name], PREPROCESSINGS[name])
+            PictureRequest(
+                picture,
+                encoders[picture, name],
+                PREPROCESSINGS[name],
+                analyses.get((picture, name)),
+            )
             for picture, name in due
         ]
         analyses.update(zip(due, analyse(requests, cache, progress, training), strict=True))
@@ -134,6 +156,8 @@ def _analyse_best_usable(
         choice += 1
         due = [key(line, line.pictures[choice]) for line in waiting]
 
+    for (picture, _), analysis in analyses.items():
+        analysis.shows = staged.shows.get(picture)
     for line in candidates:
         line.examination.analyses[line.framing] = [
             analyses[key(line, picture)] for picture in line.pictures

@@ -9,7 +9,8 @@ from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging import crop
 from embryo_core.intake.media.pictures import decode
 from embryo_core.models.encoders import LocatedEmbryo, backbone_of
-from embryo_core.models.inputs import FACTORS
+from embryo_core.models.inputs import FACTORS, PREDICTORS, Input
+from embryo_core.models.predictors import Predictors
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Result, Score
@@ -51,19 +52,22 @@ def heat_map(score: Score, analysis: PictureAnalysis) -> Array | None:
 
 
 def contributions(result: Result, score: Score) -> dict[str, float]:
-    """For each factor that the embryo has, the score less what it would be at the average value."""
-    inputs = inputs_of(result, score.model)
-    if FACTORS not in inputs:
+    """For each factor or predictor that the embryo has, the score less what it would be without."""
+    model, inputs = score.model, inputs_of(result, score.model)
+    named: Input = PREDICTORS if model.head.is_estimate else FACTORS
+    if named not in inputs:
         return {}
-    known = np.flatnonzero(np.isfinite(inputs[FACTORS]))
-    # One row for each known factor, with that one missing: a head then takes its average.
+    names = Predictors._fields if model.head.is_estimate else FACTOR_NAMES
+    used = names if model.head.is_estimate else model.card.factors_used
+    known = np.flatnonzero(np.isfinite(inputs[named][: len(names)]))
+    # One row for each that is known, with that one missing: a head then takes its usual value.
     feed = {fed: np.tile(features, (len(known), 1)) for fed, features in inputs.items()}
-    feed[FACTORS][np.arange(len(known)), known] = np.nan
-    scores_without = score.model.run(feed).mean(1)
+    feed[named][np.arange(len(known)), known] = np.nan
+    scores_without = model.run(feed).mean(1)
     return {
-        FACTOR_NAMES[index]: score.value - float(without)
+        names[index]: score.value - float(without)
         for index, without in zip(known, scores_without, strict=True)
-        if FACTOR_NAMES[index] in score.model.card.factors_used
+        if names[index] in used
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from embryo_core.imaging.checks import PictureWarning
 from embryo_core.models.inputs import Framing
-from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.time_lapse import direct_cleavage_hours
 from embryo_core.records.words import Genetics, Moment
 from embryo_core.scoring.analysis import PictureAnalysis
@@ -24,10 +24,20 @@ class PoorPicture:
 
 
 @dataclass(frozen=True)
-class LooksEarly:
-    """A picture that states no moment was taken for a blastocyst, and does not look like one."""
+class OtherStage:
+    """A still does not show the moment that it was scored as, or the one that its day implies."""
 
     moment: Moment
+    shows: Moment
+    day: int | None
+
+
+@dataclass(frozen=True)
+class Overdue:
+    """It is day 5 or later, and it is no blastocyst."""
+
+    moment: Moment
+    day: float
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class DoubtfulEvent:
 
 @dataclass(frozen=True)
 class UnusedPicture:
-    """One of the embryo's pictures was refused, while others were not."""
+    """One of the embryo's pictures was refused, and it is scored without."""
 
     analysis: PictureAnalysis
 
@@ -91,7 +101,8 @@ class InDoubt:
 
 Flag = (
     PoorPicture
-    | LooksEarly
+    | OtherStage
+    | Overdue
     | DoubtfulEvent
     | UnusedPicture
     | DirectCleavage
@@ -123,8 +134,16 @@ def _picture_flags(embryo: Embryo, framing: Framing, analysis: PictureAnalysis) 
     if analysis.inspection:
         for warning in analysis.inspection.warnings:
             yield PoorPicture(framing.moment, warning, analysis.inspection.diameter)
-    if analysis.looks_early and not analysis.picture.stated:
-        yield LooksEarly(framing.moment)
+    if analysis.shows and _contradicts(analysis.shows, analysis.picture):
+        yield OtherStage(framing.moment, analysis.shows, analysis.picture.day)
     is_scored_frame = analysis.picture.from_time_lapse and analysis.features
     if is_scored_frame and embryo.events[framing.offset.event].is_doubtful:
         yield DoubtfulEvent(framing.moment)
+
+
+def _contradicts(shows: Moment, picture: Picture) -> bool:
+    """Before day 5 an embryo may well be one stage from the usual. After, it is overdue."""
+    if shows is not picture.moment and (picture.stated or picture.moment is Moment.BLASTOCYST):
+        return True
+    usual = Moment.of_day(picture.day)
+    return usual is not Moment.BLASTOCYST and abs(shows.number - usual.number) > 1

@@ -1,9 +1,12 @@
 """Order the embryos in the choice: by genetics, then by score, and the best by early scores.
 
+Within a genetic tier, one that is overdue comes after the others.
+
 Arrays here are [embryos, 1 + members]. Column 0 is the ensemble, which sets the order. Each
 member orders the embryos too, and how far they disagree gives the doubt.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -20,33 +23,45 @@ MEMBERS = slice(1, None)
 AGREEMENT = 0.9
 # or if their scores differ by less than saving a picture again can move them.
 SMALLEST_GAP = 0.02
+# An estimate shrinks with age, so its gap is taken in log odds.
+SMALLEST_GAP_OF_ESTIMATES = 0.15
 # Merit is a score from 0 to 1. This lifts a high-quality blastocyst above every other,
 HIGH_QUALITY_LIFT = 1
 # where its own score then only breaks ties,
 TIE_BREAK = 1e-4
 # and this drops a tier below the whole of the one before.
 TIER_DROP = 4
+NO_SCORE = -1
 UNKNOWN_PERCENTILE = 0.5
 
 
-def place(results: list[Result], slot: Slot, policy: Policy) -> list[Result]:
-    """Give each result its placement, and return them in order. All have a score in the slot."""
-    model = results[0].scores[slot].model
-    scores = _stacked([result.scores[slot] for result in results])
-    tiers = np.array([policy.tier_of(result.embryo) for result in results])
+def place(results: list[Result], policy: Policy) -> list[Result]:
+    """Give each result its placement, and return them in order.
 
-    threshold = policy.threshold_of(model.card) if slot is Slot.BLASTOCYST else None
+    One with no score comes last among its like.
+    """
+    model = next((result.score.model for result in results if result.score), None)
+    scores = _stacked([result.score for result in results])
+    genetic_tiers = np.array([policy.tier_of(result.embryo) for result in results])
+    tiers = 2 * genetic_tiers + [result.is_overdue for result in results]
+
+    threshold, early = None, None
+    if model and model.slot is Slot.BLASTOCYST:
+        threshold = policy.threshold_of(model.card)
     is_high_quality = scores >= np.float32(np.inf if threshold is None else threshold)
-    early = _early_percentiles(results, is_high_quality, model.card)
+    if model:
+        early = _early_percentiles(results, is_high_quality, model.card)
     merit = scores if early is None else reorder_high_quality(scores, is_high_quality, early)
     merit = by_tier(merit, tiers)
     ranks = ranks_of(merit)
     best, worst = rank_ranges(ranks)
 
-    among_tiers = tiers.min() != tiers.max()
+    among_tiers = genetic_tiers.min() != genetic_tiers.max()
     placements = []
     for index, result in enumerate(results):
-        basis = _basis(len(results), early is not None, is_high_quality[index, ENSEMBLE])
+        basis = Basis.NO_SCORE
+        if result.score:
+            basis = _basis(len(results), early is not None, is_high_quality[index, ENSEMBLE])
         rank = int(ranks[index, ENSEMBLE])
         result.placement = Placement(
             rank, int(best[index]), int(worst[index]), basis, bool(among_tiers)
@@ -57,8 +72,8 @@ def place(results: list[Result], slot: Slot, policy: Policy) -> list[Result]:
 
     order = ranks[:, ENSEMBLE].argsort().tolist()
     for upper, lower in pairwise(order):
-        is_clear = _is_clear(merit[upper], merit[lower]) and not model.head.may_be_chance
-        if tiers[upper] == tiers[lower] and not is_clear:
+        pair = results[upper].score, results[lower].score
+        if tiers[upper] == tiers[lower] and not _is_clear(*pair, merit[upper] - merit[lower]):
             _too_close(placements[upper], results[lower], placements[lower].rank)
             _too_close(placements[lower], results[upper], placements[upper].rank)
     return [results[index] for index in order]
@@ -95,9 +110,13 @@ def _with_ensemble(score: Score) -> Array:
     return np.append(np.float32(score.value), score.outputs)
 
 
-def _stacked(scores: list[Score]) -> Array:
-    row = np.dtype((np.float32, 1 + len(scores[0].outputs)))
-    return np.fromiter(map(_with_ensemble, scores), row, len(scores))
+def _stacked(scores: list[Score | None]) -> Array:
+    members = next((len(score.outputs) for score in scores if score), 1)
+    stacked = np.full((len(scores), 1 + members), NO_SCORE, np.float32)
+    for row, score in enumerate(scores):
+        if score:
+            stacked[row] = _with_ensemble(score)
+    return stacked
 
 
 def _early_percentiles(results: list[Result], is_high_quality: Array, card: Card) -> Array | None:
@@ -109,7 +128,8 @@ def _early_percentiles(results: list[Result], is_high_quality: Array, card: Card
     early = np.full(is_high_quality.shape, UNKNOWN_PERCENTILE)
     for index, result in enumerate(results):
         if scores := [result.scores[slot] for slot in slots if slot in result.scores]:
-            early[index] = np.mean([_percentiles(score) for score in scores], axis=0)
+            percentiles = [each.model.head.percentile_of(_with_ensemble(each)) for each in scores]
+            early[index] = np.mean(percentiles, axis=0)
     return early
 
 
@@ -126,12 +146,6 @@ def _reordering_slots(group: list[Result], card: Card) -> list[Slot]:
     return [slot for slot in slots if all(has(result, slot) for result in group)]
 
 
-def _percentiles(score: Score) -> Array:
-    """[1 + members]: where the scores lie in the model's training population, from 0 to 1."""
-    steps = score.model.head.percentiles or [0, 1]
-    return np.asarray(np.interp(_with_ensemble(score), steps, np.linspace(0, 1, len(steps))))
-
-
 def _basis(count: int, early_scores_reorder: bool, is_high_quality: bool) -> Basis:
     if count == 1:
         return Basis.ONLY_ONE
@@ -140,10 +154,19 @@ def _basis(count: int, early_scores_reorder: bool, is_high_quality: bool) -> Bas
     return Basis.EARLY_SCORES if is_high_quality else Basis.BELOW_THRESHOLD
 
 
-def _is_clear(upper: Array, lower: Array) -> bool:
-    """Whether one embryo's merits, [1 + members], lie clearly above the other's."""
-    members_agree = (upper[MEMBERS] > lower[MEMBERS]).mean() >= AGREEMENT
-    return bool(members_agree and upper[ENSEMBLE] - lower[ENSEMBLE] >= SMALLEST_GAP)
+def _is_clear(upper: Score | None, lower: Score | None, gaps: Array) -> bool:
+    """Whether one embryo lies clearly above the other. `gaps` is of their merits, [1 + members]."""
+    if upper is None or lower is None or (gaps[MEMBERS] > 0).mean() < AGREEMENT:
+        return False
+    head = upper.model.head
+    if head.is_estimate:
+        # Its order rests on the published evidence, and not on the cases that it was tested on.
+        return _log_odds(upper.value) - _log_odds(lower.value) >= SMALLEST_GAP_OF_ESTIMATES
+    return bool(gaps[ENSEMBLE] >= SMALLEST_GAP) and not head.may_be_chance
+
+
+def _log_odds(score: float) -> float:
+    return math.log(score / (1 - score))
 
 
 def _too_close(placement: Placement, neighbour: Result, neighbours_rank: int) -> None:

@@ -15,6 +15,8 @@ from embryo_core.scoring.flags import (
     AwaitsResult,
     Flag,
     InDoubt,
+    Overdue,
+    UnusedPicture,
     UnusualPronuclei,
     WasSetApart,
 )
@@ -53,16 +55,25 @@ def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Re
         result.flags += _flags_of_record(result)
 
     not_excluded = [result for result in cohort if result.exclusion is None]
-    slot = models.ranked_slot or _slot_to_rank_by(not_excluded or cohort)
+    slot = models.ranked_slot or _slot_to_rank_by(not_excluded or cohort, models)
     for result in cohort:
         result.ranked_by = slot
         result.refusal = None if result.score else _refusal(result, models)
+        if result.score and result.main and not any(each.is_usable for each in result.analyses):
+            # Its grade has placed it, so nothing else would say that its picture is unusable.
+            result.flags.append(UnusedPicture(result.main))
 
     # Ties go by name, so that the order does not depend on that of the files.
-    in_choice = sorted((result for result in not_excluded if result.score), key=_by_name)
-    ranked = place(in_choice, slot, policy) if in_choice else []
+    in_choice = [result for result in not_excluded if _has_a_place(result, policy)]
+    ranked = place(sorted(in_choice, key=_by_name), policy) if in_choice else []
     others = [result for result in cohort if result.placement is None]
     return ranked + sorted(others, key=lambda result: (bool(result.refusal), _by_name(result)))
+
+
+def _has_a_place(result: Result, policy: Policy) -> bool:
+    """Its PGT result, or its being no blastocyst when it should be, says enough with no score."""
+    is_above_untested = policy.tier_of(result.embryo) < policy.tiers[Genetics.UNTESTED]
+    return bool(result.score) or is_above_untested or result.is_overdue
 
 
 def _by_name(result: Result) -> list[tuple[int, str]]:
@@ -80,6 +91,8 @@ def _flags_of_record(result: Result) -> Iterator[Flag]:
     pronuclei = number(result.embryo.facts, "pronuclei")
     if pronuclei is not None and pronuclei != NORMAL_PRONUCLEI and pronuclei < TOO_MANY_PRONUCLEI:
         yield UnusualPronuclei(pronuclei)
+    if result.is_overdue:
+        yield Overdue(result.development.moment, result.development.day or 0)
     yield from (InDoubt(doubt.text) for doubt in result.embryo.doubts)
 
 
@@ -91,7 +104,17 @@ def _why_barred(embryo: Embryo, policy: Policy) -> Exclusion | None:
     return Exclusion.HELD if unread.holds(embryo.facts) else None
 
 
-def _slot_to_rank_by(cohort: Sequence[Result]) -> Slot:
+def _slot_to_rank_by(cohort: Sequence[Result], models: ActiveModels) -> Slot:
+    """The estimate, unless the lab has a model of its own for the cohort's pictures."""
+    slot = _picture_slot(cohort)
+    scores = [result.scores[slot] for result in cohort if slot in result.scores]
+    if scores and not scores[0].model.bundle.is_starter:
+        return slot
+    fusion = models.get(cohort[0].species, Slot.FUSION)
+    return Slot.FUSION if fusion and fusion.head.is_estimate else slot
+
+
+def _picture_slot(cohort: Sequence[Result]) -> Slot:
     """The blastocyst once there is one. Before that, the latest moment that most embryos share."""
 
     def scored(slot: Slot) -> int:
@@ -106,13 +129,16 @@ def _refusal(result: Result, models: ActiveModels) -> Refusal:
     main = result.main
     if main and main.fault:
         return Refusal.UNUSABLE_PICTURE
-    if result.ranked_by not in MOMENT_SLOTS:
+    ranking = models.get(result.species, result.ranked_by)
+    by_estimate = bool(ranking and ranking.head.is_estimate)
+    if result.ranked_by not in MOMENT_SLOTS and not by_estimate:
         return Refusal.LACKS_INPUTS
     if main is None:
-        return _why_no_picture(result, models)
+        why = _why_no_picture(result, models)
+        return Refusal.NO_PICTURE_OR_GRADE if by_estimate and why is Refusal.NO_PICTURE else why
     if models.get(result.species, Slot.of(main.picture.moment)) is None:
         return Refusal.NO_MODEL
-    return Refusal.OTHER_MOMENT
+    return Refusal.LACKS_INPUTS if by_estimate else Refusal.OTHER_MOMENT
 
 
 def _why_no_picture(result: Result, models: ActiveModels) -> Refusal:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo_core.common.arrays import Array
+from embryo_core.intake.matching.names import read_name
 from embryo_core.models.bundle import Model
-from embryo_core.records.columns import Value
+from embryo_core.records.columns import Facts, Value
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.genetics import genetics
 from embryo_core.records.words import Genetics, Moment, Slot, Species
 from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.development import Development, development
 from embryo_core.scoring.examination import Examination
 from embryo_core.scoring.flags import Flag
 
@@ -52,6 +54,7 @@ class Refusal(Enum):
     """Why an embryo has no score of the kind that its cohort is ranked by."""
 
     NO_PICTURE = auto()
+    NO_PICTURE_OR_GRADE = auto()
     PICTURE_NOT_FOUND = auto()
     """Its row names a picture that did not come."""
     UNUSABLE_PICTURE = auto()
@@ -75,6 +78,8 @@ class Basis(Enum):
     """It is a high-quality blastocyst, and those are ordered by their early scores."""
     BELOW_THRESHOLD = auto()
     """By its score, after the high-quality blastocysts."""
+    NO_SCORE = auto()
+    """It is euploid or overdue, which gives it a place with no score."""
 
 
 class Spread(NamedTuple):
@@ -155,6 +160,36 @@ class Result:
     def species(self) -> Species:
         return self.embryo.species_or_human
 
+    @cached_property
+    def facts(self) -> Facts:
+        """Without a grade that stands in a picture's path. That is a label to test models by."""
+        labels: set[tuple[str, Value]] = set()
+        for picture in self.embryo.pictures:
+            labels.update(read_name(picture.file).facts.items())
+        return {
+            name: fact for name, fact in self.embryo.facts.items() if (name, fact) not in labels
+        }
+
+    @property
+    def latest(self) -> PictureAnalysis | None:
+        """The picture of its latest moment, if that is usable."""
+        analysis = next(reversed(self.shown.values()), None)
+        return analysis if analysis and analysis.is_usable else None
+
+    @cached_property
+    def development(self) -> Development:
+        return development(self.embryo, self.facts, self.latest)
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.species is Species.HUMAN and self.development.is_overdue
+
+    @property
+    def picture_score(self) -> Score | None:
+        """Of the picture that shows the embryo as far as it is known to have come."""
+        moment = self.latest.picture.moment if self.latest else None
+        return self.scores.get(Slot.of(moment)) if moment is self.development.moment else None
+
     @property
     def score(self) -> Score | None:
         """The one that its cohort is ranked by."""
@@ -188,6 +223,6 @@ class Result:
 
     @property
     def status(self) -> Status:
-        if self.refusal:
+        if self.refusal and not self.placement:
             return Status.REFUSED
-        return Status.FLAGGED if self.flags or self.exclusion else Status.OK
+        return Status.FLAGGED if self.flags or self.exclusion or self.refusal else Status.OK

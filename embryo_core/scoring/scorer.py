@@ -10,12 +10,13 @@ from embryo_core.common.progress import Progress, unwatched
 from embryo_core.imaging.fingerprints import same_pictures
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Model
-from embryo_core.models.inputs import FACTORS, Framing, Input
+from embryo_core.models.inputs import FACTORS, PREDICTORS, Framing, Input, ModelInput
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import factor_values, has_factors
 from embryo_core.records.words import Moment, Slot, Species
 from embryo_core.scoring.examination import CHUNK, Examination, Needs, PictureCache, examine
 from embryo_core.scoring.flags import SharedPicture, flags_of
+from embryo_core.scoring.predictors import predictor_features
 from embryo_core.scoring.results import Result, Score
 
 # Each picture is compared with this many neighbours for likeness, and with all for sameness.
@@ -31,7 +32,7 @@ def score_embryos(
     """Score each embryo with every model that its pictures and facts allow."""
     shown_framings = {species: models.shown_framings(species) for species in Species}
     results = []
-    for examinations in examine(embryos, needs_of(models), cache, progress):
+    for examinations in examine_for(models, embryos, cache, progress):
         chunk = [
             _result(examination, shown_framings[examination.embryo.species_or_human])
             for examination in examinations
@@ -46,6 +47,13 @@ def score_embryos(
         results += chunk
     _flag_shared_pictures(results)
     return results
+
+
+def examine_for(
+    models: ActiveModels, embryos: Sequence[Embryo], cache: PictureCache | None, progress: Progress
+) -> Iterator[list[Examination]]:
+    """The slow part of scoring."""
+    return examine(embryos, needs_of(models), cache, progress, learned=models.learned_stages())
 
 
 def needs_of(models: ActiveModels) -> Needs:
@@ -68,6 +76,8 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
     inputs: dict[Input, Array] = {}
     if model.head.uses_factors and has_factors(result.embryo.facts):
         inputs[FACTORS] = np.array(factor_values(result.embryo.facts), np.float32)
+    if model.head.is_estimate and (features := predictor_features(result)) is not None:
+        inputs[PREDICTORS] = features
     for fed, framing in model.framings.items():
         analysis = result.examination.chosen(framing)
         if analysis and fed.encoder in analysis.features:
@@ -77,7 +87,7 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
 
 def can_score(slot: str, wanted: Collection[Input], present: Collection[Input]) -> bool:
     """Stacking copes with missing moments, and fusion with missing factors."""
-    pictures = [fed for fed in wanted if fed != FACTORS]
+    pictures = [fed for fed in wanted if isinstance(fed, ModelInput)]
     if slot == Slot.STACKED or not pictures:
         return bool(present)
     return all(fed in present for fed in pictures)

@@ -25,6 +25,7 @@ class Action(StrEnum):
     RESTORED = "restored"
     TRAINED = "trained"
     ACTIVATED = "activated"
+    SWITCHED_OFF = "switched off"
     ROLLED_BACK = "rolled back"
     ADDED_USER = "added user"
     REMOVED_USER = "removed user"

@@ -3,7 +3,8 @@
 import json
 from typing import TYPE_CHECKING, NamedTuple
 
-from embryo_core.models.bundle import Bundle
+from embryo_core.common import paths
+from embryo_core.models.bundle import STARTERS_PREDICTIONS, Bundle
 from embryo_core.models.figures import Figures, Frozen, Rounded, ScoreFigures
 from embryo_core.records.columns import number
 from embryo_core.records.grades import mean_grade
@@ -113,7 +114,7 @@ def prediction_table(workspace: Workspace, user: User, trial: Trial) -> "pd.Data
     import pandas as pd
 
     require(user, Right.RESEARCH)
-    by_slot = predictions.table(workspace, trial).pivot(
+    by_slot = _predictions(workspace, trial).pivot(
         index=["embryo", "patient", "label"], columns="slot", values="score"
     )
     table = by_slot.reset_index(["patient", "label"])
@@ -138,9 +139,22 @@ def past_scores(workspace: Workspace, user: User, models: dict[Slot, str]) -> "p
     first, second = (
         _labelled_scores(workspace, Trial(model), slot) for slot, model in models.items()
     )
-    return first.join(second.drop(columns="label"), how="inner")
+    both = first.join(second.drop(columns="label"), how="inner")
+    # Two starters number their embryos alike, and share none.
+    return both if len(set(models.values())) == 1 else both[both.index > 0]
+
+
+def _predictions(workspace: Workspace, trial: Trial, slot: Slot | None = None) -> "pd.DataFrame":
+    """A starter brings its own. Their embryos are numbered below 0, apart from any stored one."""
+    import pandas as pd
+
+    shipped = paths.shipped("models_store") / trial.model / STARTERS_PREDICTIONS
+    if trial.dataset != OUT_OF_FOLD or not shipped.is_file():
+        return predictions.table(workspace, trial, slot)
+    table = pd.read_csv(shipped)
+    return table[table["slot"] == slot] if slot else table
 
 
 def _labelled_scores(workspace: Workspace, trial: Trial, slot: Slot) -> "pd.DataFrame":
-    table = predictions.table(workspace, trial, slot).set_index("embryo")
+    table = _predictions(workspace, trial, slot).set_index("embryo")
     return table[["label", "score"]].rename(columns={"score": str(slot)})

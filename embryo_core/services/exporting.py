@@ -24,6 +24,7 @@ ONLY_IF_USED = (
     *OF_PATIENT,
     "pgt_detail",
     "iets_stage",
+    "day3_fragments",
     "pregnancy_test",
     "heartbeats",
     "pregnancy_loss",

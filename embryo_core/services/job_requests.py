@@ -39,6 +39,7 @@ class TrainingJob(JobRequest):
 
     dataset: str
     settings: Settings
+    activates: bool = False
 
 
 class StudyJob(JobRequest, StudyPlan):

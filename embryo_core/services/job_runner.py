@@ -77,6 +77,8 @@ def _do(
             from embryo_core.services.training import train
 
             train(workspace, user, request.dataset, request.settings, progress)
+            if request.activates:
+                registry.activate(workspace, user, request.settings.name)
         case EvaluationJob():
             from embryo_core.services.evaluating import evaluate
 

@@ -1,10 +1,11 @@
 """Models in and out of a workspace."""
 
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
-from embryo_core.common.files import File
+from embryo_core.common.files import UNREADABLE, File
 from embryo_core.models import archive
 from embryo_core.models.bundle import CARD, Bundle, Contents
 from embryo_core.models.standalone import standalone
@@ -44,20 +45,23 @@ def import_model(
     user: User,
     source: File | Path,
     name: str | None = None,
-    weights: Path | None = None,
+    weights: File | Path | None = None,
 ) -> ImportedModels:
-    """Store, inactive, an exported ZIP, a bundle's folder, or a copy of eMLife with `weights`."""
+    """Store, inactive, an exported ZIP, a bundle's folder, or eMLife with its `weights`."""
     require(user, Right.RESEARCH)
     if name:
         check_model_name(name)
     notes: list[str] = []
-    if isinstance(source, Path) and source.is_dir() and not (source / CARD).is_file():
+    if isinstance(source, Path) and not source.is_dir():
+        source = File.on_disk(source)
+    if _is_emlife(source):
         from embryo_core.training import emlife
 
-        converted = emlife.convert(source, weights, name or EMLIFE_FAMILY)
-        found, notes = converted.bundles, converted.notes
+        found, notes = emlife.convert_given(source, weights, name or EMLIFE_FAMILY)
+    elif isinstance(source, File):
+        found = [_renamed(archive.unpack(source), name)]
     else:
-        found = [_renamed(_read(source), name)]
+        found = [_renamed(archive.read_folder(source), name)]
     for contents in found:
         contents.card.check_usable()
     with workspace.writing():
@@ -66,10 +70,15 @@ def import_model(
         )
 
 
-def _read(source: File | Path) -> Contents:
-    if isinstance(source, File):
-        return archive.unpack(source)
-    return archive.read_folder(source) if source.is_dir() else archive.unpack(File.on_disk(source))
+def _is_emlife(source: File | Path) -> bool:
+    """A folder that is no bundle is taken for it, and so is a ZIP of Keras' files."""
+    if isinstance(source, Path):
+        return not (source / CARD).is_file()
+    try:
+        with source.open() as opened:
+            return any(name.endswith(".h5") for name in zipfile.ZipFile(opened).namelist())
+    except UNREADABLE:
+        return False
 
 
 def _renamed(contents: Contents, name: str | None) -> Contents:

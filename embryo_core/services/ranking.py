@@ -10,11 +10,11 @@ from embryo_core.models.active import ActiveModels
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
 from embryo_core.records.transfer_rows import give_transfers
-from embryo_core.scoring.examination import CHUNK, examine, pictures_to_do
+from embryo_core.scoring.examination import CHUNK, pictures_to_do
 from embryo_core.scoring.flags import SharedPicture
 from embryo_core.scoring.ranking import rank_cohorts
 from embryo_core.scoring.results import Result
-from embryo_core.scoring.scorer import needs_of, score_embryos
+from embryo_core.scoring.scorer import examine_for, needs_of, score_embryos
 from embryo_core.services import batches, datasets, policies
 from embryo_core.services.access import require
 from embryo_core.storage import embryos as stored_embryos
@@ -116,7 +116,7 @@ def prepare(
     embryos = stored_embryos.by_ids(workspace, embryo_ids)
     cache = StoredCache(workspace)
     add_events(embryos, models, cache, progress)
-    for _chunk in examine(embryos, needs_of(models), cache, progress):
+    for _chunk in examine_for(models, embryos, cache, progress):
         pass
 
 

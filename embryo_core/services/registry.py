@@ -6,7 +6,8 @@ from embryo_core.models.bundle import Bundle, Contents, starters
 from embryo_core.records.roles import Right, User
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.demo_workspace import is_demo
-from embryo_core.storage import bundles
+from embryo_core.storage import bundles, preferences
+from embryo_core.storage.preferences import Preference
 from embryo_core.storage.workspace import Workspace
 
 
@@ -41,11 +42,17 @@ def activations(workspace: Workspace | None) -> list[str]:
     return bundles.activations(workspace) if workspace else []
 
 
+def switched_off(workspace: Workspace | None) -> set[str]:
+    """The models' names."""
+    return set(preferences.get(workspace, Preference.SWITCHED_OFF, [])) if workspace else set()
+
+
 def active_models(workspace: Workspace | None, instead: str | None = None) -> ActiveModels:
     """The starters under each activation in turn or, with `instead`, under the model named."""
     by_name = {bundle.name: bundle for bundle in all_models(workspace)}
     activated = [by_name[name] for name in activations(workspace)]
-    active = ActiveModels.of([*starters(), *activated])
+    off = switched_off(workspace)
+    active = ActiveModels.of(each for each in [*starters(), *activated] if each.name not in off)
     return active.instead(find(workspace, instead)) if instead is not None else active
 
 
@@ -76,9 +83,27 @@ def activate(workspace: Workspace, user: User, name: str) -> Bundle:
     bundle = find(workspace, name)
     bundle.card.check_usable()
     with workspace.writing():
-        bundles.add_activation(workspace, bundle.name)
+        was_off = bundle.name in switched_off(workspace)
+        _keep_switched_off(workspace, switched_off(workspace) - {bundle.name})
+        # A starter that is switched on again goes back under the lab's own models.
+        if not (was_off and bundle.is_starter):
+            bundles.add_activation(workspace, bundle.name)
         log(workspace, user, Action.ACTIVATED, f"model {bundle.name}")
     return bundle
+
+
+def switch_off(workspace: Workspace, user: User, name: str) -> Bundle:
+    """Score with the model no longer, until it is activated again. Those under it take over."""
+    require(user, Right.RESEARCH)
+    bundle = find(workspace, name)
+    with workspace.writing():
+        _keep_switched_off(workspace, switched_off(workspace) | {bundle.name})
+        log(workspace, user, Action.SWITCHED_OFF, f"model {bundle.name}")
+    return bundle
+
+
+def _keep_switched_off(workspace: Workspace, names: set[str]) -> None:
+    preferences.put(workspace, Preference.SWITCHED_OFF, sorted(names))
 
 
 def roll_back(workspace: Workspace, user: User) -> str:

@@ -29,7 +29,7 @@ def train(
     """Train and store a model, inactive."""
     require(user, Right.RESEARCH)
     registry.check_name_is_free(workspace, settings.name)
-    if settings.plan.uses_pictures:
+    if settings.plan.needs_events:
         embryos = datasets.members_with_events(workspace, user, dataset, progress.progress)
     else:
         embryos = datasets.members(workspace, user, dataset)

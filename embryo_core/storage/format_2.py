@@ -28,6 +28,7 @@ NEW_COLUMNS = (
     "lost_to_follow_up",
     "pgt_detail",
     "iets_stage",
+    "day3_fragments",
 )
 
 

@@ -13,6 +13,8 @@ class Preference(StrEnum):
     UPLOAD = "upload"
     TIERS = "tiers"
     THRESHOLDS = "thresholds"
+    SWITCHED_OFF = "switched_off"
+    """The names of models."""
     SIMULATED = "simulated"
     """Whether this is the demo's workspace."""
     DEMO_BUILT = "built"

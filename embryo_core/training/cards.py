@@ -17,6 +17,7 @@ from embryo_core.records.words import EARLY_MOMENTS, MOMENT_SLOTS, Comparator, M
 from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.labels import find_column
 from embryo_core.training.data.selection import Selection
+from embryo_core.training.estimators.evidence import cited_effects
 from embryo_core.training.estimators.fitting import Purpose
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.scope import scope_of
@@ -76,6 +77,7 @@ def write_card(
         comparisons=comparisons,
         scope=scope_of(embryos, settings.moment_offsets[Moment.BLASTOCYST]),
         caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND)),
+        sources=cited_effects() if settings.plan.recalibrates else {},
         **input_record(DEFAULT_PREPROCESSING.name, settings.encoders),
         **_wording(embryos, settings)._asdict(),
         **_high_quality(validated, cases)._asdict(),
@@ -121,7 +123,9 @@ def _wording(embryos: Sequence[Embryo], settings: Settings) -> _Wording:
     if column == LIVE_BIRTH:
         return _Wording(
             target=column,
-            score_name="Live-birth score",
+            score_name="Recalibrated estimate"
+            if settings.plan.recalibrates
+            else "Live-birth score",
             predicts="Live birth",
             population="transferred embryos with a known outcome",
         )

@@ -1,5 +1,7 @@
 """Convert a user's own copy of the heads of Mapstone et al. 2024 (github.com/CMapstone/eMLife)."""
 
+import tempfile
+import zipfile
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -8,8 +10,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from embryo_core.common import limits
 from embryo_core.common.errors import UserError
-from embryo_core.common.files import digest_of
+from embryo_core.common.files import UNREADABLE, File, digest_of
 from embryo_core.models.bundle import Contents
 from embryo_core.models.card import LIVE_BIRTH, Card, Head
 from embryo_core.models.inputs import ModelInput, input_record
@@ -66,6 +69,42 @@ class PublishedModel(nn.Module):
         return torch.sigmoid(self.layers(pixels / 127.5 - 1))
 
 
+def convert_given(source: File | Path, weights: File | Path | None, family: str) -> Conversion:
+    """As `convert`, for a folder or a ZIP of it, and for weights that may have been uploaded."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if isinstance(source, File):
+            source = _unpacked(source, Path(scratch, "eMLife"))
+        if isinstance(weights, File):
+            Path(scratch, WEIGHTS).write_bytes(weights.read(limits.BUNDLE_BYTES))
+            weights = Path(scratch, WEIGHTS)
+        return convert(source, weights, family)
+
+
+def _unpacked(file: File, folder: Path) -> Path:
+    """Only the files that are wanted, and each under our name for it, never the ZIP's."""
+    wanted = [WEIGHTS, STAGE_MODEL]
+    for name in FOLDERS.values():
+        wanted += [f"models/{name}/model{number}.h5" for number in range(MEMBERS)]
+    try:
+        archive = zipfile.ZipFile(file.open())
+        entries = {
+            place: entry
+            for entry in archive.infolist()
+            for place in wanted
+            if f"/{entry.filename}".endswith(f"/{place.removeprefix('models/')}")
+        }
+        if sum(entry.file_size for entry in entries.values()) > limits.BUNDLE_BYTES:
+            raise UserError(f"{file.name} unpacks to more than eMLife does.")
+        for place, entry in entries.items():
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            (folder / place).write_bytes(archive.read(entry))
+    except UNREADABLE as error:
+        raise UserError(f"{file.name} is damaged.") from error
+    if not (folder / "models" / FOLDERS[Moment.BLASTOCYST]).is_dir():
+        raise UserError(f"{file.name} is neither an exported model nor a copy of eMLife.")
+    return folder
+
+
 def convert(folder: Path, weights: Path | None, family: str) -> Conversion:
     """Bundles named `<family>-<moment>`. `weights` is Keras' MobileNetV2, if it lies elsewhere."""
     models = _find_models(folder)
@@ -101,8 +140,8 @@ def _find_weights(folder: Path, given: Path | None) -> Path:
         found = _first_file(folder / WEIGHTS, Path.home() / ".keras/models" / WEIGHTS)
     if found is None:
         raise UserError(
-            f"eMLife needs Keras' own MobileNetV2 weights. Download {WEIGHTS_URL} and give it as"
-            " --weights."
+            f"eMLife needs Keras' own MobileNetV2 weights. Download {WEIGHTS_URL} and give it too,"
+            " on the page or as --weights."
         )
     return found
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import h5py
 import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
-
-from embryo_core.common.errors import UserError
 
 # Far more than any layer that is read here has.
 MOST_WEIGHTS = 5_000_000
@@ -40,14 +39,14 @@ class Dense(NamedTuple):
 
 def read_dense(path: Path) -> Dense:
     """A saved model's first dense layer."""
-    with _open(path) as file:
+    with h5py.File(path, "r") as file:
         layer = file["model_weights"][FIRST_DENSE_LAYER][FIRST_DENSE_LAYER]
         return Dense(_tensor(layer["kernel:0"]).T, _tensor(layer["bias:0"]))
 
 
 def read_activation(path: Path) -> str | None:
     """Keras' name for the activation of a saved model's first dense layer."""
-    with _open(path) as file:
+    with h5py.File(path, "r") as file:
         model = json.loads(file.attrs["model_config"])
     layers = {layer["name"]: layer for layer in _layer_configs(model)}
     activation: str | None = layers[FIRST_DENSE_LAYER].get("activation")
@@ -65,7 +64,7 @@ def read_mobilenet(path: Path) -> nn.Module:
     modules = [
         module for module in network.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)
     ]
-    with _open(path) as file:
+    with h5py.File(path, "r") as file:
         root = file.get("model_weights", file)
         layers = [_weights_by_name(root[name]) for name in root.attrs["layer_names"]]
         with_weights = [weights for weights in layers if weights]
@@ -99,16 +98,6 @@ def _layer_configs(model: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield model["config"]
     for layer in model["config"].get("layers", ()):
         yield from _layer_configs(layer)
-
-
-def _open(path: Path) -> Any:
-    try:
-        import h5py
-    except ImportError as error:
-        raise UserError(
-            'Converting eMLife needs h5py. In the clone, run: pip install ".[emlife]"'
-        ) from error
-    return h5py.File(path, "r")
 
 
 def _tensor(dataset: Any) -> Tensor:

@@ -16,13 +16,14 @@ from pydantic import (
 
 from embryo_core.common.errors import UserError
 from embryo_core.models.card import LIVE_BIRTH, NAME, Card
+from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.figures import Frozen
 from embryo_core.records.columns import TIMINGS
 from embryo_core.records.time_lapse import LAST_FRAME, PAPER_OFFSETS, Offset
 from embryo_core.records.words import Moment, Species
 from embryo_core.training.recipes.table import LARGE_BACKBONES, RECIPES, Recipe
 
-TRAINING_BACKBONES = ("dinov2", "mobilenetv2")
+TRAINING_BACKBONES = (DEFAULT_ENCODER, "dinov2", "mobilenetv2")
 TRANSFER_UNITS = (100, 320, 640, 960)
 SMALL_CNN_ENCODER = "grey50"
 OFFSET_EVENTS = (*TIMINGS, LAST_FRAME)
@@ -102,7 +103,7 @@ class Settings(_UserChoices):
     """A recipe and its options. Each has the name of the command's option.
 
     >>> Settings(recipe="fusion").changed(picture_branch="backbone").encoders
-    ['dinov2']
+    ['dinov2_int8']
     """
 
     recipe: str = "viability"
@@ -114,7 +115,7 @@ class Settings(_UserChoices):
     """Empty means all that have enough pictures, or for most recipes the latest of them."""
     species: Species | None = None
     """None means the commonest in the dataset."""
-    backbone: str = "dinov2"
+    backbone: str = DEFAULT_ENCODER
     folds: int = 5
     repeats: int | None = None
     """Heads in each fold or rounds of folds, as the recipe has it."""
@@ -216,6 +217,8 @@ class Settings(_UserChoices):
             raise UserError(
                 f"Use {FEWEST_FOLDS} to {MOST_FOLDS} folds and 1 to {MOST_REPEATS} repeats."
             )
+        if self.plan.recalibrates and (self.target != LIVE_BIRTH or self.species is Species.BOVINE):
+            raise UserError("The published estimate is of human live births, and of nothing else.")
         l2_fits = self.l2 is None or 0 < self.l2 < math.inf
         if not (0 <= self.seed < SEED_LIMIT and l2_fits):
             raise UserError("The seed is a whole number from 0 up, and L2 is above 0.")

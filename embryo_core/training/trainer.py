@@ -10,8 +10,9 @@ from embryo_core.evaluation.predictions import Prediction
 from embryo_core.models.bundle import Contents
 from embryo_core.models.card import Head
 from embryo_core.models.figures import Figures
+from embryo_core.models.inputs import ModelInput
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.words import Slot
+from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.examination import PictureCache
 from embryo_core.training.cards import write_card
 from embryo_core.training.data.cases import Cases
@@ -84,7 +85,14 @@ def _head(slot: Slot, validated: Validated, cases: Cases, onnx: bytes) -> Head:
         figures=figures,
         percentiles=percentiles,
         curve=out_of_fold.mean_curve(),
+        stages=_stages(validated, cases),
     )
+
+
+def _stages(validated: Validated, cases: Cases) -> list[Moment]:
+    """Of the latest picture that the head takes."""
+    moments = [fed.moment for fed in validated.ensemble.inputs if isinstance(fed, ModelInput)]
+    return cases.stages.get(moments[-1], []) if moments and moments[-1] else []
 
 
 def _predictions(

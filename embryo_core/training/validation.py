@@ -22,7 +22,7 @@ from embryo_core.training import recipes
 from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.folds import deal
 from embryo_core.training.ensemble import Ensemble
-from embryo_core.training.estimators.calibration import calibrate
+from embryo_core.training.estimators.calibration import Scores, calibrate
 from embryo_core.training.estimators.fitting import Fit, Fitted, Heads, Purpose, Run, predict
 from embryo_core.training.estimators.joint import DirectInput, fit_joint
 from embryo_core.training.out_of_fold import FoldResult, OutOfFold
@@ -88,7 +88,8 @@ def cross_validate(
         for purpose, fitted in heads.items():
             if purpose not in validated:
                 ensemble = Ensemble(has_classes=purpose in cases.classes)
-                validated[purpose] = Validated(OutOfFold(cases), ensemble, fitted.inner is not None)
+                is_calibrated = fitted.is_calibrated or fitted.inner is not None
+                validated[purpose] = Validated(OutOfFold(cases), ensemble, is_calibrated)
             head = _finished(purpose, fitted, training)
             if keep_models and _is_shipped(split, settings):
                 validated[purpose].ensemble.add(head.module, fitted.inputs)
@@ -147,6 +148,8 @@ class _FinishedHead(NamedTuple):
 def _finished(purpose: Purpose, fitted: Fitted, training: Cases) -> _FinishedHead:
     if purpose in training.classes:
         return _FinishedHead(purpose, fitted, fitted.module, math.nan)
+    if fitted.is_calibrated:
+        return _FinishedHead(purpose, fitted, Scores(fitted.module), float(training.labels.mean()))
     calibration = calibrate(fitted.module, fitted.inner, training.labels)
     return _FinishedHead(purpose, fitted, calibration.scores, calibration.cut_off)
 

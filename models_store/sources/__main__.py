@@ -4,13 +4,14 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from models_store.sources import picture_check, starters
+from models_store.sources import estimate, morphology, picture_check, starters, still_stages
 
 BUILDS: dict[str, Callable[[Path], None]] = {
     "picture_check": picture_check.build,
-    "human": starters.human,
+    "still_stages": still_stages.build,
+    "human": morphology.build,
     "bovine": starters.bovine,
-    "clinical": starters.clinical,
+    "clinical": estimate.build,
     "stages": starters.stages,
 }
 

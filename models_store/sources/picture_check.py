@@ -1,4 +1,4 @@
-"""Fit the check that tells an embryo from other things, and a blastocyst from earlier stages.
+"""Fit the check that tells an embryo from other things.
 
 It learns from permissively licensed pictures only, since every score passes through it. The
 Nantes frames and the Kromp pictures are kept out, to test it on.
@@ -37,11 +37,14 @@ SOURCES = (
     Source("cell_counts/*/[2-8]*", shows_blastocysts=False, variants=300),
     Source("cell_counts/*/1*", shows_blastocysts=False, variants=100),
     Source("hour_stamp/*.JPG", shows_blastocysts=False, variants=60),
+    Source("synthetic_stages/*_cell/*", shows_blastocysts=False, variants=150),
+    Source("synthetic_stages/morula/*", shows_blastocysts=False, variants=100),
+    Source("synthetic_stages/blastocyst/*", shows_blastocysts=True, variants=100),
 )
 SIMULATED_TRANSFERS = 16
 SIMULATION_SEED = 99
 # A picture must be at least this like one kind of embryo picture, by cosine.
-LEAST_LIKENESS = {"dinov2": 0.5, "mobilenetv2": 0.45}
+LEAST_LIKENESS = {"dinov2": 0.5, "dinov2_int8": 0.75, "mobilenetv2": 0.45}
 # scikit-learn's C.
 INVERSE_PENALTY = 50
 MOST_ITERATIONS = 1000
@@ -51,16 +54,17 @@ class Example(NamedTuple):
     picture: Outlined
     is_embryo: bool
     source: Source | None = None
-    """Only for a real embryo."""
+    """None for what is drawn or no embryo."""
 
 
 def build(data: Path) -> None:
-    """Write the weights of each checked encoder, for the default preprocessing."""
+    """Write the weights that a checked encoder lacks. Released models rely on the others."""
     examples = _examples(data)
     for encoder in CHECKED_ENCODERS:
         path = weights_path(encoder, DEFAULT_PREPROCESSING)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(path, **asdict(_fit(encoder, examples)))
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez(path, **asdict(_fit(encoder, examples)))
 
 
 def _examples(data: Path) -> list[Example]:
@@ -93,15 +97,12 @@ def _outlined(grey: Array) -> Outlined:
 
 def _fit(encoder: str, examples: list[Example]) -> PictureCheck:
     units = _unit_rows(np.array(list(in_parallel(partial(_embedding, encoder), examples))))
-    is_real = [example.source is not None for example in examples]
-    is_early = [not example.source.shows_blastocysts for example in examples if example.source]
     centres = [
         units[[example.source == source for example in examples]].mean(0) for source in SOURCES
     ]
     offsets = np.full(len(SOURCES), -LEAST_LIKENESS[encoder])
     return PictureCheck(
         embryo=_separating_line(units, [example.is_embryo for example in examples]),
-        early=_separating_line(units[is_real], is_early),
         typical=np.column_stack([_unit_rows(np.array(centres)), offsets]).astype(np.float32),
     )
 

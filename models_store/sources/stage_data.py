@@ -24,6 +24,7 @@ from embryo_core.training.data.stage_labels import (
 )
 from models_store.sources.stork import EARLY_BLASTOCYST, EXPANDED, expansion_of, stork, stork_a
 
+# On the int8 encoder it is right less often, and misses events in sparse recordings.
 STAGE_INPUT = picture_input(None, "dinov2")
 # For frames with no labels, or whose published ones lag the pictures.
 MODEL_LABELLED = Path(__file__).with_name("model_labelled_stages.csv")

@@ -139,7 +139,7 @@ def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clin
         page.context.close()
 
         page = visit(f"{server.url}/compare", wait=False)
-        expect(page.get_by_text("by the model human-morphology")).to_be_visible()
+        expect(page.get_by_text("by the model clinical-estimate")).to_be_visible()
         page.goto(f"{server.url}/train")
         page.get_by_role("link", name="Evaluate it").click(timeout=JOB_MILLISECONDS)
         wait_for_text(page, "ROC, with AUC and its 95% interval")

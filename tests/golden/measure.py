@@ -2,6 +2,7 @@
 
 `python -m tests.golden.measure` adds the values of a new encoder or starter to the JSON files.
 It never replaces one: a value that has moved means that released models now score differently.
+Those of a starter that was trained anew are deleted by hand first.
 """
 
 import json
@@ -15,7 +16,7 @@ from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import starters
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.records.words import Slot
+from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.analysis import PictureRequest, analyse
 from embryo_core.scoring.scorer import score_embryos
 
@@ -27,10 +28,12 @@ FACTS = {
     "two_cell.jpg": {"age": 33, "day": 4},
 }
 KEPT_FEATURES = 48
+# The most that a score moves when 8-bit rounding falls another way, as it does on another CPU.
+INT8_NOISE = 0.04
 
 
-def picture(name):
-    return Picture(File.on_disk(FOLDER / "pictures" / name))
+def picture(name, moment=Moment.BLASTOCYST):
+    return Picture(File.on_disk(FOLDER / "pictures" / name), moment, stated=True)
 
 
 def embeddings(encoder):
@@ -66,14 +69,13 @@ def scores(bundle):
 
 
 def _scored_outputs(bundle, head):
+    moment = head.slot.moment or Moment.BLASTOCYST
     embryos = [
-        Embryo(Key(embryo_id=name), [picture(name)], facts, bundle.card.species)
+        Embryo(Key(embryo_id=name), [picture(name, moment)], facts, bundle.card.species)
         for name, facts in FACTS.items()
     ]
-    return [
-        result.scores[head.slot].outputs
-        for result in score_embryos(embryos, ActiveModels.of([bundle]))
-    ]
+    models = ActiveModels.of(starters()).only(bundle)
+    return [result.scores[head.slot].outputs for result in score_embryos(embryos, models)]
 
 
 def _stage_outputs(bundle, head):

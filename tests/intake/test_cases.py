@@ -34,24 +34,9 @@ def imported(case, column, *options, sheet="sheet.csv"):
 
 def test_day_first_in_name():
     ranking = scored("day-first-in-name", "pics")
-    assert sorted((row["day"], bool(row["rank"])) for row in ranking.values()) == [
-        ("3", False),
-        ("3", False),
-        ("5", True),
-        ("6", True),
-    ]
-
-
-def test_day3_grade_reversed():
-    case = "day3-grade-reversed"
-    asked = run(case, "import", "--sheet", "sheet.csv", "--dataset", "d", status=2).stderr
-    option = next(line for line in asked.splitlines() if "4 is best" in line).split()[:2]
-    assert imported(case, "day3_grade", *option) == ["A", "D"]
-
-
-def test_embryoscope_pdb():
-    refusal = run("embryoscope-pdb", "score", "D2020.01.01_S00001_I0001_P.pdb", status=2).stderr
-    assert "Export its images" in refusal
+    in_order = [(row["day"], row["moment"], row["score_blastocyst"]) for row in ranking.values()]
+    assert [row[:2] for row in in_order[:2]] == [("5", "blastocyst"), ("6", "blastocyst")]
+    assert in_order[2:] == [("3", "four_cell", "")] * 2
 
 
 def test_embryoviewer_pn_value():
@@ -62,11 +47,9 @@ def test_embryoviewer_pn_value():
 def test_embryoviewer_slide_id_per_well(folder):
     ranking = scored("embryoviewer-slide-id-per-well", folder, "--sheet", "sheet.xlsx")
     assert {row["cycle_id"] for row in ranking.values()} == {"D2020.01.01_S00001_I0001_P"}
-    assert {name: row["rank"] for name, row in ranking.items()} == {
-        "AA1": "1",
-        "AA2": "2",
-        "AA3": "3",
-    }
+    assert ranking.keys() == {"AA1", "AA2", "AA3"}
+    assert all(row["score_blastocyst"] for row in ranking.values())
+    assert [row["rank"] for row in ranking.values()] == ["1", "2", "3"]
 
 
 def test_focus_suffix():

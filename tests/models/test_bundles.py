@@ -22,6 +22,7 @@ from embryo_core.services import (
     registry,
 )
 from embryo_core.storage.workspace import Workspace
+from tests.golden.measure import INT8_NOISE
 from tests.helpers import (
     ranked,
     zipped,
@@ -63,10 +64,10 @@ def test_one_onnx_file_goes_from_crop_to_score(workspace, data):
     )
     grey = decode(path.read_bytes())
     square = crop.cut(grey, locate(grey)[0], 154, margin=1.3).astype("float32")
-    ours = embryo_core.score(path)["score"][0]
+    ours = embryo_core.score(path)["score_blastocyst"][0]
     for turned in (square, np.rot90(square), square[::-1] / 2):
         (score,) = session.run(["score"], {"crop": np.ascontiguousarray(turned)})
-        assert score.item() == pytest.approx(ours, abs=1e-3)
+        assert score.item() == pytest.approx(ours, abs=INT8_NOISE)
 
 
 @pytest.mark.parametrize(
@@ -87,17 +88,17 @@ def test_an_unfit_bundle_is_refused(workspace, entries, changes, cause):
 
 def test_a_changed_head_is_refused(workspace, entries):
     with pytest.raises(UserError, match="does not match"):
-        imported(workspace, entries | {"clinical.onnx": entries["clinical.onnx"] + b"x"})
+        imported(workspace, entries | {"fusion.onnx": entries["fusion.onnx"] + b"x"})
 
 
 def test_a_head_cannot_read_another_file(workspace, entries):
-    model = onnx.load_from_string(entries["clinical.onnx"])
+    model = onnx.load_from_string(entries["fusion.onnx"])
     model.graph.initializer[0].external_data.add(key="location", value="embryo.db")
     head = json.loads(entries["card.json"])["heads"][0] | {
         "sha256": digest_of(model.SerializeToString())
     }
     with pytest.raises(UserError, match="self-contained"):
-        imported(workspace, entries | {"clinical.onnx": model.SerializeToString()}, heads=[head])
+        imported(workspace, entries | {"fusion.onnx": model.SerializeToString()}, heads=[head])
 
 
 def test_stray_entries_are_never_written(workspace, entries, tmp_path):
@@ -109,7 +110,7 @@ def test_activation_rolls_back_one_step(clinic_copy):
     registry.activate(clinic_copy, OWNER, "five")
     assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "five"
     registry.roll_back(clinic_copy, OWNER)
-    assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "human-morphology"
+    assert ranked(clinic_copy, "SIM-A")[0].score.model.card.name == "clinical-estimate"
 
 
 @pytest.mark.slow

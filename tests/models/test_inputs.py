@@ -8,7 +8,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.imaging.preprocessing import CROP_1, PREPROCESSINGS
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Contents, write_bundle
-from embryo_core.models.encoders import ENCODERS
+from embryo_core.models.encoders import DEFAULT_ENCODER, ENCODERS
 from embryo_core.models.inputs import input_record
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import OWNER
@@ -33,7 +33,7 @@ def wider_model(starter, monkeypatch):
     monkeypatch.setitem(PREPROCESSINGS, WIDER.name, WIDER)
     head = starter.card.head().model_copy(update={"slot": Slot.FUSION})
     changes = {"name": "wider", "main": Slot.FUSION, "heads": [head]}
-    card = starter.card.model_copy(update=changes | input_record(WIDER.name, ["dinov2"]))
+    card = starter.card.model_copy(update=changes | input_record(WIDER.name, [DEFAULT_ENCODER]))
     return Contents(card, {Slot.FUSION: starter.onnx(starter.card.head())})
 
 
@@ -47,8 +47,8 @@ def test_one_picture_is_scored_under_two_preprocessings_at_once(starter, wider_m
     wider = write_bundle(tmp_path, wider_model)
     together = scores(starter, wider)
     assert together == scores(starter) | scores(wider)
-    assert together[Slot.BLASTOCYST] == pytest.approx(GOLDEN_SCORE, abs=0.002)
-    assert abs(together[Slot.FUSION] - GOLDEN_SCORE) > 0.01
+    assert together[Slot.BLASTOCYST] == pytest.approx(GOLDEN_SCORE, abs=measure.INT8_NOISE)
+    assert together[Slot.FUSION] != together[Slot.BLASTOCYST]
 
 
 def test_the_cache_keeps_two_preprocessings_apart(workspace, wider_model):
@@ -59,22 +59,24 @@ def test_the_cache_keeps_two_preprocessings_apart(workspace, wider_model):
     for _visit in range(2):
         cached = ranked(workspace)[0].scores
         assert cached[Slot.FUSION].value == scores(wider)[Slot.FUSION]
-        assert cached[Slot.BLASTOCYST].value == pytest.approx(GOLDEN_SCORE, abs=0.002)
+        assert cached[Slot.BLASTOCYST].value == pytest.approx(GOLDEN_SCORE, abs=measure.INT8_NOISE)
 
 
-@pytest.mark.parametrize("change", [{"side": 168}, {"layers": (7, 11)}, {"spreads": True}])
+@pytest.mark.parametrize("change", [{"side": 168}, {"layers": (7, 11)}, {"is_int8": False}])
 def test_a_backbone_changed_under_its_name_is_refused(starter, monkeypatch, change):
-    encoder = ENCODERS["dinov2"]
+    encoder = ENCODERS[DEFAULT_ENCODER]
     changed = replace(encoder, backbone=replace(encoder.backbone, **change))
-    monkeypatch.setitem(ENCODERS, "dinov2", changed)
-    with pytest.raises(UserError, match=f"dinov2 with {next(iter(change))}"):
+    monkeypatch.setitem(ENCODERS, DEFAULT_ENCODER, changed)
+    with pytest.raises(UserError, match=f"{DEFAULT_ENCODER} with {next(iter(change))}"):
         scores(starter)
 
 
-@pytest.mark.parametrize("change", [{"scoring_views": 1}, {"precision": "float16"}])
+@pytest.mark.parametrize(
+    "change", [{"scoring_views": 2}, {"is_canonical": False}, {"precision": "float16"}]
+)
 def test_views_or_precision_changed_under_a_name_are_refused(starter, monkeypatch, change):
-    monkeypatch.setitem(ENCODERS, "dinov2", replace(ENCODERS["dinov2"], **change))
-    with pytest.raises(UserError, match=f"dinov2 with {next(iter(change))}"):
+    monkeypatch.setitem(ENCODERS, DEFAULT_ENCODER, replace(ENCODERS[DEFAULT_ENCODER], **change))
+    with pytest.raises(UserError, match=f"{DEFAULT_ENCODER} with {next(iter(change))}"):
         scores(starter)
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from embryo_core.records.words import Slot
 from embryo_core.reports.figures.cohort import contributions, scatter
+from embryo_core.reports.page_wording import effect_labels
 from tests.helpers import drawn, ranked, store
 
 
@@ -13,15 +14,16 @@ def result(workspace):
 
 
 def test_a_chart_shows_markup_as_text(result):
-    figure = scatter([result], Slot.BLASTOCYST, Slot.CLINICAL, None, None).figure
+    figure = scatter([result], Slot.BLASTOCYST, Slot.FUSION, None, None).figure
     assert figure.data[0].text == ("&lt;b&gt;0&lt;/b&gt;",)
 
 
 def test_the_threshold_is_drawn_on_the_blastocysts_axis_only(result):
-    figure = scatter([result], Slot.CLINICAL, Slot.BLASTOCYST, None, 0.7).figure
+    figure = scatter([result], Slot.FUSION, Slot.BLASTOCYST, None, 0.7).figure
     assert [(line.y0, line.y1) for line in figure.layout.shapes] == [(0.7, 0.7)]
 
 
 def test_the_factor_with_the_largest_effect_is_the_top_bar(result):
-    bars = contributions(result, {"age": -0.2, "day": 0.1}, "model").figure.data[0]
-    assert bars.y == ("Day: 5", "Age of egg provider: 36")
+    labels = effect_labels(result, result.score, ["age", "icm"])
+    bars = contributions(result, {labels["age"]: -0.2, labels["icm"]: 0.1}, "model").figure.data[0]
+    assert bars.y == ("Inner cell mass: A", "Age: 36")

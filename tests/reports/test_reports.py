@@ -49,13 +49,13 @@ def test_the_cohort_report_is_one_page_with_the_decision(workspace, size):
     (page,) = pages(cohort_report("Иванова 山田", results, history, simulated=False))
     assert all(
         part in page
-        for part in ("Иванова", "山田", "<b>1</b>", "**As agreed**", "human-morphology", NOTICE)
+        for part in ("Иванова", "山田", "<b>1</b>", "**As agreed**", "clinical-estimate", NOTICE)
     )
 
 
-def test_the_weak_clinical_estimate_stays_off_the_patients_report(workspace):
+def test_the_published_estimate_stays_off_the_patients_report(workspace):
     results = cohort_of(workspace, 2)
-    assert "Clinical estimate" in pages(cohort_report("P", results, [], False))[0]
+    assert "Published estimate" in pages(cohort_report("P", results, [], False))[0]
     (page,) = pages(patient_report("P", results, simulated=True))
     assert not any(part in page for part in ("%", "of 100", "estimate"))
     assert NOTICE in page and "Simulated" in page

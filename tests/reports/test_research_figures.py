@@ -112,7 +112,7 @@ def test_a_window_scan_has_a_figure_for_each_event_and_shows_the_papers_offset()
     scan = WindowsResult(n=30, target="live_birth", rows=rows, peaks=[peak], cavitating=[])
     assert [chart.title for chart in study_figures.windows(scan)] == ["Around t4", "Around t9"]
     (row,) = study_tables.peak_rows(scan)
-    assert (row["moment"], row["offset"], row["papers_offset"]) == ("Four cells + 14 h", 8, 14)
+    assert (row["moment"], row["offset"], row["papers_offset"]) == ("Cleavage", 8, 14)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +12,7 @@ from embryo_core.models.figures import ScoreFigures
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.words import MOMENT_SLOTS, Genetics
 from embryo_core.reports import reasons
-from embryo_core.reports.wording import disagreement, verdict
+from embryo_core.reports.wording import verdict
 from embryo_core.scoring.examination import Examination
 from embryo_core.scoring.policy import TIERS, Policy
 from embryo_core.scoring.ranking import rank_cohorts
@@ -28,7 +30,8 @@ def cohort(*embryos, helps=(), noise=0.0, interval=(0.6, 0.7)):
         result = Result(Examination(embryo))
         for slot in MOMENT_SLOTS:
             if slot in facts:
-                model = Model(Bundle(None, card), Head.model_construct(slot=slot, figures=figures))
+                head = Head.model_construct(slot=slot, inputs=[], figures=figures)
+                model = Model(Bundle(Path("m"), card), head)
                 result.scores[slot] = Score(model, facts[slot] + rng.normal(0, noise, 50))
         results.append(result)
     return results
@@ -118,9 +121,3 @@ def test_close_scores_and_a_model_at_chance_are_too_close_to_call():
 def test_each_cycle_has_its_own_ranks():
     results = cohort({"blastocyst": 0.2, "cycle": "a"}, {"blastocyst": 0.9, "cycle": "b"})
     assert [result.rank for result in rank(results)] == [1, 1]
-
-
-def test_disagreement_with_the_embryologist_is_pointed_out():
-    grades = [{"expansion": "4", "icm": grade, "te": grade} for grade in "CA"]
-    results = rank(cohort({"blastocyst": 0.9} | grades[0], {"blastocyst": 0.2} | grades[1]))
-    assert [bool(disagreement(result, results)) for result in results] == [False, True]

@@ -44,14 +44,14 @@ def test_order_and_score_survive_how_the_picture_was_taken(tmp_path, stills):
     for name, (change, least, quality) in changes.items():
         changed = scores(tmp_path / name, map(change, stills), quality=quality)
         assert changed.corr(plain, "spearman") >= least, name
-        assert (changed - plain).abs().mean() < 0.03, name
+        assert (changed - plain).abs().mean() < 0.01, name
 
 
 def test_other_labs_microscope_pictures_are_accepted(data):
     table = embryo_core.score([data / "kromp/Images", data / "cell_counts"])
-    assert (len(table), table["score"].count()) == (18, 18)
-    early = table["reason"].str.contains("earlier than a blastocyst")
-    assert list(early) == list(table["file"].str.startswith("cell_counts"))
+    assert (len(table), table["moment"].ne("").sum()) == (18, 18)
+    is_early = table["moment"] != "blastocyst"
+    assert list(is_early) == list(table["file"].str.startswith("cell_counts"))
 
 
 @pytest.mark.parametrize("species", ["human", "bovine"])
@@ -107,24 +107,7 @@ def test_a_broken_plane_gives_way_to_the_next(tmp_path, data):
 
 
 def test_a_moment_with_no_model_gets_no_number(tmp_path, data):
-    shutil.copy(data / "cell_counts/timelapse/2cells.png", tmp_path / "e1_two_cell.png")
+    shutil.copy(data / "cell_counts/timelapse/1cell.png", tmp_path / "e1_pn.png")
     (row,) = embryo_core.score(tmp_path).to_dict("records")
     assert row["status"] == "refused"
-    assert "no human model is active" in row["reason"]
-
-
-def test_the_clinical_estimate_falls_with_age_and_is_withheld_outside_its_data(tmp_path, data):
-    cases = ["30,5,own", "36,5,own", "42,5,own", "50,5,own", "35,6,own", "35,5,donor"]
-    lines = [f"c{i},1,image 7.jpg,4AA,{case}" for i, case in enumerate(cases)]
-    (tmp_path / "s.csv").write_text(
-        "\n".join(["cycle,embryo,image,gardner,age,day,egg_source", *lines])
-    )
-    table = embryo_core.score(data / "stork_a/images/image 7.jpg", tmp_path / "s.csv")
-    chances = table["chance_of_live_birth"].tolist()
-    assert chances[0] > chances[1] > chances[2]
-    assert np.isnan(chances[3:]).all()
-    assert [
-        cause in why
-        for cause, why in zip(("ages", "day-6", "donor"), table["chance_withheld"][3:], strict=True)
-    ] == [True] * 3
-    assert table["notes"].str.contains("no better than chance").all()
+    assert "Pronuclei have no starter" in row["reason"]

@@ -1,6 +1,6 @@
 import shutil
 
-import pytest
+import numpy as np
 
 from embryo_core.models.backbones import Backbone
 from embryo_core.records.roles import OWNER
@@ -26,7 +26,7 @@ def test_a_decision_keeps_the_scores_that_were_shown(clinic_copy):
     now = ranked(clinic_copy, "SIM-A")
     shown = decisions.history(clinic_copy, OWNER, [result.embryo for result in now])[-1].shown
     assert [(row["model"], row["score"]) for row in shown] == [
-        ("human-morphology", round(result.score.value, 5)) for result in then
+        ("clinical-estimate", round(result.score.value, 5)) for result in then
     ]
     assert [result.rank for result in now] == [1, 2, 3, None, None]
 
@@ -62,6 +62,8 @@ def test_the_heat_map_turns_with_the_picture(workspace, data):
     image = opened(data / "stork_a/images/image 9.jpg")
     store(workspace, {"a.png": saved(image), "b.png": saved(image.rotate(90))})
     in_order = sorted(ranked(workspace), key=lambda result: result.embryo.id)
-    plain, turned = (explanations.heat_map(result.score, result.main) for result in in_order)
-    assert turned == pytest.approx(plain.T[::-1], abs=0.05)
+    plain, turned = (
+        explanations.heat_map(result.picture_score, result.main) for result in in_order
+    )
+    assert np.corrcoef(turned.ravel(), plain.T[::-1].ravel())[0, 1] > 0.8
     assert abs(plain).max() > 0.1

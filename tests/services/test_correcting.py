@@ -188,7 +188,7 @@ def test_the_day_on_details_is_the_day_on_the_card(workspace, name, day):
     editing.edit_facts(workspace, OWNER, stored(workspace)["P1|C1|1"], {"day": day})
     store(workspace, [f"P1/C1/{name}.jpg"])
     (result,) = ranked(workspace)
-    assert (wording.details(result), exported(workspace, "day")) == ([f"Day {day}"], [(int(day),)])
+    assert (wording.details(result)[0], exported(workspace, "day")) == (f"Day {day}", [(int(day),)])
     assert result.main.picture.day in (None, int(day))
 
 

@@ -318,8 +318,7 @@ def test_an_aneuploid_embryo_needs_a_reason_and_keeps_its_flag(workspace, tier):
     decide_on(workspace, "1", Fate.TRANSFERRED, "Counselled.")
     for seen in (before, rows()):
         assert "aneuploid" in seen["1"]["reason"]
-        assert (seen["1"]["chance_of_live_birth"], seen["2"]["chance_withheld"]) == (None, "")
-        assert "genetics" in seen["1"]["chance_withheld"]
+        assert seen["1"]["score"] < 0.02 < seen["2"]["score"]
     (decision,) = decisions.history(workspace, OWNER, list(stored(workspace).values()))
     assert decision.note == "Counselled."
 

@@ -75,7 +75,7 @@ def acts_of(workspace, patient):
 
 @pytest.mark.parametrize("dataset", ["past", "week"])
 def test_the_export_and_the_scores_are_the_same(old, dataset):
-    scores = ["embryo_id", "score", "score_clinical", "chance_of_live_birth"]
+    scores = ["embryo_id", "score", "score_blastocyst", "chance_of_live_birth"]
     then = rows((FIXTURE / f"{dataset}_ranking.csv").read_text())
     now = rows(embryo("score", "--dataset", dataset).stdout)
     assert len(now) == len(then)

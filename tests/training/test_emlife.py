@@ -21,7 +21,7 @@ from embryo_core.scoring.scorer import score_embryos
 from embryo_core.services import policies, registry
 from embryo_core.services.model_exchange import import_model
 from embryo_core.training.emlife import FOLDERS, convert
-from tests.helpers import KERAS, opened, ranked, store
+from tests.helpers import KERAS, opened, ranked, store, zipped
 
 
 class Copy(NamedTuple):
@@ -108,3 +108,21 @@ def test_without_the_stage_model_three_are_converted(copy, tmp_path):
 def test_another_folder_is_refused(tmp_path):
     with pytest.raises(UserError, match="nor a copy of eMLife"):
         convert(tmp_path, None, "emlife")
+
+
+def test_a_zip_of_other_keras_files_is_refused(workspace):
+    archive = File.in_memory("x.zip", zipped({"../model.h5": b"x"}))
+    with pytest.raises(UserError, match="nor a copy of eMLife"):
+        import_model(workspace, OWNER, archive)
+
+
+@pytest.mark.slow
+def test_githubs_zip_and_uploaded_weights_give_all_five(copy, workspace):
+    files = {
+        f"eMLife-main/{path.relative_to(copy.folder)}": path.read_bytes()
+        for path in copy.folder.glob("*/**/*.h5")
+    }
+    archive = File.in_memory("eMLife-main.zip", zipped(files))
+    weights = File.on_disk(copy.folder / "weights.h5")
+    imported = import_model(workspace, OWNER, archive, weights=weights)
+    assert [bundle.card.moment for bundle in imported.bundles] == list(Moment)

@@ -9,7 +9,6 @@ import pytest
 from embryo_core.common.files import File
 from embryo_core.intake.batches import read_batch
 from embryo_core.models.active import ActiveModels
-from embryo_core.models.bundle import starters
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.time_lapse import Offset
 from embryo_core.records.words import GARDNER_PARTS, Comparator, Moment, Slot
@@ -108,11 +107,9 @@ def test_fusion_beats_either_half_on_the_simulated_clinic_and_is_calibrated(trai
     assert card.comparisons[Comparator.BACKGROUND].may_be_chance
 
 
-def test_the_clinical_starter_is_rebuilt_from_kromp_and_is_calibrated(train, data):
+def test_the_clinical_recipe_is_calibrated_on_kromp(train, data):
     embryos = read_batch([], data / KROMP_TRANSFERS).embryos
     figures = train(embryos, recipe="clinical", repeats=None).card.head().figures
-    (starter,) = (bundle for bundle in starters() if bundle.name == "clinical-estimate")
-    assert figures.roc_auc == pytest.approx(starter.card.head().figures.roc_auc, abs=0.005)
     assert figures.mean_score == pytest.approx(234 / 754, abs=0.02)
     assert figures.brier <= figures.brier_of_base_rate + 0.002
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from embryo_core.common.parallel import in_parallel
+from embryo_core.common.text import sentences
 from embryo_core.dashboard import pictures, widgets
 from embryo_core.dashboard.text import tag
 from embryo_core.reports import chance_wording, page_wording, wording
@@ -16,7 +17,8 @@ PICTURE_SIDE = 300
 
 def show(results: Sequence[Result]) -> None:
     verdict = tag(wording.verdict(results), "ec-verdict")
-    st.html(verdict + tag(page_wording.about_ranking(results), "ec-muted"))
+    about = sentences(page_wording.about_ranking(results), page_wording.about_stages(results))
+    st.html(verdict + tag(about, "ec-muted"))
     above_pages = st.empty()
     start = widgets.page_start(len(results), CARDS_A_PAGE)
     shown = results[start : start + CARDS_A_PAGE]

@@ -11,7 +11,7 @@ from embryo_core.dashboard import session, text
 from embryo_core.dashboard.compare.choosing import choose_embryo
 from embryo_core.dashboard.session import Visit
 from embryo_core.records import unread
-from embryo_core.records.columns import COLUMNS, OF_CYCLE, OF_PATIENT, Column, label
+from embryo_core.records.columns import COLUMNS, OF_CYCLE, OF_DAY_3, OF_PATIENT, Column, label
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.genetics import pgt_a
 from embryo_core.records.roles import Right
@@ -28,7 +28,7 @@ class Group(NamedTuple):
     columns: tuple[str, ...]
 
 
-APPEARANCE = ("day", *GARDNER_PARTS, "diameter_um", "pronuclei", "day3_cells", "day3_grade")
+APPEARANCE = ("day", *GARDNER_PARTS, "diameter_um", "pronuclei", *OF_DAY_3)
 OF_EMBRYO = {
     Species.HUMAN: (*APPEARANCE, "pgt", "pgt_m", "quality", "previous_transfers"),
     Species.BOVINE: ("day", "iets_stage", "iets", "diameter_um"),

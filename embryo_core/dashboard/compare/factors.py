@@ -22,12 +22,12 @@ def factor_scores(result: Result) -> list[Score]:
 
 def show(results: Sequence[Result]) -> None:
     result = choose_embryo([result for result in results if factor_scores(result)], "factors-of")
-    text.say(
-        "A chance of live birth depends on the patient as much as on the embryo, so it does not set"
-        " the rank.",
-        muted=True,
-    )
     scores = factor_scores(result)
+    if result.score not in scores:
+        text.say(
+            "These scores do not set the rank.",
+            muted=True,
+        )
     left, right = st.columns(2)
     with left:
         for score in scores:
@@ -35,5 +35,7 @@ def show(results: Sequence[Result]) -> None:
             text.facts(page_wording.factor_score_facts(result, score))
     best_informed = scores[0]
     if effects := explanations.contributions(result, best_informed):
+        labels = page_wording.effect_labels(result, best_informed, effects)
+        labelled = {labels[name]: effect for name, effect in effects.items()}
         with right:
-            widgets.chart(contributions(result, effects, best_informed.model.card.name))
+            widgets.chart(contributions(result, labelled, best_informed.model.card.name))

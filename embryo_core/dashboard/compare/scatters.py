@@ -8,7 +8,7 @@ import streamlit as st
 from embryo_core.dashboard import text, widgets
 from embryo_core.dashboard.compare import moments
 from embryo_core.dashboard.session import Visit
-from embryo_core.records.words import EARLY_SLOTS, SCORE_SLOTS, Slot
+from embryo_core.records.words import MOMENT_SLOTS, SCORE_SLOTS, Slot
 from embryo_core.reports import page_wording
 from embryo_core.reports.figures.cohort import scatter
 from embryo_core.reports.labels import SLOT_LABELS
@@ -24,7 +24,7 @@ def scores_by_slot(results: Sequence[Result]) -> dict[Slot, Score]:
 
 def show(visit: Visit, results: Sequence[Result]) -> None:
     scores = scores_by_slot(results)
-    across, against = _choose_axes(list(scores))
+    across, against = _choose_axes(list(scores), results)
     threshold = _explain_threshold(visit, scores.get(Slot.BLASTOCYST))
     above_charts = st.container()
     clicked: list[int] = []
@@ -40,16 +40,24 @@ def show(visit: Visit, results: Sequence[Result]) -> None:
     text.say(page_wording.about_scores(scores[slot] for slot in (across, *against)), muted=True)
 
 
-def _choose_axes(slots: list[Slot]) -> tuple[Slot, list[Slot]]:
-    """The score across, and each other one to draw against it."""
-    usually_across = Slot.BLASTOCYST if Slot.BLASTOCYST in slots else slots[0]
-    others = [slot for slot in slots if slot is not usually_across]
-    early = [slot for slot in others if slot in EARLY_SLOTS]
+def _choose_axes(slots: list[Slot], results: Sequence[Result]) -> tuple[Slot, list[Slot]]:
+    """The score across, and each other one to draw against it. At first, those with points."""
+
+    def count(*both: Slot) -> int:
+        return sum(all(slot in result.scores for slot in both) for result in results)
+
+    of_pictures = [slot for slot in reversed(slots) if slot in MOMENT_SLOTS] or slots
+    usually_across = Slot.BLASTOCYST if Slot.BLASTOCYST in slots else max(of_pictures, key=count)
+    usual = [
+        slot
+        for slot in slots
+        if slot not in (usually_across, Slot.STACKED) and count(usually_across, slot)
+    ]
     with st.container(horizontal=True):
         across = st.selectbox(
             "Across", slots, slots.index(usually_across), SLOT_LABELS.__getitem__, width=240
         )
-        against = st.multiselect("Against", slots, early or others[-1:], SLOT_LABELS.__getitem__)
+        against = st.multiselect("Against", slots, usual, SLOT_LABELS.__getitem__)
     return across, [slot for slot in against if slot is not across]
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from embryo_core.dashboard import pictures, text
 from embryo_core.dashboard.compare import cards
 from embryo_core.records.embryo import Picture
+from embryo_core.records.words import Slot
 from embryo_core.reports import reasons, wording
 from embryo_core.reports.thumbnails import data_uri, thumbnail
 from embryo_core.scoring import explanations
@@ -50,7 +51,8 @@ def _enlarged(result: Result, name: str, heat: bool, whole: bool) -> None:
     above_slider = st.empty()
     analysis = _choose_plane(result, result.main)
     if heat:
-        source = _with_heat(result.score, analysis) or pictures.uri(analysis, PICTURE_SIDE)
+        score = result.scores.get(Slot.of(analysis.picture.moment))
+        source = _with_heat(score, analysis) or pictures.uri(analysis, PICTURE_SIDE)
     else:
         source = pictures.uri(analysis, PICTURE_SIDE, whole)
     why = wording.why_placed(result) or reasons.reason(result)
@@ -95,8 +97,8 @@ def _labels(planes: Sequence[Picture]) -> list[str]:
 
 
 def _with_heat(score: Score | None, analysis: PictureAnalysis) -> str | None:
-    """The close-up tinted by what moved the score, if the score is of this picture's moment."""
-    if score is None or score.model.slot.moment is not analysis.picture.moment:
+    """The close-up tinted by what moved the score."""
+    if score is None:
         return None
     identity = analysis.picture.content, analysis.circle, score.model.head.sha256
     return _heated(identity, score, analysis)

@@ -46,11 +46,14 @@ class JudgedModel:
 def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
     """Its own data, or a dataset that it has been evaluated on. A starter opens on the last."""
     choices = [OUT_OF_FOLD, *evaluations.evaluated_on(visit.workspace, bundle.name)]
+    head = bundle.card.head()
+    was_fitted = head.calibrated or not head.is_estimate
+    own_data = "Its own data, out of fold" if was_fitted else "Public transfers"
     dataset = st.selectbox(
         "Judged on",
         choices,
         len(choices) - 1 if bundle.is_starter else 0,
-        format_func=lambda name: name or "Its own data, out of fold",
+        format_func=lambda name: name or own_data,
         width=340,
     )
     is_out_of_fold = dataset == OUT_OF_FOLD
@@ -62,7 +65,7 @@ def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
         bundle,
         trial,
         evaluation,
-        Tested(table, evaluation.population, is_out_of_fold),
+        Tested(table, evaluation.population, is_out_of_fold and was_fitted),
         trained_on=registry.dataset_of(visit.workspace, bundle.name),
     )
 

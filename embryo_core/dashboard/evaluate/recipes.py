@@ -26,7 +26,11 @@ def show(visit: Visit, model: JudgedModel) -> None:
 
 def _choose_request(model: JudgedModel) -> StudyJob:
     """It opens on the protocol of Turki & Wei 2022: two folds, ten rounds."""
-    offered = [name for name, plan in RECIPES.items() if plan.learns is Learns.OUTCOME]
+    offered = [
+        name
+        for name, plan in RECIPES.items()
+        if plan.learns is Learns.OUTCOME and not plan.recalibrates
+    ]
     with st.container(horizontal=True):
         recipes = st.multiselect("Recipes", offered, USUAL_RECIPES)
         folds = st.number_input("Folds in a round", FEWEST_FOLDS, max_value=10, value=2, width=150)

@@ -39,7 +39,8 @@ def show(visit: Visit, model: JudgedModel) -> None:
 
 def _choose_laid_over(model: JudgedModel, score: str, other_models: Iterable[str]) -> list[str]:
     offered = [GRADE] if model.tested.table[GRADE].notna().any() else []
-    offered += [other for other in model.scores if other != score]
+    others = [other for other in model.scores if other != score]
+    offered += [other for other in others if len(model.tested.having(score, other))]
     offered += other_models
     return st.multiselect(
         "Laid over",

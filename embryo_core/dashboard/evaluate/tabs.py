@@ -32,13 +32,14 @@ def offered(visit: Visit, model: JudgedModel) -> dict[str, Show]:
     has_scores = bool(model.scores)
     kinds_of_figures = {type(figures) for figures in model.evaluation.slots.values()}
     has_threshold = Slot.BLASTOCYST in model.scores and model.card.hqb_threshold is not None
+    has_ages = bool(model.tested.table["age"].notna().any())
     is_as_trained = model.tested.out_of_fold and model.card.recipe in RECIPES
     tabs = [
         _Tab("ROC", roc.show, has_scores),
         _Tab("Buckets", performance.show_buckets, has_scores),
         _Tab("Moments and confounds", performance.show_moments, ScoreFigures in kinds_of_figures),
         _Tab("High-quality blastocysts", high_quality.show, has_threshold),
-        _Tab("By age", performance.show_by_age, has_scores),
+        _Tab("By age", performance.show_by_age, has_scores and has_ages),
         _Tab("Confusion", performance.show_confusion, ClassFigures in kinds_of_figures),
         _Tab("Learning", learning.show, is_as_trained),
         _Tab("Another dataset", another_dataset.show, bool(datasets.sizes(visit.workspace))),

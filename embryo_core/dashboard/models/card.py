@@ -3,6 +3,7 @@
 import streamlit as st
 
 from embryo_core.dashboard import session, text, widgets
+from embryo_core.dashboard.models import recalibrating
 from embryo_core.dashboard.research_choices import MODEL
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.bundle import Bundle
@@ -16,6 +17,8 @@ def show(visit: Visit, bundle: Bundle) -> None:
         _offer_activation(visit, bundle)
         _offer_downloads(visit, bundle)
         st.page_link("pages/evaluate.py", label="Evaluate it", query_params={MODEL: bundle.name})
+    if bundle.card.head().is_estimate:
+        recalibrating.show(visit)
     text.facts(card_facts(bundle.card, policies.policy_of(visit.workspace)))
 
 
@@ -30,6 +33,11 @@ def _offer_activation(visit: Visit, bundle: Bundle) -> None:
     )
     label = "Active" if is_active else "Activate"
     st.button(label, type="primary", disabled=is_active, on_click=activate)
+    if held:
+        switch_off = session.action(
+            lambda: registry.switch_off(*visit, bundle.name), f"{bundle.name} is switched off."
+        )
+        st.button("Switch off", on_click=switch_off)
 
 
 def _offer_downloads(visit: Visit, bundle: Bundle) -> None:

@@ -16,6 +16,14 @@ def show_active(visit: Visit) -> None:
     """The model in each slot, and a button that undoes the latest activation."""
     models = sorted(registry.active_models(visit.workspace), key=_species_then_slot)
     text.table(["Species", "For", "Model", "Out of fold"], map(_cells, models))
+    if not any(model.slot is Slot.PN for model in models):
+        text.say(
+            "Pronuclei have no starter, since we have no graded pictures of them. Train a model,"
+            " or take eMLife's under “Import”.",
+            muted=True,
+        )
+    if off := registry.switched_off(visit.workspace):
+        text.say(f"Switched off: {', '.join(sorted(off))}.", muted=True)
     activations = registry.activations(visit.workspace)
     if activations:
         roll_back = session.action(lambda: registry.roll_back(*visit), "Rolled back.")

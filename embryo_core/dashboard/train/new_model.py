@@ -1,25 +1,23 @@
 """The tab "A model": what will be learned from, and the button that starts the training."""
 
-from datetime import date
-
 import streamlit as st
 
 from embryo_core.common.errors import UserError
 from embryo_core.dashboard import job_widgets, session, text, widgets
 from embryo_core.dashboard.dataset_reading import DatasetReading
+from embryo_core.dashboard.research_choices import free_name
 from embryo_core.dashboard.session import Visit
 from embryo_core.reports.research_wording import selection_facts
 from embryo_core.reports.spreadsheets import csv_bytes
 from embryo_core.services import exporting, jobs, registry
 from embryo_core.services.job_requests import EventsJob, TrainingJob
-from embryo_core.storage.workspace import Workspace
 from embryo_core.training.data.selection import TooLittleDataError, check_enough
 from embryo_core.training.settings import Settings
 
 
 def show(visit: Visit, dataset: DatasetReading, settings: Settings) -> None:
     """Time-lapses can be counted only once their events have been found, so that comes first."""
-    if dataset.events_to_find and settings.plan.uses_pictures:
+    if dataset.events_to_find and settings.plan.needs_events:
         request = EventsJob(dataset=dataset.name)
         job_widgets.wait_for(visit, f"events-{dataset.name}", "Reading the time-lapses", request)
     else:
@@ -47,7 +45,7 @@ def _preview(dataset: DatasetReading, settings: Settings) -> bool:
 
 
 def _offer_training(visit: Visit, dataset: str, settings: Settings, is_enough: bool) -> None:
-    suggested = _free_name(visit.workspace, settings.recipe)
+    suggested = free_name(visit.workspace, settings.recipe)
     # With the suggestion in its key, the box starts afresh once that name has been taken.
     key = f"name-{suggested}"
 
@@ -61,21 +59,6 @@ def _offer_training(visit: Visit, dataset: str, settings: Settings, is_enough: b
         st.button(
             "Start training", type="primary", disabled=not is_enough, on_click=session.action(start)
         )
-
-
-def _free_name(workspace: Workspace, recipe: str) -> str:
-    """The recipe and the date, with a number if a model or a live job has that name."""
-    taken = {bundle.name for bundle in registry.all_models(workspace)}
-    for job, request in jobs.recent(workspace, TrainingJob):
-        if job.is_live:
-            taken.add(request.settings.name)
-    stem = f"{recipe}-{date.today()}"
-    name = stem
-    number = 1
-    while name in taken:
-        number += 1
-        name = f"{stem}-{number}"
-    return name
 
 
 def _as_csv(visit: Visit, dataset: str) -> bytes:

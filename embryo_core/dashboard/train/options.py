@@ -28,8 +28,9 @@ USUAL = Settings()
 DEMO_BACKBONE = "mobilenetv2"
 LARGEST_SEED = 2**31
 BACKBONE_WORDS = {
-    "dinov2": "DINOv2: travels between labs",
-    "mobilenetv2": "MobileNetV2: eight times as fast",
+    "dinov2_int8": "DINOv2 in 8 bits: fast, and travels between labs",
+    "dinov2": "DINOv2 in full: several times slower",
+    "mobilenetv2": "MobileNetV2: the fastest",
 }
 BRANCH_WORDS = {
     PictureBranch.AUTO: "Whichever validates better",

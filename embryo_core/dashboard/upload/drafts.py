@@ -9,13 +9,12 @@ from embryo_core.dashboard.upload.previews import Previews
 from embryo_core.intake import batches, corrections
 from embryo_core.intake.batches import Delivery
 from embryo_core.intake.corrections import CorrectionRow, Line
-from embryo_core.intake.matching.names import moment_of_day
 from embryo_core.intake.sheets.reading import UnplacedSheetError, read_sheet
 from embryo_core.intake.sheets.rows import ReadColumn, Sheet
 from embryo_core.records.embryo import Batch, Key
 from embryo_core.records.profile import Lesson, Profile
 from embryo_core.records.questions import Questions
-from embryo_core.records.words import Species
+from embryo_core.records.words import Moment, Species
 from embryo_core.services import batch_files
 from embryo_core.services.import_plans import Change
 
@@ -111,6 +110,6 @@ def _changed(row: CorrectionRow, changes: dict[str, Any]) -> CorrectionRow:
     """A moment that only followed from the day follows the new day."""
     ids = {name: changes[name] for name in Key._fields if name in changes}
     others = {name: changes[name] for name in changes if name not in ids}
-    if "day" in changes and row.moment is moment_of_day(row.day):
-        others.setdefault("moment", moment_of_day(changes["day"]))
+    if "day" in changes and row.moment is Moment.of_day(row.day):
+        others.setdefault("moment", Moment.of_day(changes["day"]))
     return replace(row, key=row.key._replace(**ids), **others)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
+from embryo_core.records.columns import OF_DAY_3
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.record import OPEN_FOR, Cycle, Patient, StoredEmbryo
 from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.records.words import GARDNER_PARTS, Moment
 
-GRADES = (*GARDNER_PARTS, "pronuclei", "day3_cells", "day3_grade", "iets")
+GRADES = (*GARDNER_PARTS, "pronuclei", *OF_DAY_3, "iets")
 
 
 @dataclass(eq=False)

@@ -32,12 +32,13 @@ def add_files(entry: StoredEmbryo, new: Embryo) -> list[str]:
         same = known.get((picture.digest, picture.plane))
         if same is None and picture.digest in removed:
             continue
-        is_other_moment = same and picture.stated and same.stated and picture.moment != same.moment
+        both_are_timed = same and picture.is_timed and same.is_timed
+        is_other_moment = same and both_are_timed and picture.moment != same.moment
         if same is None or (is_other_moment and same.file.name != picture.file.name):
             entry.pictures.append(replace(picture, id=None))
             arrived.append(picture.file.name)
-        elif picture.stated and not same.stated:
-            same.moment, same.day, same.stated = picture.moment, picture.day, True
+        elif picture.is_timed and not same.is_timed:
+            same.moment, same.day, same.stated = picture.moment, picture.day, picture.stated
             arrived.append(f"{picture.file.name} as {picture.moment}")
     if new.time_lapse and (recording := joined(entry.time_lapse, new.time_lapse)):
         entry.time_lapse = recording

@@ -148,7 +148,7 @@ def _pictures_of(matches: list[_Match], claims: _Claims) -> list[Picture]:
             continue
         for picture in _pictures_taken_with(found, claims):
             copy = copies.setdefault(picture, replace(picture))
-            if picture is found.picture or not picture.stated:
+            if picture is found.picture or not picture.is_timed:
                 _place_in_time(copy, row.facts)
     return list(copies.values())
 

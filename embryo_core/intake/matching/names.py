@@ -29,7 +29,6 @@ MOMENT_WORDS = {
     Moment.MORULA: _any_case("morula|9[ _-]?cell"),
     Moment.BLASTOCYST: _any_case("blastocyst|blast"),
 }
-EARLY_DAYS = {1: Moment.PN, 2: Moment.FOUR_CELL, 3: Moment.FOUR_CELL, 4: Moment.MORULA}
 DAY = _any_case(r"(?:day[ _-]?|d)(?P<day>[1-7])")
 PLANE = _any_case(
     r"(?:embryo_dataset_)?f(?P<focus>[+-]\d{1,3}|0|15|30|45|60|75)"
@@ -127,15 +126,11 @@ def set_moment(picture: Picture, moment: Moment) -> None:
     picture.stated = True
 
 
-def moment_of_day(day: int | None) -> Moment:
-    return EARLY_DAYS.get(day or 0, Moment.BLASTOCYST)
-
-
 def set_day(picture: Picture, day: int) -> None:
     """A day implies the nearest moment, unless the moment is stated too."""
     picture.day = day
     if not picture.stated:
-        set_moment(picture, moment_of_day(day))
+        picture.moment = Moment.of_day(day)
 
 
 def read_name(file: File, patterns: Sequence[NamePattern] = ()) -> Clues:

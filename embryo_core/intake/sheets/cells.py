@@ -30,15 +30,17 @@ TURNED_TO_DATE = "looks like a number that a spreadsheet turned into a date"
 
 # No value here reaches 1,000, so a comma is always a decimal one.
 DIGITS = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?"
+NUMBER_ALONE = re.compile(DIGITS)
 # What may stand before and after the digits, in each column.
 PREFIXES = {"day": "d|day", "iets": "grade|code"}
-BOUNDS = dict.fromkeys(("amh_ng_ml", "amh_pmol_l"), "[<>≤≥]?=?")
+BOUNDS = dict.fromkeys(("amh_ng_ml", "amh_pmol_l", "day3_fragments"), "[<>≤≥]?=?")
 UNITS = {
     "age": "y|yr|yrs|years?",
     "bmi": "kg/m2",
     "amh_ng_ml": "ng/ml|[uμ]g/l",
     "amh_pmol_l": "pmol/l",
     "day3_cells": "c|cells?",
+    "day3_fragments": "%",
     "diameter_um": "[uμ]m",
     **dict.fromkeys(TIMINGS, "h|hrs?|hours|hpi"),
 }
@@ -84,6 +86,8 @@ def read_cell(name: str, cell: Cell, order: Order | None = None) -> Facts:
         and (answer := yes_or_no(text)) is not None
     ):
         return dict(COUNTED_OR_NOT[name][answer])
+    if name == "day3_fragments":
+        return {name: _read_fragments(column, text)}
     value = _read_number(column, text)
     if name == "amh_pmol_l":
         return {"amh_ng_ml": round(value / PMOL_PER_NG, 3)}
@@ -139,6 +143,16 @@ def _read_number(column: Column, text: str) -> float:
     if column.kind == "count":
         raise ValueError("is not a whole number")
     return value
+
+
+def _read_fragments(column: Column, text: str) -> float:
+    """Per cent. A range such as 10-20% gives its middle."""
+    ends = [_read_number(column, end.strip()) for end in text.split("-", 1)]
+    value = sum(ends) / len(ends)
+    # A cell that a spreadsheet shows as 15% holds 0.15.
+    if 0 < value < 1 and NUMBER_ALONE.fullmatch(text):
+        value *= 100
+    return int(value) if float(value).is_integer() else round(value, 1)
 
 
 def _read_grade(name: str, text: str) -> Facts:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from embryo_core.records.columns import label
 from embryo_core.records.words import Slot
 from embryo_core.reports.figures.style import BLUE, GREEN, NAMES, ORANGE, Chart, chart, column, rule
 from embryo_core.scoring.results import Result
@@ -59,12 +58,9 @@ def scatter(
 
 
 def contributions(result: Result, effects: Mapping[str, float], model: str) -> Chart:
-    """A bar for each factor's effect on the score, the largest on top."""
+    """A bar for each factor's effect on the score, by its label, the largest on top."""
     smallest_first = sorted(effects, key=lambda name: abs(effects[name]))
-    rows = [
-        {"factor": f"{label(name)}: {result.embryo.facts[name]}", "change_in_score": effects[name]}
-        for name in smallest_first
-    ]
+    rows = [{"factor": name, "change_in_score": effects[name]} for name in smallest_first]
     changes = column(rows, "change_in_score")
     bars = go.Bar(
         x=changes,
@@ -75,7 +71,7 @@ def contributions(result: Result, effects: Mapping[str, float], model: str) -> C
     return chart(
         "What each factor contributed",
         f"Embryo {result.embryo.key.embryo_id}, by {model}. The model's workings, not causes",
-        "Change in score, against an average value",
+        "Change in score, against not knowing it",
         "",
         [bars],
         rows,

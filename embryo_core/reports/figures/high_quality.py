@@ -30,7 +30,7 @@ def scatters(tested: Tested, threshold: float, target: str) -> list[Chart]:
     return [
         _scatter(tested.having(Slot.BLASTOCYST, slot), slot, threshold, target)
         for slot in EARLY_SLOTS
-        if slot in tested.table
+        if slot in tested.table and len(tested.having(Slot.BLASTOCYST, slot))
     ]
 
 

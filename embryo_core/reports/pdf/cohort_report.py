@@ -66,7 +66,7 @@ def _heading(paper: Paper, title: str, results: Sequence[Result]) -> None:
     paper.ln(2)
     paper.say(wording.verdict(results), 12, ACCENT, bold=True, lines=2)
     if score := next((result.score for result in results if result.score), None):
-        brackets = "In brackets: the range of 90% of the model's members."
+        brackets = f"In brackets: the range of {wording.about_range(score)}."
         paper.say(f"{wording.about_score(score)} {brackets}", 8.5, MUTED)
     paper.ln(1.5)
 
@@ -76,7 +76,7 @@ def _decision_line(decision: Decision) -> str:
     line = f"{decision.at:%d %b %Y}: embryo {embryo_id} {decision.fate}, by {decision.user}."
     if decision.withdrawn:
         return f"{line} Withdrawn on {decision.withdrawn:%d %b %Y}."
-    if then["rank"]:
+    if then["rank"] and then["score"] is not None:
         line += f" It then ranked {then['rank']}, with {then['score']:.2f} by {then['model']}."
     return f"{line} {decision.note}"
 

@@ -10,9 +10,9 @@ from embryo_core.reports.pdf.paper import MUTED, Paper
 from embryo_core.scoring.results import Exclusion, Result
 
 INTRODUCTION = (
-    "A computer program looked at a picture of each embryo and suggested an order. It is one of"
-    " several things that your care team considers. It cannot tell whether you will have a baby,"
-    " and an embryo lower in the order can still lead to a healthy one."
+    "A computer program looked at what is known of each embryo and suggested an order. It is one"
+    " of several things that your care team considers. It cannot tell whether you will have a"
+    " baby, and an embryo lower in the order can still lead to a healthy one."
 )
 # In millimetres.
 PICTURE_SIDE = 31
@@ -30,8 +30,10 @@ def patient_report(title: str, results: Sequence[Result], simulated: bool) -> by
     for result, name in wording.names_of(results).items():
         _embryo(paper, result, name)
     closing = "Please ask your care team about anything here."
-    if models := sorted({result.score.model.card.name for result in results if result.score}):
-        closing += f" Model used: {', '.join(models)}."
+    models = {result.score.model for result in results if result.score}
+    # The published estimate is of other clinics' patients, so it is not even named.
+    if names := sorted({model.card.name for model in models if not model.head.is_estimate}):
+        closing += f" Model used: {', '.join(names)}."
     paper.say(closing, 10, MUTED)
     return bytes(paper.output())
 

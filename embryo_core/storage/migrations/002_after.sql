@@ -26,3 +26,8 @@ BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 -- The headers that were mapped on Upload begin the lab's profile.
 UPDATE preferences SET name = 'profile', value = json_object('column', json(value))
 WHERE name = 'columns';
+
+-- These starters were trained anew, so what was worked out for the old ones is not of them.
+DELETE FROM predictions WHERE model IN ('human-morphology', 'clinical-estimate', 'bovine-quality');
+DELETE FROM studies WHERE model IN ('human-morphology', 'clinical-estimate', 'bovine-quality');
+UPDATE preferences SET value = json_remove(value, '$."human-morphology"') WHERE name = 'thresholds';

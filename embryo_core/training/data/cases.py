@@ -35,6 +35,8 @@ class Cases:
     """1 or 0. All are UNKNOWN if the recipe learns classes."""
     moments: list[Moment] = field(default_factory=list)
     """Those that have features, in order."""
+    stages: dict[Moment, list[Moment]] = field(default_factory=dict)
+    """For each of those, the stages that its pictures show."""
     classes: dict[Slot, list[str]] = field(default_factory=dict)
     """The stages or grades that each head is to tell apart."""
     class_numbers: dict[Slot, Array] = field(default_factory=dict)

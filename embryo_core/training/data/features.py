@@ -11,14 +11,18 @@ from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
+from embryo_core.models.active import ActiveModels
+from embryo_core.models.bundle import starters
 from embryo_core.models.encoders import BACKGROUND, ENCODERS
-from embryo_core.models.inputs import FACTORS, Framing, Input, ModelInput
+from embryo_core.models.inputs import FACTORS, PREDICTORS, Framing, Input, ModelInput
 from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.factors import factor_values
 from embryo_core.records.left_out import LeftOut
-from embryo_core.records.words import Slot, Stage
+from embryo_core.records.words import Moment, Slot, Stage
 from embryo_core.scoring.analysis import PictureAnalysis, PictureRequest, analyse
 from embryo_core.scoring.examination import Examination, PictureCache, examine
+from embryo_core.scoring.predictors import predictor_features
+from embryo_core.scoring.scorer import score_embryos
 from embryo_core.training.data.cases import UNKNOWN, Cases, picture_input
 from embryo_core.training.data.folds import outcome_strata
 from embryo_core.training.data.labels import grades_of
@@ -29,6 +33,8 @@ from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
 
 MOST_OTHER_PLANES = 6
+# In a small dataset, where few pictures show any stage.
+SHARE_OF_A_LEARNED_STAGE = 0.05
 
 
 def gather(
@@ -42,6 +48,9 @@ def gather(
         fed = picture_input(None, settings.backbone)
         labelled = labelled_analyses(selection.embryos, fed, cache, progress, selection.stages)
         return stage_cases(labelled, patient_numbers(selection.embryos), fed)
+
+    if settings.plan.recalibrates:
+        return _predictor_cases(selection, settings, cache, progress)
 
     wanted = _wanted_pictures(selection, settings)
     # Not `settings.augment`: a study fits the same cases both with and without.
@@ -58,7 +67,8 @@ def gather(
                 _add_other_planes(analyses, examinations, framing, encoder, cache, progress)
             features[picture_input(framing.moment, encoder)] = _stack_views(analyses, encoder)
 
-    cases = _outcome_cases(selection, features)
+    shown = {framing.moment: _stages_shown(examinations, framing) for framing in wanted}
+    cases = replace(_outcome_cases(selection, features), stages=shown)
     return _with_grades(cases, embryos) if settings.plan.learns is Learns.GRADES else cases
 
 
@@ -77,6 +87,29 @@ def stage_cases(labelled: Sequence[LabelledAnalysis], patients: Array, fed: Mode
         classes={Slot.STAGE: classes},
         class_numbers={Slot.STAGE: stages},
     )
+
+
+def _predictor_cases(
+    selection: Selection, settings: Settings, cache: PictureCache | None, progress: Progress
+) -> Cases:
+    """Pictures are scored by the starters, since the lab's models have seen these outcomes."""
+    rows = []
+    for result in score_embryos(selection.embryos, ActiveModels.of(starters()), cache, progress):
+        features = predictor_features(result)
+        if features is None:
+            selection.leave_out(result.embryo, LeftOut.NO_GRADE_OR_PICTURE)
+        else:
+            rows.append([features])
+    check_enough(selection, settings)
+    return _outcome_cases(selection, {PREDICTORS: np.array(rows)})
+
+
+def _stages_shown(examinations: Sequence[Examination], framing: Framing) -> list[Moment]:
+    """The moment itself, and any other stage that enough of its pictures show."""
+    chosen = filter(None, (examination.chosen(framing) for examination in examinations))
+    counts = Counter(analysis.shows or framing.moment for analysis in chosen)
+    enough = min(FEWEST_OF_A_CLASS, SHARE_OF_A_LEARNED_STAGE * counts.total())
+    return [moment for moment in Moment if moment is framing.moment or counts[moment] >= enough]
 
 
 def _wanted_pictures(selection: Selection, settings: Settings) -> dict[Framing, list[str]]:

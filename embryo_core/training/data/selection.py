@@ -8,6 +8,7 @@ from typing import NamedTuple
 from embryo_core.common.errors import UserError
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import has_factors
+from embryo_core.records.grades import written_grade
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.outcomes import Label
 from embryo_core.records.words import Moment, Species, Stage
@@ -18,6 +19,7 @@ from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
 
 FEWEST_OF_A_CLASS = 5
+FEWEST_TO_RECALIBRATE = 80
 
 
 class TooLittleDataError(UserError):
@@ -96,6 +98,8 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
         selection.keep_only(grades_of, otherwise=LeftOut.NO_GRADE)
     if plan.learns is Learns.STAGE:
         _choose_stages(selection, settings)
+    elif plan.recalibrates:
+        selection.keep_only(_has_grade_or_picture, otherwise=LeftOut.NO_GRADE_OR_PICTURE)
     elif plan.uses_pictures:
         _choose_moments(selection, settings)
     else:
@@ -108,6 +112,12 @@ def check_enough(selection: Selection, settings: Settings) -> None:
     plan = settings.plan
     if plan.learns is Learns.STAGE:
         _check_stages(selection, settings)
+    if plan.recalibrates and len(selection.labels) < FEWEST_TO_RECALIBRATE:
+        reason = (
+            f"Too little to recalibrate on: it takes about 100 known outcomes, and at least"
+            f" {FEWEST_TO_RECALIBRATE}. There are {len(selection.labels)}."
+        )
+        raise TooLittleDataError(reason, selection.excluded)
     if plan.takes_transfer_units and settings.transfer_units and len(selection.moments) < 2:
         raise UserError("Transfer from a stage classifier needs pictures of two or more moments.")
     for moment in selection.moments:
@@ -125,6 +135,8 @@ def _labelled(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     else:
         labels = [Label(True)] * len(embryos)
     species = settings.species or _commonest_species(embryos)
+    if settings.plan.recalibrates:
+        species = Species.HUMAN
     selection = Selection(species, dict(zip(embryos, labels, strict=True)))
     selection.keep_only(
         lambda embryo: embryo.species_or_human == species, otherwise=LeftOut.ANOTHER_SPECIES
@@ -177,6 +189,10 @@ def _has_enough(selection: Selection, settings: Settings, moment: Moment) -> boo
 
 def _has_factors(embryo: Embryo) -> bool:
     return has_factors(embryo.facts)
+
+
+def _has_grade_or_picture(embryo: Embryo) -> bool:
+    return embryo.has_files or bool(written_grade(embryo.facts))
 
 
 def _needed(settings: Settings) -> int:

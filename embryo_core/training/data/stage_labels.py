@@ -166,7 +166,7 @@ def analyse_labelled(
 def _stills(embryo: Embryo) -> dict[Stage, Picture]:
     """The first still of each moment that somebody stated."""
     return {
-        Stage(picture.moment): picture for picture in reversed(embryo.pictures) if picture.stated
+        Stage(picture.moment): picture for picture in reversed(embryo.pictures) if picture.is_timed
     }
 
 

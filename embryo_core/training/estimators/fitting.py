@@ -42,6 +42,8 @@ class Fitted:
     curve: Curve = field(default_factory=dict)
     choices: dict[str, str] = field(default_factory=dict)
     """What was chosen inside the fold, for the card to record."""
+    is_calibrated: bool = False
+    """Whether its logits need no calibrating, and so no `inner`."""
 
 
 Purpose = Slot | Comparator

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 LARGE_BACKBONES = ("dinov2_wide", "resnet50")
+RECALIBRATED = "recalibrated"
 
 
 class Learns(StrEnum):
@@ -39,10 +40,17 @@ class Recipe:
     takes_transfer_units: bool = False
     takes_picture_branch: bool = False
     takes_all_backbones: bool = False
+    recalibrates: bool = False
+    """Whether it starts from the published estimate, and takes what that takes."""
 
     @property
     def uses_pictures(self) -> bool:
         return self.takes_backbone or bool(self.encoders)
+
+    @property
+    def needs_events(self) -> bool:
+        """Whether frames are cut from the dataset's time-lapses."""
+        return self.uses_pictures or self.recalibrates
 
 
 def _network(summary: str, encoder: str) -> Recipe:
@@ -76,6 +84,12 @@ RECIPES = {
         augments=True,
     ),
     "clinical": Recipe(summary="Clinical factors only", uses_factors=True),
+    RECALIBRATED: Recipe(
+        summary="The published estimate, recalibrated on about 100 outcomes or more",
+        recalibrates=True,
+        repeats_are_heads=False,
+        refit=True,
+    ),
     "stages": Recipe(
         summary="Tells the stages of development apart",
         learns=Learns.STAGE,
