@@ -38,8 +38,7 @@ def test_all_sql_is_in_storage():
 
 def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    requirements = project["dependencies"] + project["optional-dependencies"]["emlife"]
-    declared = set(map(normalised, requirements))
+    declared = set(map(normalised, project["dependencies"]))
     imported = {package for path in SOURCES for package in imported_packages(path)}
     libraries = imported - sys.stdlib_module_names - {"embryo_core"}
     providers = packages_distributions()

@@ -211,7 +211,8 @@ def _add_file(embryo: Embryo, line: Line, row: CorrectionRow) -> Position | str:
         embryo.time_lapse = line.embryo.time_lapse
         return "time-lapse"
     picture = replace(line.picture, day=None)
-    if row.moment is not None and row.moment != picture.moment:
+    unchosen = Moment.of_day(row.day) if row.day and not picture.stated else picture.moment
+    if row.moment is not None and row.moment != unchosen:
         set_moment(picture, row.moment)
     if row.day:
         set_day(picture, row.day)

@@ -17,16 +17,21 @@ class ActiveModels:
     """Rank by this slot's score, and not by the pictures'."""
     default_species: Species | None = None
     """If one bundle was asked for by name: its species, for embryos that state none."""
+    stand_ins: Mapping[Moment, Model] = field(default_factory=dict)
+    """The human starter's heads, whose scores an estimate takes for a missing grade. A lab's own
+    are on another scale, and may have seen the outcomes that the estimate is judged on."""
 
     @classmethod
     def of(cls, bundles: Iterable[Bundle]) -> "ActiveModels":
         """A later bundle takes over the slots that it has heads for."""
-        heads = {
-            (bundle.card.species, head.slot): Model(bundle, head)
-            for bundle in bundles
-            for head in bundle.card.heads
+        models = [Model(bundle, head) for bundle in bundles for head in bundle.card.heads]
+        stand_ins = {
+            model.slot.moment: model
+            for model in models
+            if model.slot.moment and model.card.species is Species.HUMAN and model.bundle.is_starter
         }
-        return cls(heads)
+        heads = {(model.card.species, model.slot): model for model in models}
+        return cls(heads, stand_ins=stand_ins)
 
     def __iter__(self) -> Iterator[Model]:
         return iter(self.heads.values())
@@ -34,15 +39,16 @@ class ActiveModels:
     def get(self, species: Species, slot: Slot) -> Model | None:
         return self.heads.get((species, slot))
 
-    def scoring(self, species: Species) -> list[Model]:
-        """Those that say something of a whole embryo. A stage classifier is for frames.
+    def estimate(self, species: Species) -> Model | None:
+        """The published estimate or a recalibrated one, if that is active."""
+        model = self.get(species, Slot.FUSION)
+        return model if model and model.head.is_estimate else None
 
-        An estimate comes last, since it takes the pictures' scores.
-        """
-        models = [
+    def scoring(self, species: Species) -> list[Model]:
+        """Those that say something of a whole embryo. A stage classifier is for frames."""
+        return [
             model for model in self if model.card.species == species and model.slot != Slot.STAGE
         ]
-        return sorted(models, key=lambda model: model.head.is_estimate)
 
     def learned_stages(self) -> dict[Moment, Collection[Moment]]:
         """For each moment of a human embryo, the stages that its pictures may show and be scored.
@@ -69,11 +75,12 @@ class ActiveModels:
     def only(self, bundle: Bundle) -> "ActiveModels":
         """The bundle alone, with the stage models that find the events in time-lapses.
 
-        An estimate also keeps the models that score its pictures.
+        An estimate also keeps its stand-ins.
         """
-        kept = (Slot.STAGE, *MOMENT_SLOTS) if bundle.card.head().is_estimate else (Slot.STAGE,)
-        heads = {place: model for place, model in self.heads.items() if model.slot in kept}
-        return ActiveModels(heads)._with(bundle)
+        heads = {place: model for place, model in self.heads.items() if model.slot is Slot.STAGE}
+        if bundle.card.head().is_estimate:
+            heads |= {(Species.HUMAN, model.slot): model for model in self.stand_ins.values()}
+        return ActiveModels(heads, stand_ins=self.stand_ins)._with(bundle)
 
     def instead(self, bundle: Bundle) -> "ActiveModels":
         """With the bundle in place of all that give a score.
@@ -91,4 +98,5 @@ class ActiveModels:
             {**self.heads, **ActiveModels.of([bundle]).heads},
             ranked_slot=main if main in (Slot.FUSION, Slot.CLINICAL) else None,
             default_species=bundle.card.species,
+            stand_ins=self.stand_ins,
         )

@@ -56,7 +56,7 @@ class Predictors(NamedTuple):
     """How much of the grade its picture stands in for, from 0 to 1."""
 
     def with_picture(self, scores: Array | None) -> Array:
-        """[predictors + PICTURE_MEMBERS], from its picture's [members] on `appearance`'s scale."""
+        """[predictors + PICTURE_MEMBERS], from its picture's morphology scores, [members]."""
         members = np.full(PICTURE_MEMBERS, nan)
         if scores is not None:
             members = scores[np.arange(PICTURE_MEMBERS) * len(scores) // PICTURE_MEMBERS]

@@ -43,6 +43,11 @@ def part_value(facts: Facts, part: str) -> float | None:
     return letter_value(text)
 
 
+def has_blastocyst_grade(facts: Facts) -> bool:
+    """Whether it has any part of a Gardner grade."""
+    return any(part in facts for part in GARDNER_PARTS)
+
+
 def appearance(facts: Facts, names: Iterable[str]) -> float | None:
     """The worst of those grades that it has, from 0 to 1.
 

@@ -28,7 +28,7 @@ def about_ranking(results: Sequence[Result]) -> str:
     score = next((result.score for result in results if result.score), None)
     if score is None:
         return ""
-    return f"{wording.about_score(score)} The bar spans {wording.about_range(score)}."
+    return f"{wording.about_score(score)} The bar is {wording.about_range(score)}."
 
 
 def about_stages(results: Sequence[Result]) -> str:

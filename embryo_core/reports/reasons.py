@@ -10,6 +10,7 @@ from embryo_core.records.words import Genetics, Moment, Species
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
 from embryo_core.scoring import flags
 from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.development import BLASTOCYST_DAY, Development
 from embryo_core.scoring.results import Exclusion, Refusal, Result
 
 FAULTS = {
@@ -148,6 +149,16 @@ def _no_model(result: Result) -> str:
     return sentences(stage_seen(result), missing)
 
 
+def _overdue(development: Development) -> str:
+    stage = STAGE_WORDS[development.moment]
+    if (development.seen_on or 0) >= BLASTOCYST_DAY:
+        return f"On day {development.seen_on:g} it is still {stage}, so blastocysts come first."
+    return (
+        f"By day {development.day:g} it is known only as {stage}, so blastocysts come first. If it"
+        " is one, give its grade or picture."
+    )
+
+
 def _other_stage(flag: flags.OtherStage) -> str:
     looks = f"It looks like {STAGE_WORDS[flag.shows]}"
     if flag.shows is flag.moment:
@@ -168,8 +179,10 @@ def _flag(flag: flags.Flag, result: Result) -> str:
             return about(moment, _warning(warning, diameter))
         case flags.OtherStage():
             return about(flag.moment, _other_stage(flag))
-        case flags.Overdue(moment, day):
-            return f"On day {day:g} it is still {STAGE_WORDS[moment]}, so blastocysts come first."
+        case flags.Overdue(development):
+            return _overdue(development)
+        case flags.UnlikeItsGrade(shows):
+            return f"It is graded as a blastocyst, but its picture looks like {STAGE_WORDS[shows]}."
         case flags.DoubtfulEvent(moment):
             return about(moment, "It was cut at an event that needs confirming.")
         case flags.UnusedPicture(analysis):

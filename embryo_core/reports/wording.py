@@ -13,7 +13,7 @@ from embryo_core.records.grades import iets_grade, written_grade
 from embryo_core.records.words import EARLY_SLOTS, Genetics, Moment, Slot, Species
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
 from embryo_core.scoring.policy import Policy
-from embryo_core.scoring.predictors import TIE_BREAK, predictors_of
+from embryo_core.scoring.predictors import TIE_BREAK, predictors_of, takes_grade
 from embryo_core.scoring.results import Basis, Result, Score
 from embryo_core.scoring.second_opinion import graded_above
 
@@ -64,6 +64,8 @@ def why_placed(result: Result) -> str:
     match placement.basis:
         case Basis.NO_SCORE if result.is_overdue:
             why = "placed below the blastocysts, with no score"
+        case Basis.NO_SCORE if genetics(result.embryo.facts) is not Genetics.EUPLOID:
+            why = "placed by its stage and genetics, with no score"
         case Basis.NO_SCORE:
             why = "placed by its PGT result alone"
         case Basis.ONLY_ONE if result.score and result.score.model.head.is_estimate:
@@ -96,12 +98,14 @@ def _what_placed(result: Result) -> str:
     parts = []
     if result.development.moment is not Moment.BLASTOCYST:
         parts.append("stage")
-    if written_grade(result.facts):
+    if takes_grade(result):
         parts.append("grade")
-    if result.picture_score and known.picture_share > TIE_BREAK:
-        parts.append(f"picture ({result.picture_score.value:.2f})")
+    if result.stand_in and known.picture_share > TIE_BREAK:
+        parts.append(f"picture ({result.stand_in.value:.2f})")
     if not math.isnan(known.day):
         parts.append("day")
+    if result.placement and result.placement.among_ages:
+        parts.append("age (not given)" if math.isnan(known.age) else f"age ({known.age:g})")
     return _listed(parts) if len(parts) > 1 else "".join(parts)
 
 
@@ -142,8 +146,8 @@ def about_score(score: Score) -> str:
 def about_range(score: Score) -> str:
     """What the range beside a score is."""
     if score.model.head.is_estimate:
-        return "90% of what its sources allow"
-    return "90% of the model's members"
+        return "its 90% range"
+    return "the range of 90% of the model's members"
 
 
 def _about_estimate(score: Score) -> str:

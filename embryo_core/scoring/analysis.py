@@ -51,7 +51,7 @@ class PictureAnalysis:
     stages: dict[Stage, float] = field(default_factory=dict)
     """How likely a human embryo is to be at each. Only the default encoder tells."""
     shows: Moment | None = None
-    """For a still of a human embryo, the moment that it looks like."""
+    """For a human embryo, the moment that it looks like."""
 
     @property
     def is_usable(self) -> bool:

@@ -18,7 +18,7 @@ from embryo_core.scoring.analysis import (
     analyse,
     is_cached,
 )
-from embryo_core.scoring.staging import LearnedStages, Staged, stage_stills
+from embryo_core.scoring.staging import LearnedStages, Staged, shown_moment, stage_stills
 from embryo_core.time_lapse.moments import FrameCache, moment_pictures, uncut_frames
 
 CHUNK = 256
@@ -159,6 +159,10 @@ def _analyse_best_usable(
     for (picture, _), analysis in analyses.items():
         analysis.shows = staged.shows.get(picture)
     for line in candidates:
-        line.examination.analyses[line.framing] = [
-            analyses[key(line, picture)] for picture in line.pictures
-        ]
+        of_line = [analyses[key(line, picture)] for picture in line.pictures]
+        line.examination.analyses[line.framing] = of_line
+        embryo = line.examination.embryo
+        for analysis in of_line:
+            is_frame = analysis.picture.from_time_lapse
+            if is_frame and analysis.stages and embryo.species_or_human is Species.HUMAN:
+                analysis.shows = shown_moment(analysis.stages, analysis.picture, embryo)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from embryo_core.imaging.checks import PictureWarning
 from embryo_core.models.inputs import Framing
 from embryo_core.records.embryo import Embryo, Key, Picture
+from embryo_core.records.grades import has_blastocyst_grade
 from embryo_core.records.time_lapse import direct_cleavage_hours
 from embryo_core.records.words import Genetics, Moment
 from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.development import BLASTOCYST_DAY, Development
 
 MOST_UNUSED_NAMED = 3
 
@@ -34,10 +36,16 @@ class OtherStage:
 
 @dataclass(frozen=True)
 class Overdue:
-    """It is day 5 or later, and it is no blastocyst."""
+    """It is day 5 or later, and nothing shows that it is a blastocyst."""
 
-    moment: Moment
-    day: float
+    development: Development
+
+
+@dataclass(frozen=True)
+class UnlikeItsGrade:
+    """It is graded as a blastocyst, and its picture of day 5 or later shows an earlier stage."""
+
+    shows: Moment
 
 
 @dataclass(frozen=True)
@@ -103,6 +111,7 @@ Flag = (
     PoorPicture
     | OtherStage
     | Overdue
+    | UnlikeItsGrade
     | DoubtfulEvent
     | UnusedPicture
     | DirectCleavage
@@ -134,8 +143,12 @@ def _picture_flags(embryo: Embryo, framing: Framing, analysis: PictureAnalysis) 
     if analysis.inspection:
         for warning in analysis.inspection.warnings:
             yield PoorPicture(framing.moment, warning, analysis.inspection.diameter)
-    if analysis.shows and _contradicts(analysis.shows, analysis.picture):
-        yield OtherStage(framing.moment, analysis.shows, analysis.picture.day)
+    picture, shows = analysis.picture, analysis.shows
+    if shows and not picture.from_time_lapse:
+        if _contradicts(shows, picture):
+            yield OtherStage(framing.moment, shows, picture.day)
+        elif shows is not Moment.BLASTOCYST and _is_of_a_graded_blastocyst(picture, embryo):
+            yield UnlikeItsGrade(shows)
     is_scored_frame = analysis.picture.from_time_lapse and analysis.features
     if is_scored_frame and embryo.events[framing.offset.event].is_doubtful:
         yield DoubtfulEvent(framing.moment)
@@ -147,3 +160,7 @@ def _contradicts(shows: Moment, picture: Picture) -> bool:
         return True
     usual = Moment.of_day(picture.day)
     return usual is not Moment.BLASTOCYST and abs(shows.number - usual.number) > 1
+
+
+def _is_of_a_graded_blastocyst(picture: Picture, embryo: Embryo) -> bool:
+    return (picture.day or 0) >= BLASTOCYST_DAY and has_blastocyst_grade(embryo.facts)

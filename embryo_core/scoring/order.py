@@ -43,7 +43,7 @@ def place(results: list[Result], policy: Policy) -> list[Result]:
     model = next((result.score.model for result in results if result.score), None)
     scores = _stacked([result.score for result in results])
     genetic_tiers = np.array([policy.tier_of(result.embryo) for result in results])
-    tiers = 2 * genetic_tiers + [result.is_overdue for result in results]
+    tiers = 2 * genetic_tiers + [_is_put_back(result) for result in results]
 
     threshold, early = None, None
     if model and model.slot is Slot.BLASTOCYST:
@@ -57,6 +57,7 @@ def place(results: list[Result], policy: Policy) -> list[Result]:
     best, worst = rank_ranges(ranks)
 
     among_tiers = genetic_tiers.min() != genetic_tiers.max()
+    among_ages = len({result.embryo.facts.get("age") for result in results}) > 1
     placements = []
     for index, result in enumerate(results):
         basis = Basis.NO_SCORE
@@ -64,7 +65,7 @@ def place(results: list[Result], policy: Policy) -> list[Result]:
             basis = _basis(len(results), early is not None, is_high_quality[index, ENSEMBLE])
         rank = int(ranks[index, ENSEMBLE])
         result.placement = Placement(
-            rank, int(best[index]), int(worst[index]), basis, bool(among_tiers)
+            rank, int(best[index]), int(worst[index]), basis, bool(among_tiers), among_ages
         )
         if early is not None and basis is Basis.EARLY_SCORES:
             result.placement.early_percentile = float(early[index, ENSEMBLE])
@@ -103,6 +104,11 @@ def rank_ranges(ranks: Array) -> tuple[Array, Array]:
     """The best and the worst rank that most members give, each [embryos]. They hold the rank."""
     best, worst = np.quantile(ranks, COVERAGE, axis=1, method="nearest")
     return np.minimum(best, ranks[:, ENSEMBLE]), np.maximum(worst, ranks[:, ENSEMBLE])
+
+
+def _is_put_back(result: Result) -> bool:
+    """A model that scores an overdue embryo as it does a blastocyst is left to order them."""
+    return result.is_overdue and not (result.score and result.ranked_by is Slot.BLASTOCYST)
 
 
 def _with_ensemble(score: Score) -> Array:

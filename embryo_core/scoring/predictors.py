@@ -3,14 +3,13 @@
 from math import nan
 
 from embryo_core.common.arrays import Array
-from embryo_core.models.card import is_morphology
 from embryo_core.models.predictors import TESTED, Predictors
 from embryo_core.records.columns import Facts, number
 from embryo_core.records.genetics import pgt_a
 from embryo_core.records.grades import appearance, part_value
 from embryo_core.records.words import GARDNER_PARTS, Moment, Stage
 from embryo_core.scoring.development import BLASTOCYST_DAY, CLEAVAGE_DAY
-from embryo_core.scoring.results import Result, Score
+from embryo_core.scoring.results import Result
 
 # Beside a whole grade, the picture moves the estimate by less than the sign of a `B-` does.
 TIE_BREAK = 0.02
@@ -25,7 +24,7 @@ def predictors_of(result: Result) -> Predictors | None:
     facts, development = result.facts, result.development
     is_blastocyst = development.moment is Moment.BLASTOCYST
     grade = _blastocyst_grade(facts) if is_blastocyst else _early_grade(result)
-    if development.moment is Moment.PN or not (grade or result.picture_score):
+    if development.moment is Moment.PN or not (grade or result.stand_in):
         return None
     pgt_result = pgt_a(facts)
     known = {
@@ -34,18 +33,26 @@ def predictors_of(result: Result) -> Predictors | None:
         "before_blastocyst": None if is_blastocyst else 1,
         "stages_behind": development.stages_behind or None,
         "day": development.day if (development.day or 0) >= BLASTOCYST_DAY else None,
-        "picture_share": _picture_share(grade) if result.picture_score else None,
+        "picture_share": _picture_share(grade) if result.stand_in else None,
         **grade,
     }
     return Predictors(**{name: nan if value is None else value for name, value in known.items()})
 
 
+def takes_grade(result: Result) -> bool:
+    """Whether its estimate rests on a grade that a person gave."""
+    if result.development.moment is Moment.BLASTOCYST:
+        return bool(_blastocyst_grade(result.facts))
+    grade = _early_grade(result)
+    return "appearance" in grade or ("cells" in grade and "day3_cells" in result.facts)
+
+
 def predictor_features(result: Result) -> Array | None:
     """[features], as the estimate's head takes them."""
-    predictors, score = predictors_of(result), result.picture_score
+    predictors, score = predictors_of(result), result.stand_in
     if predictors is None:
         return None
-    return predictors.with_picture(_as_appearance(score) if score else None)
+    return predictors.with_picture(score.outputs if score else None)
 
 
 def _blastocyst_grade(facts: Facts) -> dict[str, float]:
@@ -57,7 +64,7 @@ def _blastocyst_grade(facts: Facts) -> dict[str, float]:
 def _early_grade(result: Result) -> dict[str, float]:
     """Cells and fragments are those of day 3, so they say nothing of a later day."""
     facts = result.facts
-    if (result.development.day or 0) > CLEAVAGE_DAY + 1:
+    if (result.development.seen_on or 0) >= BLASTOCYST_DAY:
         return _known(appearance=appearance(facts, ["quality"]))
     return _known(
         cells=number(facts, "day3_cells") or _cells_seen(result),
@@ -70,7 +77,7 @@ def _cells_seen(result: Result) -> float | None:
 
     It counts by degrees, from where it is likelier to show few cells than not.
     """
-    if not (result.picture_score and result.latest and result.development.day == CLEAVAGE_DAY):
+    if not (result.stand_in and result.latest and result.development.seen_on == CLEAVAGE_DAY):
         return None
     few = sum(result.latest.stages.get(stage, 0) for stage in (Stage.TWO_CELL, Stage.FOUR_CELL))
     sureness = 2 * few - 1
@@ -81,13 +88,6 @@ def _picture_share(grade: dict[str, float]) -> float:
     if "appearance" in grade or grade.keys() >= {"icm", "te"}:
         return TIE_BREAK
     return BESIDE_PART_OF_A_GRADE if grade.keys() & set(GARDNER_PARTS) else 1
-
-
-def _as_appearance(score: Score) -> Array:
-    """[members]. A score for anything but morphology counts by its rank among past embryos."""
-    if is_morphology(score.model.card.target):
-        return score.outputs
-    return score.model.head.percentile_of(score.outputs)
 
 
 def _known(**values: float | None) -> dict[str, float]:

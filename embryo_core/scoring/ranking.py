@@ -9,7 +9,9 @@ from embryo_core.records import unread
 from embryo_core.records.columns import number
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.genetics import genetics
-from embryo_core.records.words import MOMENT_SLOTS, Fate, Genetics, Slot
+from embryo_core.records.grades import has_blastocyst_grade
+from embryo_core.records.words import MOMENT_SLOTS, Fate, Genetics, Moment, Slot
+from embryo_core.scoring.development import cohort_of
 from embryo_core.scoring.flags import (
     AbnormalGenetics,
     AwaitsResult,
@@ -41,8 +43,7 @@ def rank_cohorts(
     """
     cohorts = defaultdict(list)
     for result in results:
-        embryo = result.embryo
-        cohort = None if across_cycles else (embryo.cohort, embryo.key.folded.cohort)
+        cohort = None if across_cycles else cohort_of(result.embryo)
         cohorts[cohort, result.species].append(result)
     return [result for cohort in cohorts.values() for result in _rank(cohort, models, policy)]
 
@@ -64,16 +65,26 @@ def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Re
             result.flags.append(UnusedPicture(result.main))
 
     # Ties go by name, so that the order does not depend on that of the files.
-    in_choice = [result for result in not_excluded if _has_a_place(result, policy)]
+    in_choice = _with_a_place(not_excluded, policy)
     ranked = place(sorted(in_choice, key=_by_name), policy) if in_choice else []
     others = [result for result in cohort if result.placement is None]
     return ranked + sorted(others, key=lambda result: (bool(result.refusal), _by_name(result)))
 
 
-def _has_a_place(result: Result, policy: Policy) -> bool:
-    """Its PGT result, or its being no blastocyst when it should be, says enough with no score."""
-    is_above_untested = policy.tier_of(result.embryo) < policy.tiers[Genetics.UNTESTED]
-    return bool(result.score) or is_above_untested or result.is_overdue
+def _with_a_place(cohort: list[Result], policy: Policy) -> list[Result]:
+    """Those with a score, and those whose PGT result or stage says where they stand among them."""
+    untested = policy.tiers[Genetics.UNTESTED]
+    scored = [result for result in cohort if result.score]
+    has_blastocysts = any(result.development.moment is Moment.BLASTOCYST for result in scored)
+    has_overdue = any(result.is_overdue for result in scored)
+    return [
+        result
+        for result in cohort
+        if result.score
+        or policy.tier_of(result.embryo) < untested
+        or (has_blastocysts and result.is_overdue)
+        or (has_overdue and has_blastocyst_grade(result.embryo.facts))
+    ]
 
 
 def _by_name(result: Result) -> list[tuple[int, str]]:
@@ -91,8 +102,8 @@ def _flags_of_record(result: Result) -> Iterator[Flag]:
     pronuclei = number(result.embryo.facts, "pronuclei")
     if pronuclei is not None and pronuclei != NORMAL_PRONUCLEI and pronuclei < TOO_MANY_PRONUCLEI:
         yield UnusualPronuclei(pronuclei)
-    if result.is_overdue:
-        yield Overdue(result.development.moment, result.development.day or 0)
+    if result.is_overdue and result.embryo.fate not in GONE:
+        yield Overdue(result.development)
     yield from (InDoubt(doubt.text) for doubt in result.embryo.doubts)
 
 
@@ -105,13 +116,23 @@ def _why_barred(embryo: Embryo, policy: Policy) -> Exclusion | None:
 
 
 def _slot_to_rank_by(cohort: Sequence[Result], models: ActiveModels) -> Slot:
-    """The estimate, unless the lab has a model of its own for the cohort's pictures."""
+    """The estimate, unless the lab has a model of its own for the stage that the cohort is at."""
     slot = _picture_slot(cohort)
     scores = [result.scores[slot] for result in cohort if slot in result.scores]
-    if scores and not scores[0].model.bundle.is_starter:
+    is_labs_own = bool(scores) and not scores[0].model.bundle.is_starter
+    if is_labs_own and not _has_outgrown(cohort, Moment(slot)):
         return slot
-    fusion = models.get(cohort[0].species, Slot.FUSION)
-    return Slot.FUSION if fusion and fusion.head.is_estimate else slot
+    return Slot.FUSION if models.estimate(cohort[0].species) else slot
+
+
+def _has_outgrown(cohort: Sequence[Result], moment: Moment) -> bool:
+    """Whether a grade or a picture shows a blastocyst, or shows most of them further on."""
+    later = [
+        result.development.moment
+        for result in cohort
+        if result.development.moment.number > moment.number and Slot.FUSION in result.scores
+    ]
+    return Moment.BLASTOCYST in later or 2 * len(later) > len(cohort)
 
 
 def _picture_slot(cohort: Sequence[Result]) -> Slot:
@@ -129,8 +150,7 @@ def _refusal(result: Result, models: ActiveModels) -> Refusal:
     main = result.main
     if main and main.fault:
         return Refusal.UNUSABLE_PICTURE
-    ranking = models.get(result.species, result.ranked_by)
-    by_estimate = bool(ranking and ranking.head.is_estimate)
+    by_estimate = result.ranked_by is Slot.FUSION and bool(models.estimate(result.species))
     if result.ranked_by not in MOMENT_SLOTS and not by_estimate:
         return Refusal.LACKS_INPUTS
     if main is None:

@@ -79,7 +79,7 @@ class Basis(Enum):
     BELOW_THRESHOLD = auto()
     """By its score, after the high-quality blastocysts."""
     NO_SCORE = auto()
-    """It is euploid or overdue, which gives it a place with no score."""
+    """Its PGT result or its stage gives it a place with no score."""
 
 
 class Spread(NamedTuple):
@@ -127,6 +127,8 @@ class Placement:
     basis: Basis
     among_tiers: bool
     """Whether the embryos that it was ranked with lie in more than one genetic tier."""
+    among_ages: bool
+    """Whether they come from eggs of several ages, as those of several cycles may."""
     early_percentile: float | None = None
     """From 0 to 1, if the basis is the early scores."""
     too_close_to: list[Key] = field(default_factory=list)
@@ -143,7 +145,10 @@ class Result:
     shown: dict[Moment, PictureAnalysis] = field(default_factory=dict)
     """The picture that stands for each moment, in order of development."""
     scores: dict[Slot, Score] = field(default_factory=dict)
+    latest_morphology: Score | None = None
+    """The starter's score of its latest picture, whichever model is active for that."""
     flags: list[Flag] = field(default_factory=list)
+    cohort_is_on_day_5: bool = False
 
     ranked_by: Slot = Slot.BLASTOCYST
     refusal: Refusal | None = None
@@ -178,7 +183,7 @@ class Result:
 
     @cached_property
     def development(self) -> Development:
-        return development(self.embryo, self.facts, self.latest)
+        return development(self.embryo, self.facts, self.latest, self.cohort_is_on_day_5)
 
     @property
     def is_overdue(self) -> bool:
@@ -186,9 +191,15 @@ class Result:
 
     @property
     def picture_score(self) -> Score | None:
-        """Of the picture that shows the embryo as far as it is known to have come."""
-        moment = self.latest.picture.moment if self.latest else None
-        return self.scores.get(Slot.of(moment)) if moment is self.development.moment else None
+        """The active model's, of the picture that shows the embryo as far as it has come."""
+        if self.latest is None or not self.development.is_pictured:
+            return None
+        return self.scores.get(Slot.of(self.latest.picture.moment))
+
+    @property
+    def stand_in(self) -> Score | None:
+        """The score of that picture which the estimate takes."""
+        return self.latest_morphology if self.development.is_pictured else None
 
     @property
     def score(self) -> Score | None:

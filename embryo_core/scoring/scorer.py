@@ -10,10 +10,12 @@ from embryo_core.common.progress import Progress, unwatched
 from embryo_core.imaging.fingerprints import same_pictures
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Model
+from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.inputs import FACTORS, PREDICTORS, Framing, Input, ModelInput
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import factor_values, has_factors
 from embryo_core.records.words import Moment, Slot, Species
+from embryo_core.scoring.development import cohort_of, cohorts_on_day_5
 from embryo_core.scoring.examination import CHUNK, Examination, Needs, PictureCache, examine
 from embryo_core.scoring.flags import SharedPicture, flags_of
 from embryo_core.scoring.predictors import predictor_features
@@ -31,16 +33,17 @@ def score_embryos(
 ) -> list[Result]:
     """Score each embryo with every model that its pictures and facts allow."""
     shown_framings = {species: models.shown_framings(species) for species in Species}
+    on_day_5 = cohorts_on_day_5(embryos)
     results = []
     for examinations in examine_for(models, embryos, cache, progress):
         chunk = [
             _result(examination, shown_framings[examination.embryo.species_or_human])
             for examination in examinations
         ]
+        for result in chunk:
+            result.cohort_is_on_day_5 = cohort_of(result.embryo) in on_day_5
         for species in Species:
-            of_species = [result for result in chunk if result.species == species]
-            for model in models.scoring(species):
-                _run(model, of_species)
+            _run_all(models, species, [result for result in chunk if result.species == species])
         if len(embryos) > CHUNK:
             # Explanations need the embeddings, but no page shows this many embryos at once.
             _forget_features(examinations)
@@ -63,7 +66,12 @@ def needs_of(models: ActiveModels) -> Needs:
         encoders: dict[Framing, set[str]] = defaultdict(set)
         for framing in models.shown_framings(species).values():
             encoders[framing] = set()
-        for model in models.scoring(species):
+        scoring = models.scoring(species)
+        if models.estimate(species):
+            scoring += models.stand_ins.values()
+            # Even with no stand-in it needs the stage, to know which grade is the latest.
+            encoders[Framing.usual(Moment.BLASTOCYST)].add(DEFAULT_ENCODER)
+        for model in scoring:
             model.card.check_usable()
             for fed, framing in model.framings.items():
                 encoders[framing].add(fed.encoder)
@@ -107,8 +115,27 @@ def _result(examination: Examination, shown_framings: Mapping[Moment, Framing]) 
     )
 
 
-def _run(model: Model, results: list[Result]) -> None:
-    """Give the model's score to each of the results that has what it takes."""
+def _run_all(models: ActiveModels, species: Species, results: list[Result]) -> None:
+    """The estimate comes last, since it takes its stand-ins' scores."""
+    estimate = models.estimate(species)
+    for model in models.scoring(species):
+        if model is not estimate:
+            for result, score in _scores(model, results):
+                result.scores[model.slot] = score
+    if estimate is None:
+        return
+    for moment, model in models.stand_ins.items():
+        pictured = [
+            each for each in results if each.latest and each.latest.picture.moment is moment
+        ]
+        for result, score in _scores(model, pictured):
+            result.latest_morphology = score
+    for result, score in _scores(estimate, results):
+        result.scores[estimate.slot] = score
+
+
+def _scores(model: Model, results: list[Result]) -> Iterator[tuple[Result, Score]]:
+    """For each of the results that has what the model takes."""
     ready = {}
     for result in results:
         inputs = inputs_of(result, model)
@@ -122,7 +149,7 @@ def _run(model: Model, results: list[Result]) -> None:
         feed[fed] = np.stack([inputs.get(fed, missing) for inputs in ready.values()])
     for result, outputs in zip(ready, model.run(feed), strict=True):
         if np.isfinite(outputs).all():
-            result.scores[model.slot] = Score(model, outputs)
+            yield result, Score(model, outputs)
 
 
 def _forget_features(examinations: list[Examination]) -> None:

@@ -9,7 +9,8 @@ from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.inputs import Framing
 from embryo_core.models.still_stages import MOMENT_OF_STAGE
 from embryo_core.records.embryo import Embryo, Picture, best_first
-from embryo_core.records.words import GARDNER_PARTS, Moment, Species, Stage
+from embryo_core.records.grades import has_blastocyst_grade
+from embryo_core.records.words import Moment, Species, Stage
 from embryo_core.scoring.analysis import AnalysisCache, PictureAnalysis, PictureRequest, analyse
 
 # How much likelier a picture is to show the moment that it is filed under than any other one:
@@ -65,7 +66,7 @@ def stage_stills(
         for (embryo, planes), analysis in zip(waiting, analyses, strict=True):
             staged.analyses[analysis.picture, DEFAULT_PREPROCESSING.name] = analysis
             if analysis.stages:
-                shown = _shown_moment(analysis.stages, analysis.picture, embryo)
+                shown = shown_moment(analysis.stages, analysis.picture, embryo)
                 _file_under(shown, planes, staged, learned)
             elif planes[choice + 1 :]:
                 unsettled.append((embryo, planes))
@@ -104,9 +105,9 @@ def _sittings(embryo: Embryo) -> list[list[Picture]]:
     return list(together.values())
 
 
-def _shown_moment(probabilities: Mapping[Stage, float], still: Picture, embryo: Embryo) -> Moment:
+def shown_moment(probabilities: Mapping[Stage, float], still: Picture, embryo: Embryo) -> Moment:
     """The likeliest, given what the stage layer saw and what people have said."""
-    is_graded = any(part in embryo.facts for part in GARDNER_PARTS)
+    is_graded = has_blastocyst_grade(embryo.facts)
     odds = dict.fromkeys(Moment, 0.0)
     for stage, probability in probabilities.items():
         odds[MOMENT_OF_STAGE[stage]] += probability

@@ -76,7 +76,7 @@ def test_a_transfer_needs_its_reason_goes_through_its_stages_and_is_withdrawn(
         fill(page, "Note or reason", "Counselled twice")
         press(page, "Transfer")
         expect(cards(page).last).to_contain_text("Set apart: aneuploid")
-        expect(cards(page).last).to_contain_text("withheld")
+        expect(cards(page).last).not_to_contain_text("Chance of live birth")
 
         pick(other_tab, "Record a decision on", "Embryo 1")
         press(other_tab, "Freeze")

@@ -81,17 +81,19 @@ def test_a_cycles_facts_follow_a_corrected_id(key, facts):
 
 
 @pytest.mark.parametrize(
-    ("changes", "moment"),
+    ("name", "moment", "day", "is_stated"),
     [
-        ({"moment": Moment.PN}, Moment.PN),
-        ({"day": 4}, Moment.MORULA),
-        ({"moment": Moment.PN, "day": 4}, Moment.PN),
-        ({"moment": None}, Moment.BLASTOCYST),
+        ("a.jpg", Moment.PN, None, True),
+        ("a.jpg", Moment.PN, 4, True),
+        ("a.jpg", Moment.MORULA, 4, False),
+        ("a.jpg", Moment.BLASTOCYST, None, False),
+        ("a_day3.jpg", Moment.FOUR_CELL, 5, True),
+        ("a_day5.jpg", Moment.BLASTOCYST, 4, True),
     ],
 )
-def test_a_picture_takes_the_moment_given_or_else_that_of_its_day(changes, moment):
-    (embryo,) = with_first_row(batch_named(["a.jpg"]), **changes).embryos
-    assert embryo.pictures[0].moment is moment
+def test_a_moment_counts_as_stated_unless_it_follows_from_the_day(name, moment, day, is_stated):
+    (embryo,) = with_first_row(batch_named([name]), moment=moment, day=day).embryos
+    assert (embryo.pictures[0].moment, embryo.pictures[0].stated) == (moment, is_stated)
 
 
 def test_a_time_lapse_stays_one_under_a_new_id():

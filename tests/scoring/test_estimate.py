@@ -12,7 +12,7 @@ from embryo_core.records.words import Genetics
 from embryo_core.reports import reasons, wording
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import ranking, registry
-from tests.helpers import ranked, store
+from tests.helpers import ranked, store, stored
 
 IDS = "patient,cycle,embryo"
 # Each from the best to the worst.
@@ -161,3 +161,35 @@ def test_a_euploid_embryo_comes_first_with_no_picture_or_grade(clinic_copy, mode
         "flagged",
         True,
     )
+
+
+@pytest.mark.parametrize("day", [{}, {"day": 3}, {"day": 6}])
+def test_an_embryo_that_is_known_only_from_day_3_follows_its_siblings_blastocysts(day):
+    results = rank({"day3_cells": 8, "day3_grade": "A"} | day, {"day": 6, "icm": "B", "te": "B"})
+    assert order(results) == ["2", "1"]
+    assert results[0].score.value > results[1].score.value
+    assert "known only as a cleaving embryo" in reasons.reason(results[1])
+
+
+def test_one_that_was_frozen_on_day_3_is_not_overdue():
+    frozen = {"day3_cells": 8, "day3_grade": "A", "day": 3, "fate": "frozen"}
+    results = rank(frozen, {"day": 7, "icm": "C", "te": "C"})
+    assert (order(results), reasons.reason(results[0])) == (["1", "2"], "")
+
+
+def test_across_cycles_the_reason_names_the_age():
+    embryos = [
+        Embryo(Key("P", cycle, "1"), facts={"icm": "B", "te": "B"} | age)
+        for cycle, age in (("1", {"age": 41}), ("2", {}))
+    ]
+    results = ranking.rank(None, OWNER, registry.active_models(None), embryos, across_cycles=True)
+    assert [wording.why_placed(result) for result in results] == [
+        "Placed by its grade and age (not given).",
+        "Placed by its grade and age (41).",
+    ]
+
+
+@pytest.mark.parametrize(("header", "read"), [("Fragmentation", None), ("Fragmentation (%)", 4)])
+def test_what_may_be_grades_of_fragmentation_is_not_read_as_per_cent(workspace, header, read):
+    store(workspace, [], f"{IDS},{header}\nP,1,1,4\nP,1,2,1")
+    assert stored(workspace)["P|1|1"].facts.get("day3_fragments") == read

@@ -130,3 +130,29 @@ def test_a_labs_model_scores_only_the_stages_that_it_learned(workspace, stills):
     blastocyst, arrested = ranked(workspace, "NEW")
     assert blastocyst.score.model.card.name == "m"
     assert (arrested.rank, arrested.score, picture_slots(arrested)) == (2, None, [Slot.FOUR_CELL])
+
+
+def test_a_picture_that_is_unlike_its_grade_is_flagged(workspace, stills):
+    store(workspace, {"1.jpg": stills["eight"]}, f"{IDS},day,gardner\nP,1,1,5,4AA")
+    assert "graded as a blastocyst, but its picture" in reasons.reason(only(workspace))
+
+
+def test_a_time_lapse_that_arrests_is_overdue(workspace, stills):
+    frames = {f"e1_{hours}.0h.jpg": stills["eight"] + bytes(hours) for hours in range(70, 122, 4)}
+    store(workspace, frames)
+    assert "On day 5 it is still a cleaving embryo" in reasons.reason(only(workspace))
+
+
+def test_with_the_picture_starter_off_day_3_grades_still_rank(workspace, stills):
+    registry.switch_off(workspace, OWNER, "human-morphology")
+    store(workspace, {"1.jpg": stills["eight"]}, f"{IDS},day3_cells\nP,1,1,8\nP,1,2,6")
+    assert [result.rank for result in ranked(workspace)] == [1, 2]
+
+
+def test_with_the_estimate_off_a_graded_blastocyst_still_comes_first(workspace, stills):
+    registry.switch_off(workspace, OWNER, "clinical-estimate")
+    store(workspace, {"1.jpg": stills["eight"]}, f"{IDS},day,gardner\nP,1,1,5,\nP,1,2,5,4AA")
+    assert [(each.rank, each.embryo.key.embryo_id) for each in ranked(workspace)] == [
+        (1, "2"),
+        (2, "1"),
+    ]

@@ -44,11 +44,26 @@ def test_a_starter_that_is_switched_on_again_stays_under_the_labs_model(clinic_c
     assert ranked(clinic_copy, "SIM-A")[0].picture_score.model.card.name == "human-morphology"
 
 
-def test_a_labs_own_model_sets_the_order_and_the_estimate_stands_beside_it(clinic_copy):
+def test_a_labs_own_model_sets_the_order_and_leaves_the_estimate_as_it_was(clinic_copy):
+    """It has seen the lab's outcomes, on which the estimate is judged and recalibrated."""
+
+    def estimates():
+        results = ranked(clinic_copy, "SIM-A")
+        return {result.embryo.id: result.scores[Slot.FUSION].value for result in results}
+
+    before = estimates()
     registry.activate(clinic_copy, OWNER, "five")
-    results = ranked(clinic_copy, "SIM-A")
-    assert {result.ranked_by for result in results} == {Slot.BLASTOCYST}
-    assert all(Slot.FUSION in result.scores for result in results)
+    assert {result.ranked_by for result in ranked(clinic_copy, "SIM-A")} == {Slot.BLASTOCYST}
+    assert estimates() == before
+
+
+def test_a_labs_early_model_does_not_rank_graded_blastocysts(clinic_copy):
+    registry.activate(clinic_copy, OWNER, "five")
+    store(clinic_copy, ["1_pn.jpg", "2_pn.jpg"], f"{IDS}\nNEW,1,1\nNEW,1,2")
+    assert ranked(clinic_copy, "NEW")[0].ranked_by is Slot.PN
+    store(clinic_copy, [], f"{IDS},gardner\nNEW,1,1,3CC\nNEW,1,2,4AA")
+    first, _ = ranked(clinic_copy, "NEW")
+    assert (first.ranked_by, first.embryo.key.embryo_id) == (Slot.FUSION, "2")
 
 
 @pytest.mark.parametrize("bundle", starters(), ids=lambda bundle: bundle.name)

@@ -77,6 +77,8 @@ class ColumnReader:
             cell = str(cell).removesuffix(".0")
         if self._fate_in_header and (is_ticked := _is_ticked(cell)) is not None:
             return {"fate": self._fate_in_header} if is_ticked else {}
+        if self._may_be_fragment_grades:
+            raise ValueError('may be a grade: if it is per cent, add "%" to the header')
         if COLUMNS[self.name].kind == "date":
             return read_cell(self.name, self._dates.padded(cell), self._dates.order_of(cell))
         return read_cell(self.name, cell)
@@ -173,6 +175,13 @@ class ColumnReader:
     @cached_property
     def _has_decimal_ids(self) -> bool:
         return all(map(DECIMAL_ID.fullmatch, self._counts))
+
+    @cached_property
+    def _may_be_fragment_grades(self) -> bool:
+        """Many labs grade fragmentation from 1 to 4 or 5."""
+        if self.name != "day3_fragments" or "%" in self.header or self.header == self.name:
+            return False
+        return all(scales.NUMBER.fullmatch(text) for text in self._counts if text)
 
     @cached_property
     def _may_be_taught(self) -> bool:

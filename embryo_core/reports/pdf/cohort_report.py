@@ -66,7 +66,7 @@ def _heading(paper: Paper, title: str, results: Sequence[Result]) -> None:
     paper.ln(2)
     paper.say(wording.verdict(results), 12, ACCENT, bold=True, lines=2)
     if score := next((result.score for result in results if result.score), None):
-        brackets = f"In brackets: the range of {wording.about_range(score)}."
+        brackets = f"In brackets: {wording.about_range(score)}."
         paper.say(f"{wording.about_score(score)} {brackets}", 8.5, MUTED)
     paper.ln(1.5)
 

@@ -92,7 +92,7 @@ def stage_cases(labelled: Sequence[LabelledAnalysis], patients: Array, fed: Mode
 def _predictor_cases(
     selection: Selection, settings: Settings, cache: PictureCache | None, progress: Progress
 ) -> Cases:
-    """Pictures are scored by the starters, since the lab's models have seen these outcomes."""
+    """With the starters' stand-ins, as in scoring."""
     rows = []
     for result in score_embryos(selection.embryos, ActiveModels.of(starters()), cache, progress):
         features = predictor_features(result)
