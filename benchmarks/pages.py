@@ -54,7 +54,7 @@ WARM_UP_SECONDS = 5
 ANSWERS = {
     "Home": "Most recently changed",
     "Upload": "Recent uploads",
-    "Compare": "Morphology score, from 0 to 1",
+    "Compare": "Published estimate of live birth",
     "Time-lapse": "This cohort has no time-lapse",
     "Outcomes": "Transfers that are waiting",
     "Train": "Will be used",

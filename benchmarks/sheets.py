@@ -81,4 +81,4 @@ def visit(page: Page, url: str) -> None:
     page.context.clear_cookies()
     page.context.request.post(f"{url}/login", form={"name": "lab", "password": PASSWORD})
     page.goto(f"{url}/compare?cohort=1")
-    page.get_by_text("Morphology score, from 0 to 1").wait_for(timeout=300_000)
+    page.get_by_text("Published estimate of live birth").wait_for(timeout=300_000)

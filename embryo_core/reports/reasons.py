@@ -149,13 +149,14 @@ def _no_model(result: Result) -> str:
     return sentences(stage_seen(result), missing)
 
 
-def _overdue(development: Development) -> str:
+def _overdue(development: Development, is_put_back: bool) -> str:
     stage = STAGE_WORDS[development.moment]
+    so = ", so blastocysts come first" if is_put_back else ""
     if (development.seen_on or 0) >= BLASTOCYST_DAY:
-        return f"On day {development.seen_on:g} it is still {stage}, so blastocysts come first."
+        return f"On day {development.seen_on:g} it is still {stage}{so}."
     return (
-        f"By day {development.day:g} it is known only as {stage}, so blastocysts come first. If it"
-        " is one, give its grade or picture."
+        f"By day {development.day:g} it is known only as {stage}{so}. If it is a blastocyst, give"
+        " its Gardner grade or its picture."
     )
 
 
@@ -180,7 +181,7 @@ def _flag(flag: flags.Flag, result: Result) -> str:
         case flags.OtherStage():
             return about(flag.moment, _other_stage(flag))
         case flags.Overdue(development):
-            return _overdue(development)
+            return _overdue(development, result.is_put_back)
         case flags.UnlikeItsGrade(shows):
             return f"It is graded as a blastocyst, but its picture looks like {STAGE_WORDS[shows]}."
         case flags.DoubtfulEvent(moment):

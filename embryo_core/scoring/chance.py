@@ -73,7 +73,7 @@ def _withheld(result: Result, score: Score) -> Withheld | None:
     is_mosaic = result.embryo.facts.get("pgt") == Genetics.MOSAIC
     if result.barred or result.has_abnormal_genetics or is_mosaic:
         return Withheld.GENETICS
-    if is_early and (result.is_overdue or result.development.seen_on not in scope.days):
+    if result.is_overdue or (is_early and result.development.seen_on not in scope.days):
         return Withheld.STAGE
     if slot not in EARLY_SLOTS and day and day not in (scope.days or [USUAL_DAY]):
         return Withheld.DAY

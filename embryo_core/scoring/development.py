@@ -1,13 +1,14 @@
 """How far an embryo is known to have come, and whether that is far enough for its day."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from embryo_core.records.columns import OF_DAY_3, Facts, number
 from embryo_core.records.embryo import Embryo, latest_day
 from embryo_core.records.grades import has_blastocyst_grade
-from embryo_core.records.words import Moment
+from embryo_core.records.words import Fate, Moment, Species
 from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.given_facts import given_facts
 
 BLASTOCYST_DAY = 5
 CLEAVAGE_DAY = 3
@@ -46,21 +47,21 @@ def development(
     pictured_on = _day_of(embryo, latest) if latest else None
     if pictured is Moment.BLASTOCYST or has_blastocyst_grade(facts):
         is_pictured = pictured is Moment.BLASTOCYST
-        day = own_day or (pictured_on if is_pictured else None)
+        # A day that came with its day-3 findings is not the blastocyst's.
+        days = own_day, pictured_on if is_pictured else None
+        day = next((day for day in days if day and day > CLEAVAGE_DAY), None)
         return Development(Moment.BLASTOCYST, day, day, is_pictured)
 
-    # One that is still in culture is as old as its siblings.
-    days = own_day, pictured_on, BLASTOCYST_DAY if cohort_is_on_day_5 and not embryo.fate else None
-    day = max(filter(None, days), default=None)
+    reached = _day_reached(embryo, pictured_on, cohort_is_on_day_5)
     if pictured and (pictured is Moment.MORULA or (pictured_on or 0) > CLEAVAGE_DAY):
-        return Development(pictured, pictured_on, day, is_pictured=True)
+        return Development(pictured, pictured_on, reached, is_pictured=True)
     is_graded_since = "quality" in facts and not pictured and (own_day or 0) > CLEAVAGE_DAY
     if any(name in facts for name in OF_DAY_3) and not is_graded_since:
-        return Development(Moment.FOUR_CELL, CLEAVAGE_DAY, day, pictured is Moment.FOUR_CELL)
+        return Development(Moment.FOUR_CELL, CLEAVAGE_DAY, reached, pictured is Moment.FOUR_CELL)
     if pictured:
-        return Development(pictured, pictured_on, day, is_pictured=True)
+        return Development(pictured, pictured_on, reached, is_pictured=True)
     # With nothing seen of it, it is not held to be behind.
-    return Development(Moment.of_day(own_day), own_day, day if "quality" in facts else own_day)
+    return Development(Moment.of_day(own_day), own_day, reached if "quality" in facts else own_day)
 
 
 def cohort_of(embryo: Embryo) -> Hashable:
@@ -68,14 +69,30 @@ def cohort_of(embryo: Embryo) -> Hashable:
     return embryo.cohort, embryo.key.folded.cohort
 
 
-def cohorts_on_day_5(embryos: Iterable[Embryo]) -> set[Hashable]:
-    """Those in which some embryo is known to have reached that day."""
-    return {cohort_of(embryo) for embryo in embryos if _has_reached_day_5(embryo)}
-
-
-def _has_reached_day_5(embryo: Embryo) -> bool:
+def shows_day_5(embryo: Embryo, latest: PictureAnalysis | None = None) -> bool:
+    """Whether its cohort must have reached that day. An undated picture alone does not tell."""
+    if embryo.species_or_human is not Species.HUMAN:
+        return False
     day = number(embryo.facts, "day") or latest_day(embryo.pictures)
-    return day >= BLASTOCYST_DAY if day else has_blastocyst_grade(embryo.facts)
+    if day > CLEAVAGE_DAY:
+        return day >= BLASTOCYST_DAY
+    if has_blastocyst_grade(given_facts(embryo)):
+        return True
+    was_seen_early = day or any(name in embryo.facts for name in OF_DAY_3)
+    is_new_picture = latest and not latest.picture.day and _moment_of(latest) is Moment.BLASTOCYST
+    return bool(was_seen_early and is_new_picture)
+
+
+def _day_reached(
+    embryo: Embryo, pictured_on: float | None, cohort_is_on_day_5: bool
+) -> float | None:
+    """It is as old as its siblings, unless it was transferred, or frozen on a known day."""
+    if embryo.fate is Fate.TRANSFERRED:
+        return pictured_on
+    day = max(number(embryo.facts, "day") or 0, pictured_on or 0)
+    if cohort_is_on_day_5 and not (day and embryo.fate is Fate.FROZEN):
+        return max(day, BLASTOCYST_DAY)
+    return day or None
 
 
 def _moment_of(analysis: PictureAnalysis) -> Moment:

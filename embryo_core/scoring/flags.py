@@ -11,6 +11,7 @@ from embryo_core.records.time_lapse import direct_cleavage_hours
 from embryo_core.records.words import Genetics, Moment
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.development import BLASTOCYST_DAY, Development
+from embryo_core.scoring.given_facts import given_facts
 
 MOST_UNUSED_NAMED = 3
 
@@ -163,4 +164,4 @@ def _contradicts(shows: Moment, picture: Picture) -> bool:
 
 
 def _is_of_a_graded_blastocyst(picture: Picture, embryo: Embryo) -> bool:
-    return (picture.day or 0) >= BLASTOCYST_DAY and has_blastocyst_grade(embryo.facts)
+    return (picture.day or 0) >= BLASTOCYST_DAY and has_blastocyst_grade(given_facts(embryo))

@@ -13,7 +13,7 @@ import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.models.card import Card
-from embryo_core.records.words import Slot
+from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.results import COVERAGE, Basis, Placement, Result, Score
 
@@ -31,7 +31,6 @@ HIGH_QUALITY_LIFT = 1
 TIE_BREAK = 1e-4
 # and this drops a tier below the whole of the one before.
 TIER_DROP = 4
-NO_SCORE = -1
 UNKNOWN_PERCENTILE = 0.5
 
 
@@ -41,9 +40,9 @@ def place(results: list[Result], policy: Policy) -> list[Result]:
     One with no score comes last among its like.
     """
     model = next((result.score.model for result in results if result.score), None)
-    scores = _stacked([result.score for result in results])
+    scores = _stacked(results)
     genetic_tiers = np.array([policy.tier_of(result.embryo) for result in results])
-    tiers = 2 * genetic_tiers + [_is_put_back(result) for result in results]
+    tiers = 2 * genetic_tiers + [result.is_put_back for result in results]
 
     threshold, early = None, None
     if model and model.slot is Slot.BLASTOCYST:
@@ -106,22 +105,20 @@ def rank_ranges(ranks: Array) -> tuple[Array, Array]:
     return np.minimum(best, ranks[:, ENSEMBLE]), np.maximum(worst, ranks[:, ENSEMBLE])
 
 
-def _is_put_back(result: Result) -> bool:
-    """A model that scores an overdue embryo as it does a blastocyst is left to order them."""
-    return result.is_overdue and not (result.score and result.ranked_by is Slot.BLASTOCYST)
-
-
 def _with_ensemble(score: Score) -> Array:
     """[1 + members]."""
     return np.append(np.float32(score.value), score.outputs)
 
 
-def _stacked(scores: list[Score | None]) -> Array:
-    members = next((len(score.outputs) for score in scores if score), 1)
-    stacked = np.full((len(scores), 1 + members), NO_SCORE, np.float32)
-    for row, score in enumerate(scores):
-        if score:
-            stacked[row] = _with_ensemble(score)
+def _stacked(results: list[Result]) -> Array:
+    """Those with no score get a number below any score, which is higher at a later stage."""
+    members = next((len(result.score.outputs) for result in results if result.score), 1)
+    stacked = np.empty((len(results), 1 + members), np.float32)
+    for row, result in enumerate(results):
+        if result.score:
+            stacked[row] = _with_ensemble(result.score)
+        else:
+            stacked[row] = result.development.moment.number / len(Moment) - 1
     return stacked
 
 

@@ -76,14 +76,14 @@ def _with_a_place(cohort: list[Result], policy: Policy) -> list[Result]:
     untested = policy.tiers[Genetics.UNTESTED]
     scored = [result for result in cohort if result.score]
     has_blastocysts = any(result.development.moment is Moment.BLASTOCYST for result in scored)
-    has_overdue = any(result.is_overdue for result in scored)
+    has_overdue = any(result.is_overdue for result in (cohort if has_blastocysts else scored))
     return [
         result
         for result in cohort
         if result.score
         or policy.tier_of(result.embryo) < untested
         or (has_blastocysts and result.is_overdue)
-        or (has_overdue and has_blastocyst_grade(result.embryo.facts))
+        or (has_overdue and has_blastocyst_grade(result.facts))
     ]
 
 

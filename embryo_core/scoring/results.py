@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo_core.common.arrays import Array
-from embryo_core.intake.matching.names import read_name
 from embryo_core.models.bundle import Model
 from embryo_core.records.columns import Facts, Value
 from embryo_core.records.embryo import Embryo, Key
@@ -18,6 +17,7 @@ from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.development import Development, development
 from embryo_core.scoring.examination import Examination
 from embryo_core.scoring.flags import Flag
+from embryo_core.scoring.given_facts import given_facts
 
 # Spreads and ranges of ranks lie between these shares of an ensemble's members.
 COVERAGE = (0.05, 0.95)
@@ -167,13 +167,7 @@ class Result:
 
     @cached_property
     def facts(self) -> Facts:
-        """Without a grade that stands in a picture's path. That is a label to test models by."""
-        labels: set[tuple[str, Value]] = set()
-        for picture in self.embryo.pictures:
-            labels.update(read_name(picture.file).facts.items())
-        return {
-            name: fact for name, fact in self.embryo.facts.items() if (name, fact) not in labels
-        }
+        return given_facts(self.embryo)
 
     @property
     def latest(self) -> PictureAnalysis | None:
@@ -188,6 +182,11 @@ class Result:
     @property
     def is_overdue(self) -> bool:
         return self.species is Species.HUMAN and self.development.is_overdue
+
+    @property
+    def is_put_back(self) -> bool:
+        """Whether it follows the blastocysts. A model that scores it as one is left to order it."""
+        return self.is_overdue and not (self.score and self.ranked_by is Slot.BLASTOCYST)
 
     @property
     def picture_score(self) -> Score | None:

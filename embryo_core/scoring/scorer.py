@@ -15,7 +15,8 @@ from embryo_core.models.inputs import FACTORS, PREDICTORS, Framing, Input, Model
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import factor_values, has_factors
 from embryo_core.records.words import Moment, Slot, Species
-from embryo_core.scoring.development import cohort_of, cohorts_on_day_5
+from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.development import cohort_of, shows_day_5
 from embryo_core.scoring.examination import CHUNK, Examination, Needs, PictureCache, examine
 from embryo_core.scoring.flags import SharedPicture, flags_of
 from embryo_core.scoring.predictors import predictor_features
@@ -33,13 +34,16 @@ def score_embryos(
 ) -> list[Result]:
     """Score each embryo with every model that its pictures and facts allow."""
     shown_framings = {species: models.shown_framings(species) for species in Species}
-    on_day_5 = cohorts_on_day_5(embryos)
+    on_day_5 = {cohort_of(embryo) for embryo in embryos if shows_day_5(embryo)}
     results = []
     for examinations in examine_for(models, embryos, cache, progress):
         chunk = [
             _result(examination, shown_framings[examination.embryo.species_or_human])
             for examination in examinations
         ]
+        on_day_5 |= {
+            cohort_of(each.embryo) for each in chunk if shows_day_5(each.embryo, each.latest)
+        }
         for result in chunk:
             result.cohort_is_on_day_5 = cohort_of(result.embryo) in on_day_5
         for species in Species:
@@ -88,7 +92,7 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
         inputs[PREDICTORS] = features
     for fed, framing in model.framings.items():
         analysis = result.examination.chosen(framing)
-        if analysis and fed.encoder in analysis.features:
+        if analysis and fed.encoder in analysis.features and not _is_unlearned(analysis, model):
             inputs[fed] = analysis.for_scoring(fed.encoder)
     return inputs
 
@@ -99,6 +103,14 @@ def can_score(slot: str, wanted: Collection[Input], present: Collection[Input]) 
     if slot == Slot.STACKED or not pictures:
         return bool(present)
     return all(fed in present for fed in pictures)
+
+
+def _is_unlearned(analysis: PictureAnalysis, model: Model) -> bool:
+    """A recording's last frame is cut whatever it shows. The starter has learned those as poor."""
+    picture, stages = analysis.picture, model.head.stages
+    if not (picture.from_time_lapse and picture.moment is Moment.BLASTOCYST and analysis.shows):
+        return False
+    return bool(stages) and analysis.shows not in stages and not model.bundle.is_starter
 
 
 def _result(examination: Examination, shown_framings: Mapping[Moment, Framing]) -> Result:

@@ -12,6 +12,7 @@ from embryo_core.records.embryo import Embryo, Picture, best_first
 from embryo_core.records.grades import has_blastocyst_grade
 from embryo_core.records.words import Moment, Species, Stage
 from embryo_core.scoring.analysis import AnalysisCache, PictureAnalysis, PictureRequest, analyse
+from embryo_core.scoring.given_facts import given_facts
 
 # How much likelier a picture is to show the moment that it is filed under than any other one:
 # where somebody gave its moment, its day or a blastocyst's grade, and where nobody did.
@@ -107,7 +108,7 @@ def _sittings(embryo: Embryo) -> list[list[Picture]]:
 
 def shown_moment(probabilities: Mapping[Stage, float], still: Picture, embryo: Embryo) -> Moment:
     """The likeliest, given what the stage layer saw and what people have said."""
-    is_graded = has_blastocyst_grade(embryo.facts)
+    is_graded = has_blastocyst_grade(given_facts(embryo))
     odds = dict.fromkeys(Moment, 0.0)
     for stage, probability in probabilities.items():
         odds[MOMENT_OF_STAGE[stage]] += probability

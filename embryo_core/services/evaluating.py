@@ -25,7 +25,7 @@ from embryo_core.storage import bundles, predictions, studies
 from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.predictions import Trial
 from embryo_core.storage.workspace import Workspace
-from embryo_core.training.data.labels import grades_of, label_embryos
+from embryo_core.training.data.labels import find_column, grades_of, label_embryos
 from embryo_core.training.data.patients import patient_numbers
 from embryo_core.training.data.stage_labels import labelled_analyses
 from embryo_core.training.settings import Target
@@ -63,6 +63,8 @@ def evaluate(
     target = _target(bundle, outcome)
     test_set = _test_set(workspace, bundle, embryos, target)
     tested = list(test_set.patients)
+    if test_set.labels:
+        _hide_target(tested, find_column(embryos, target.column))
 
     slots: dict[Slot, Figures | None] = {}
     made: list[Prediction] = []
@@ -110,6 +112,12 @@ def _target(bundle: Bundle, outcome: OtherOutcome | None) -> Target:
         negative=outcome.negative,
         boy_girl_twins_only=trained_for.boy_girl_twins_only,
     )
+
+
+def _hide_target(embryos: list[Embryo], column: str) -> None:
+    """A model may take the very column that it is judged on, as the estimate takes `pgt`."""
+    for embryo in embryos:
+        embryo.facts = {name: fact for name, fact in embryo.facts.items() if name != column}
 
 
 def _test_set(

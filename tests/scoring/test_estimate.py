@@ -163,9 +163,12 @@ def test_a_euploid_embryo_comes_first_with_no_picture_or_grade(clinic_copy, mode
     )
 
 
-@pytest.mark.parametrize("day", [{}, {"day": 3}, {"day": 6}])
-def test_an_embryo_that_is_known_only_from_day_3_follows_its_siblings_blastocysts(day):
-    results = rank({"day3_cells": 8, "day3_grade": "A"} | day, {"day": 6, "icm": "B", "te": "B"})
+@pytest.mark.parametrize("day", [{}, {"day": 3}, {"day": 6}, {"fate": "frozen"}])
+@pytest.mark.parametrize("siblings_day", [{}, {"day": 3}, {"day": 6}])
+def test_one_that_is_known_only_from_day_3_follows_its_siblings_blastocysts(day, siblings_day):
+    results = rank(
+        {"day3_cells": 8, "day3_grade": "A"} | day, {"icm": "B", "te": "B"} | siblings_day
+    )
     assert order(results) == ["2", "1"]
     assert results[0].score.value > results[1].score.value
     assert "known only as a cleaving embryo" in reasons.reason(results[1])

@@ -2,6 +2,7 @@
 
 import pytest
 
+import embryo_core
 from embryo_core.models.backbones import Backbone
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Moment, Slot
@@ -156,3 +157,26 @@ def test_with_the_estimate_off_a_graded_blastocyst_still_comes_first(workspace, 
         (1, "2"),
         (2, "1"),
     ]
+
+
+def test_undated_blastocysts_after_day_3_leave_the_others_overdue(workspace, stills):
+    store(workspace, {"P1_C1_E1_day3.jpg": stills["eight"], "P1_C1_E2_day3.jpg": stills["four"]})
+    store(workspace, {"P1_C1_E2.jpg": stills["blastocyst"]})
+    assert [result.is_overdue for result in ranked(workspace)] == [False, True]
+
+
+def test_a_grade_in_a_name_moves_no_stage_or_score(tmp_path, stills):
+    scores = []
+    for name in ("1.jpg", "1_0_3AA.jpg"):
+        (tmp_path / name).write_bytes(stills["morula"])
+        scores.append(embryo_core.score(tmp_path / name).loc[0, ["moment", "score"]].tolist())
+    assert scores[0] == scores[1]
+
+
+def test_a_labs_model_does_not_score_an_arrested_recording(clinic_copy, stills):
+    registry.activate(clinic_copy, OWNER, "five")
+    files = {f"2_{hours}.0h.jpg": stills["eight"] + bytes(hours) for hours in range(70, 122, 4)}
+    rows = "NEW,1,1,\nNEW,1,2,\nNEW,1,3,4AA"
+    store(clinic_copy, files | {"1.jpg": stills["blastocyst"]}, f"{IDS},gardner\n{rows}")
+    placed = [(each.embryo.key.embryo_id, bool(each.score)) for each in ranked(clinic_copy, "NEW")]
+    assert placed == [("1", True), ("3", False), ("2", False)]

@@ -14,7 +14,7 @@ from embryo_core.models.figures import ScoreFigures
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Slot
 from embryo_core.reports.tables import ranking_row
-from embryo_core.services import evaluations, registry
+from embryo_core.services import evaluating, evaluations, registry
 from embryo_core.storage.predictions import Trial
 from tests.helpers import embryo, ranked, sheet_of_outcomes, store
 
@@ -119,3 +119,11 @@ def test_recalibrated_on_kromp_it_is_right_on_average(data):
     figures = embryo_core.train("recalibrated", "kromp", "ours")
     assert (figures["n"], figures["mean_score"]) == (754, pytest.approx(234 / 754, abs=0.01))
     assert figures["brier"] < figures["brier_of_base_rate"] + 0.001
+
+
+def test_the_estimate_is_not_shown_the_column_that_it_is_judged_on(workspace):
+    rows = [f"P{n},1,1,4BB,{('euploid', 'aneuploid')[n % 2]}" for n in range(40)]
+    store(workspace, [], "\n".join([f"{IDS},gardner,pgt", *rows]))
+    ploidy = evaluations.OtherOutcome(target="pgt", positive="euploid", negative="aneuploid")
+    estimate = registry.find(workspace, "clinical-estimate")
+    assert evaluating.evaluate(workspace, OWNER, estimate, "d", ploidy).figures.roc_auc == 0.5

@@ -53,7 +53,10 @@ SPELLINGS = {
     "pronuclei": "pn|pn count|no of pronuclei|number of pronuclei|no of pn|pn number",
     "day3_cells": "d3 cells|day 3 cell number|day 3 blastomeres",
     "day3_grade": "d3 grade",
-    "day3_fragments": "fragments|fragmentation|d3 fragments|d3 fragmentation|day 3 fragmentation",
+    "day3_fragments": (
+        "fragments|fragmentation|fragmentation percent|d3 fragments|d3 fragmentation"
+        "|day 3 fragmentation"
+    ),
     "day": "blastocyst day|embryo day|freeze day|cryo day",
     "gardner": "gardner score|blastocyst grade|grade|grade at biopsy|grade at freezing",
     "expansion": "exp|blast expand|expansion grade",

@@ -24,6 +24,7 @@ CELLS_REMEMBERED = 8192
 DECIMAL_ID = re.compile(r"\d+\.0")
 OFFERED = {"pgt": tuple(Genetics), "pronuclei": ("0PN", "1PN", "2PN", "2.1PN", "3PN")}
 IDLE_WORDS = re.compile(r"[\W_]|\b(?:date|day|on|of|embryo|was|y/n|yes/no)\b", re.IGNORECASE)
+PER_CENT = re.compile("%|per ?cent|^day3_fragments$", re.IGNORECASE)
 TICKS = ("x", "✓", "✔")
 
 
@@ -179,7 +180,7 @@ class ColumnReader:
     @cached_property
     def _may_be_fragment_grades(self) -> bool:
         """Many labs grade fragmentation from 1 to 4 or 5."""
-        if self.name != "day3_fragments" or "%" in self.header or self.header == self.name:
+        if self.name != "day3_fragments" or PER_CENT.search(self.header):
             return False
         return all(scales.NUMBER.fullmatch(text) for text in self._counts if text)
 
