@@ -21,7 +21,7 @@ from embryo_core.models.backbones import BACKBONES, Backbone
 
 BACKGROUND = "background"
 DEFAULT_ENCODER = "dinov2_int8"
-"""That of the human starters, the stage of a still, and new models."""
+"""That of `human-morphology`, the stage of a still, and new models."""
 # A crop may be enlarged from this share of its side. Below it, the file is decoded again in full.
 ENOUGH_PIXELS = 0.85
 FULL_SIDE = 2000

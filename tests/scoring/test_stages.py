@@ -180,3 +180,11 @@ def test_a_labs_model_does_not_score_an_arrested_recording(clinic_copy, stills):
     store(clinic_copy, files | {"1.jpg": stills["blastocyst"]}, f"{IDS},gardner\n{rows}")
     placed = [(each.embryo.key.embryo_id, bool(each.score)) for each in ranked(clinic_copy, "NEW")]
     assert placed == [("1", True), ("3", False), ("2", False)]
+
+
+def test_a_later_sheet_can_state_the_moment_of_a_dated_picture(workspace, stills):
+    files = {"1.jpg": stills["morula"]}
+    store(workspace, files, f"{IDS},day\nP,1,1,5")
+    assert picture_slots(only(workspace)) == [Slot.MORULA]
+    store(workspace, files, f"{IDS},day,moment\nP,1,1,5,blastocyst")
+    assert picture_slots(only(workspace)) == [Slot.BLASTOCYST]

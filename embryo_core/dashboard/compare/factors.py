@@ -24,10 +24,7 @@ def show(results: Sequence[Result]) -> None:
     result = choose_embryo([result for result in results if factor_scores(result)], "factors-of")
     scores = factor_scores(result)
     if result.score not in scores:
-        text.say(
-            "These scores do not set the rank.",
-            muted=True,
-        )
+        text.say("These scores do not set the rank.", muted=True)
     left, right = st.columns(2)
     with left:
         for score in scores:

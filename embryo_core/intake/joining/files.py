@@ -40,6 +40,10 @@ def add_files(entry: StoredEmbryo, new: Embryo) -> list[str]:
         elif picture.is_timed and not same.is_timed:
             same.moment, same.day, same.stated = picture.moment, picture.day, picture.stated
             arrived.append(f"{picture.file.name} as {picture.moment}")
+        elif picture.stated and not same.stated and picture.moment is same.moment:
+            # What only followed from its day is now a person's word.
+            same.stated = True
+            arrived.append(f"{picture.file.name} as {picture.moment}")
     if new.time_lapse and (recording := joined(entry.time_lapse, new.time_lapse)):
         entry.time_lapse = recording
         arrived.append(recording.name)
