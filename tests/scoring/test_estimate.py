@@ -196,3 +196,9 @@ def test_across_cycles_the_reason_names_the_age():
 def test_what_may_be_grades_of_fragmentation_is_not_read_as_per_cent(workspace, header, read):
     store(workspace, [], f"{IDS},{header}\nP,1,1,4\nP,1,2,1")
     assert stored(workspace)["P|1|1"].facts.get("day3_fragments") == read
+
+
+@pytest.mark.parametrize("row", ["Total,,3,16", ",,Average:,8", "-,-,-,(n)"])
+def test_a_row_of_totals_or_units_is_no_embryo(workspace, row):
+    store(workspace, [], f"{IDS},day3_cells\nP,1,1,8\nP,1,2,8\n{row}")
+    assert list(stored(workspace)) == ["P|1|1", "P|1|2"]

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from embryo_core.common.text import fold
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.readers import ColumnReader
 from embryo_core.intake.sheets.row_facts import read_overfull_row, read_row
@@ -13,6 +14,8 @@ from embryo_core.records.columns import IDS, Facts
 from embryo_core.records.embryo import Key
 from embryo_core.records.questions import Questions
 
+SUMMARIES = ("total", "totals", "subtotal", "grandtotal", "average")
+"""What stands in place of the first id in a row that sums up the others."""
 SLIDE_WITH_WELL = re.compile(r"(?P<slide>.*[^\W\d].*)-0*(?P<well>\d+)")
 SAMPLED_CELLS = 3
 
@@ -95,7 +98,10 @@ def _as_row(table: Table, number: int, facts: Facts) -> Row:
 
 
 def _is_about_somebody(row: Row, sheet: Sheet) -> bool:
-    if any(row.key) or row.image or headers.WELL in row.facts or headers.SLIDE in row.facts:
+    # A row of units has dashes for ids.
+    ids = [fold(id_) for id_ in row.key if id_.strip("-–— ")]
+    has_ids = bool(ids) and ids[0] not in SUMMARIES
+    if has_ids or row.image or headers.WELL in row.facts or headers.SLIDE in row.facts:
         return True
     if row.facts:
         sheet.problems.append(f"{row.place} names no patient, embryo or picture, and was left out.")
