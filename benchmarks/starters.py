@@ -208,7 +208,7 @@ def _nantes_frames() -> NantesFrames:
 
 def _errors_in_hours(stage_model: Bundle, path: Path) -> Iterator[str]:
     """For each published event."""
-    clock = Clock(DATA / f"nantes/embryo_dataset_time_elapsed/{TIMED_EMBRYO}_timeElapsed.csv")
+    clock = Clock.of(DATA / f"nantes/embryo_dataset_time_elapsed/{TIMED_EMBRYO}_timeElapsed.csv")
     (embryo,) = time_lapses.events_in_files(ActiveModels.of([stage_model]), [path], clock).embryos
     recording = embryo.time_lapse
     for name, published in PUBLISHED_HOURS.items():

@@ -64,7 +64,7 @@ def moments(paths: Paths, times: str | Path | None = None) -> "pd.DataFrame":
     from embryo_core.storage.workspace import Workspace
 
     models = registry.active_models(Workspace.if_present())
-    clock = Clock(Path(times)) if times else None
+    clock = Clock.of(times)
     batch = time_lapses.events_in_files(models, _listed(paths), clock)
     _warn(batch.problems)
     table = pd.DataFrame(row for embryo in batch.embryos for row in event_rows(embryo))

@@ -16,6 +16,7 @@ from embryo_core.intake import batches
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.records.embryo import Batch
+from embryo_core.records.marks import Mark
 from embryo_core.records.questions import Questions
 from embryo_core.records.roles import OWNER
 from embryo_core.reports.spreadsheets import csv_bytes
@@ -28,6 +29,7 @@ from embryo_core.services import (
     profiles,
     ranking,
     registry,
+    time_lapses,
     training,
 )
 from embryo_core.services.exporting import export_dataset
@@ -187,3 +189,9 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < end, "timed out"
         time.sleep(0.05)
     return result
+
+
+def confirm(workspace, embryo, frames, user=OWNER):
+    """`frames` has each event's frame, or None for one that was not seen."""
+    marks = [Mark(name, [] if frame is None else [frame]) for name, frame in frames.items()]
+    time_lapses.annotate(workspace, user, embryo, marks)

@@ -68,7 +68,7 @@ def score(
         return
 
     teaching = Teaching(pairs(columns), pairs(values), names or [], profile, pairs(answer))
-    files = BatchFiles(paths or [], sheet, species, teaching, Clock(times, start, interval))
+    files = BatchFiles(paths or [], sheet, species, teaching, Clock.of(times, start, interval))
     with progress() as report:
         results, problems, unused = ranking.rank_files(workspace, OWNER, models, files, report)
     say(*problems, *unused_columns_lines(unused))
@@ -108,7 +108,7 @@ def import_(
         raise UserError("Give pictures, a --sheet, or both.")
     workspace = Workspace.at_home()
     teaching = Teaching(pairs(columns), pairs(values), names or [], profile, pairs(answer))
-    files = BatchFiles(paths or [], sheet, species, teaching, Clock(times, start, interval))
+    files = BatchFiles(paths or [], sheet, species, teaching, Clock.of(times, start, interval))
     answers = teaching.answers
     with progress() as report:
         batch = read_files(workspace, files, archive_tables=True)
@@ -180,7 +180,7 @@ def moments(
     models = registry.active_models(workspace, instead=model)
     with progress() as report:
         batch = time_lapses.events_in_files(
-            models, paths or [], Clock(times, start, interval), report
+            models, paths or [], Clock.of(times, start, interval), report
         )
     say(*batch.problems)
     rows_of = clock_rows if clock else event_rows

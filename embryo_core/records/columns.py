@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from embryo_core.records.events import TIMINGS
 from embryo_core.records.words import Fate, Moment, Species
 
 Value = str | int | float
@@ -16,16 +17,6 @@ PMOL_PER_NG = 7.14
 OWN_EGGS = "own"
 YES = "yes"
 NO = "no"
-TIMINGS = (
-    "tPB2",
-    "tPNa",
-    "tPNf",
-    *(f"t{cells}" for cells in range(2, 10)),
-    "tM",
-    "tSB",
-    "tB",
-    "tEB",
-)
 IDS = ("patient_id", "cycle_id", "embryo_id")
 OF_PATIENT = ("patient_name", "date_of_birth")
 OF_DAY_3 = ("day3_cells", "day3_grade", "day3_fragments")
@@ -98,6 +89,10 @@ COLUMNS = {
         _choice("twins", "Twins", "boy_girl", "same_sex"),
         _choice("live_birth", "Live birth", YES, NO),
         _choice("lost_to_follow_up", "Lost to follow-up", YES, NO),
+        Column("fragments_seen", "Fragments seen in the film (%)", "number", 0, 100),
+        _choice("multinucleation_seen", "Multinucleation seen", YES, NO),
+        _choice("reverse_cleavage", "Reverse cleavage", YES, NO),
+        Column("collapses", "Collapses", "count", 0, 50),
         *(Column(name, f"{name} (h)", "number", 0, 220) for name in TIMINGS),
     )
 }

@@ -8,9 +8,10 @@ from embryo_core.common.files import File
 from embryo_core.common.text import first_few
 from embryo_core.records import ids
 from embryo_core.records.columns import Facts
+from embryo_core.records.events import Event
 from embryo_core.records.outline import Outline
 from embryo_core.records.questions import Questions, UnansweredError
-from embryo_core.records.time_lapse import Event, Offsets, TimeLapse
+from embryo_core.records.time_lapse import Offsets, TimeLapse
 from embryo_core.records.transfer import Transfer
 from embryo_core.records.words import Fate, Moment, Species
 

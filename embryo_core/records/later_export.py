@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from embryo_core.records.time_lapse import Event, Frame, Source, TimeLapse
+from embryo_core.records.events import Event, Source
+from embryo_core.records.time_lapse import Frame, TimeLapse
 
 
 class _Frames(NamedTuple):

@@ -1,7 +1,7 @@
 """A recording of one embryo, its events, and the five moments that follow from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -10,14 +10,10 @@ import numpy as np
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.records.columns import Facts, number
+from embryo_core.records.events import LAST_FRAME, TIMINGS, Event, Source, out_of_order
 from embryo_core.records.outline import Outline
 from embryo_core.records.words import Moment
 
-EVENTS = ("tPNf", "t2", "t4", "t9", "tSB", "tB")
-# No event of development, but marked like one: the frame that is scored as the blastocyst.
-LAST_FRAME = "last"
-DIRECT_CLEAVAGE_HOURS = 5
-SURE_CONFIDENCE = 0.8
 # A frame further than this from the hour wanted does not show that moment.
 NEAR_ENOUGH_HOURS = 1.5
 LATEST_HOUR = 220
@@ -43,14 +39,6 @@ PAPER_OFFSETS = {
 """Those of Mapstone et al. 2024. A model may have been trained at others."""
 
 
-class Source(StrEnum):
-    """Who says when an event happened."""
-
-    DETECTED = "detected"
-    CONFIRMED = "confirmed"
-    SHEET = "sheet"
-
-
 class ClockSource(StrEnum):
     """Each value completes "Hours come from ...". Workspaces store it."""
 
@@ -72,23 +60,6 @@ class Frame:
     digest: str = ""
     position: float | None = field(default=None, compare=False)
     """Where a frame of an unevenly paced video lies among the numbers. It is not stored."""
-
-
-@dataclass(frozen=True)
-class Event:
-    """The first frame that shows something, such as two cells."""
-
-    frame: int | None
-    """None if the event was not seen."""
-    confidence: float = 1
-    source: Source = Source.DETECTED
-
-    @property
-    def is_doubtful(self) -> bool:
-        """Whether a person should confirm it."""
-        if self.frame is None or self.source is not Source.DETECTED:
-            return False
-        return self.confidence < SURE_CONFIDENCE
 
 
 @dataclass(eq=False)
@@ -119,6 +90,16 @@ class TimeLapse:
         if self.video_digest or not self.frames:
             return self.video_digest
         return self.frames[0].digest
+
+    @property
+    def planes(self) -> list[int]:
+        """The focal planes that any of its frames has, in order."""
+        return [0]
+
+    def copy(self) -> "TimeLapse":
+        """One whose frames and events can be changed."""
+        frames = [replace(frame) for frame in self.frames]
+        return replace(self, frames=frames, events=dict(self.events))
 
     def set_hours(self, known: Mapping[int, float], clock: ClockSource) -> None:
         """Frames between the known ones are interpolated. Those beyond go on at the mean pace."""
@@ -151,6 +132,10 @@ class TimeLapse:
         hours = self.hours_at(frame_number)
         return round(hours / 24) if hours and offset.event == LAST_FRAME else None
 
+    def content_of(self, frame: Frame) -> str:
+        """Equal for two frames that have the same pixels from the same bytes."""
+        return frame.digest or f"{self.video_digest}/{frame.number}"
+
     def frame_at(self, hours: float) -> int | None:
         """The nearest frame, if it is near enough."""
         gaps = [
@@ -175,29 +160,22 @@ class TimeLapse:
     def settled_events(self, facts: Facts) -> dict[str, Event]:
         """What a person confirmed, else what the lab's sheet says, else what was detected."""
         events = dict(self.events)
-        for name in EVENTS:
+        for name in TIMINGS:
             hours = number(facts, name)
-            is_confirmed = name in events and events[name].source is Source.CONFIRMED
-            if hours is not None and self.clock and not is_confirmed:
-                events[name] = Event(self.frame_at(hours), source=Source.SHEET)
-        return events
+            if hours is None or not self.clock:
+                continue
+            in_sheet, marked = Event(self.frame_at(hours), source=Source.SHEET), events.get(name)
+            if not (marked and marked.source is Source.CONFIRMED) or marked.yields_to(in_sheet):
+                events[name] = in_sheet
+        return _without_contradictions(events)
 
 
-def direct_cleavage_hours(facts: Facts, time_lapse: TimeLapse | None) -> float | None:
-    """The hours from two cells to three, if they are so few that the cleavage was direct."""
-
-    def hours_of(name: str) -> float | None:
-        hours = number(facts, name)
-        if hours or time_lapse is None:
-            return hours
-        event = time_lapse.events.get(name)
-        if event is None or event.is_doubtful:
-            return hours
-        return time_lapse.hours_at(event.frame)
-
-    two_cells = hours_of("t2")
-    more_cells = hours_of("t3") or hours_of("t4")
-    if two_cells is None or more_cells is None:
-        return None
-    gap = more_cells - two_cells
-    return gap if 0 <= gap < DIRECT_CLEAVAGE_HOURS else None
+def _without_contradictions(events: dict[str, Event]) -> dict[str, Event]:
+    """An event that is out of order with a more trusted one loses its frame, and is a doubt."""
+    seen = {name: events[name] for name in TIMINGS if name in events and events[name].frames}
+    for source in (Source.CONFIRMED, Source.SHEET):
+        for name in [name for name, event in seen.items() if event.source is source]:
+            for other in out_of_order(name, seen[name].frames[0], seen):
+                if seen[other].source not in (source, Source.CONFIRMED):
+                    events[other] = Event(None, confidence=0, source=seen.pop(other).source)
+    return events

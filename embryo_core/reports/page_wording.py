@@ -5,22 +5,12 @@ from collections.abc import Iterable, Sequence
 from embryo_core.models.card import Card
 from embryo_core.models.predictors import PREDICTOR_LABELS
 from embryo_core.records.columns import label
-from embryo_core.records.time_lapse import LAST_FRAME, Event, Source
+from embryo_core.records.events import Event, Source
 from embryo_core.records.words import Moment, Slot
 from embryo_core.reports import chance_wording, reasons, wording
 from embryo_core.scoring.chance import chances
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.results import Result, Score
-
-EVENT_WORDS = {
-    "tPNf": "Pronuclei faded",
-    "t2": "Two cells",
-    "t4": "Four cells",
-    "t9": "Nine or more cells",
-    "tSB": "Cavity begins",
-    "tB": "Full blastocyst",
-    LAST_FRAME: "Frame to score",
-}
 
 
 def about_ranking(results: Sequence[Result]) -> str:

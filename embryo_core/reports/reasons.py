@@ -188,6 +188,8 @@ def _flag(flag: flags.Flag, result: Result) -> str:
             return about(moment, "It was cut at an event that needs confirming.")
         case flags.UnusedPicture(analysis):
             return f"{analysis.picture.file.path.name} was not used. {picture_fault(analysis)}"
+        case flags.ReverseCleavage():
+            return "Reverse cleavage was seen."
         case flags.DirectCleavage(hours):
             return f"Direct cleavage: three cells within {hours:.1f} h of two."
         case flags.SharedPicture(other):

@@ -5,8 +5,8 @@ from typing import Any
 
 from embryo_core.records.decision import ShownRow
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.events import DETECTED_EVENTS, Event
 from embryo_core.records.grades import written_grade
-from embryo_core.records.time_lapse import EVENTS, Event
 from embryo_core.records.words import SCORE_SLOTS
 from embryo_core.reports import chance_wording, reasons, wording
 from embryo_core.scoring.results import Result
@@ -53,7 +53,7 @@ def ranking_row(result: Result) -> ShownRow:
 def event_rows(embryo: Embryo) -> Iterator[dict[str, Any]]:
     """One row for each of the six events, empty where it was not seen."""
     recording, events = embryo.time_lapse, embryo.events
-    for name in EVENTS:
+    for name in DETECTED_EVENTS:
         event = events.get(name, Event(None))
         was_seen = event.frame is not None
         yield {

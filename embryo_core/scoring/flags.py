@@ -7,7 +7,7 @@ from embryo_core.imaging.checks import PictureWarning
 from embryo_core.models.inputs import Framing
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.grades import has_blastocyst_grade
-from embryo_core.records.time_lapse import direct_cleavage_hours
+from embryo_core.records.timings import direct_cleavage_hours, has_reverse_cleavage
 from embryo_core.records.words import Genetics, Moment
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.development import BLASTOCYST_DAY, Development
@@ -70,6 +70,11 @@ class DirectCleavage:
 
 
 @dataclass(frozen=True)
+class ReverseCleavage:
+    """Two of its cells were seen to fuse."""
+
+
+@dataclass(frozen=True)
 class SharedPicture:
     """Another embryo has the same picture."""
 
@@ -116,6 +121,7 @@ Flag = (
     | DoubtfulEvent
     | UnusedPicture
     | DirectCleavage
+    | ReverseCleavage
     | SharedPicture
     | UnusualPronuclei
     | AwaitsResult
@@ -135,9 +141,11 @@ def flags_of(
     unusable = [analysis for analysis in analyses if analysis.fault]
     if len(unusable) < len(analyses):
         yield from map(UnusedPicture, unusable[:MOST_UNUSED_NAMED])
-    hours = direct_cleavage_hours(embryo.facts, embryo.time_lapse)
+    hours = direct_cleavage_hours(embryo)
     if hours is not None:
         yield DirectCleavage(hours)
+    if has_reverse_cleavage(embryo):
+        yield ReverseCleavage()
 
 
 def _picture_flags(embryo: Embryo, framing: Framing, analysis: PictureAnalysis) -> Iterator[Flag]:

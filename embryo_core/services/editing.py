@@ -45,16 +45,17 @@ def edit_facts(workspace: Workspace, user: User, embryo: Embryo, typed: Mapping[
         if names & set(TRANSFER_COLUMNS):
             _edit_transfer(entry, edited(entry.facts, TRANSFER_COLUMNS))
         own = names - {*OF_PATIENT, *OF_CYCLE, *TRANSFER_COLUMNS}
-        replaced = own | unread.settled_by(said)
-        if "pgt" in typed:
-            replaced.add("pgt_detail")
-        kept = {name: value for name, value in entry.findings.items() if name not in replaced}
-        entry.findings = kept | {name: said[name] for name in said if name in own}
+        _replace_findings(entry, own, said)
         if "day" in typed:
             _give_day_to_pictures(entry)
         if of_cycle := {name: said.get(name) for name in OF_CYCLE if name in names}:
             cycle_facts.correct(entry, of_cycle)
         change.subject = f"embryo {embryo.id}: {', '.join(sorted(typed))}"
+
+
+def set_findings(entry: StoredEmbryo, typed: Mapping[str, str]) -> None:
+    """Within a change that is under way, for facts that are the embryo's own."""
+    _replace_findings(entry, set(typed), _read_typed(typed))
 
 
 def set_moment(
@@ -115,6 +116,14 @@ def _read_typed(typed: Mapping[str, str]) -> Facts:
         except ValueError as error:
             raise UserError(f'{label(name)}: "{text}" {error}. Nothing was saved.') from error
     return facts
+
+
+def _replace_findings(entry: StoredEmbryo, names: set[str], said: Facts) -> None:
+    replaced = names | unread.settled_by(said)
+    if "pgt" in names:
+        replaced.add("pgt_detail")
+    kept = {name: value for name, value in entry.findings.items() if name not in replaced}
+    entry.findings = kept | {name: said[name] for name in said if name in names}
 
 
 def _edit_transfer(entry: StoredEmbryo, facts: Facts) -> None:

@@ -10,9 +10,10 @@ from embryo_core.intake.sheets.look_alikes import barring_among
 from embryo_core.records import ids
 from embryo_core.records.columns import COLUMNS, OF_PATIENT, PMOL_PER_NG, Value, number
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.events import DETECTED_EVENTS, TIMINGS, Source
 from embryo_core.records.grades import gardner
 from embryo_core.records.roles import Right, User
-from embryo_core.records.time_lapse import EVENTS, PAPER_OFFSETS, Source
+from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.records.unread import KEPT_NAMES
 from embryo_core.records.words import Moment
 from embryo_core.services import datasets
@@ -29,6 +30,10 @@ ONLY_IF_USED = (
     "heartbeats",
     "pregnancy_loss",
     "lost_to_follow_up",
+    "fragments_seen",
+    "multinucleation_seen",
+    "reverse_cleavage",
+    "collapses",
 )
 
 SheetRow = dict[str, Value | None]
@@ -51,7 +56,7 @@ def export_dataset(
     every_name = dict.fromkeys(name for embryo in embryos for name in embryo.facts | embryo.person)
     columns = [name for name in COLUMNS if name in every_name or name not in ONLY_IF_USED]
     if any(embryo.time_lapse for embryo in embryos):
-        columns += [DETECTED + event for event in EVENTS]
+        columns += [DETECTED + event for event in DETECTED_EVENTS]
     columns += [name for name in every_name if name not in COLUMNS]
     if _has_own_column_that_looks_barring(embryos):
         columns.append(END_OF_EXPORT)
@@ -130,6 +135,6 @@ def _timings(embryo: Embryo) -> dict[str, float]:
     for name, event in recording.events.items():
         hours = recording.hours_at(event.frame)
         is_in_facts = event.source is Source.SHEET and name in embryo.facts
-        if hours is not None and not is_in_facts:
+        if name in TIMINGS and hours is not None and not is_in_facts:
             timings[DETECTED + name if event.source is Source.DETECTED else name] = hours
     return timings

@@ -1,7 +1,6 @@
 """Find the events in time-lapses, and take people's corrections to them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 from embryo_core.common.errors import UserError
@@ -11,13 +10,15 @@ from embryo_core.intake.media.clocks import Clock, set_clock
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch, Embryo
+from embryo_core.records.marks import FACT_OF_EVENT, Mark, marked
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import Right, User
-from embryo_core.records.time_lapse import EVENTS, Event, Source, TimeLapse
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.scoring.scorer import needs_of
 from embryo_core.services import registry
 from embryo_core.services.access import require
 from embryo_core.services.changing import changing
+from embryo_core.services.editing import set_findings
 from embryo_core.storage import embryos as stored_embryos
 from embryo_core.storage import recordings
 from embryo_core.storage.cache import StoredCache
@@ -78,46 +79,32 @@ def recording_of(workspace: Workspace, user: User, embryo_id: int) -> TimeLapse 
     return next((each.time_lapse for each in stored_embryos.by_ids(workspace, [embryo_id])), None)
 
 
-def confirm(
-    workspace: Workspace, user: User, embryo: Embryo, frames: Mapping[str, int | None]
-) -> None:
-    """Set events as a person saw them. None means that it did not happen in the recording."""
-    with changing(workspace, user, Kind.PICTURE, [embryo]) as change:
-        recording = _copy_to_change(change.entry(embryo))
-        numbers = {frame.number for frame in recording.frames}
-        for name, number in frames.items():
-            if number is not None and number not in numbers:
-                raise UserError("The time-lapse has no such frame.")
-            recording.events[name] = Event(number, source=Source.CONFIRMED)
-        _check_order(recording)
-        change.subject = f"embryo {embryo.id}: {', '.join(frames)}"
+def annotate(workspace: Workspace, user: User, embryo: Embryo, marks: Sequence[Mark]) -> None:
+    """Set events as a person saw them, all or none. A number or a sign also sets its fact."""
+    require(user, Right.IMPORT)
+    with_fact = [mark for mark in marks if mark.name in FACT_OF_EVENT]
+    kind = Kind.EDIT if with_fact else Kind.PICTURE
+    with changing(workspace, user, kind, [embryo]) as change:
+        entry = change.entry(embryo)
+        entry.time_lapse = marked(_stored_recording(entry), marks, embryo.events)
+        typed = {FACT_OF_EVENT[mark.name]: mark.value for mark in with_fact}
+        set_findings(entry, {name: "" if v is None else str(v) for name, v in typed.items()})
+        change.subject = f"embryo {embryo.id}: {', '.join(mark.name for mark in marks)}"
 
 
-def set_interval(
-    workspace: Workspace, user: User, embryos: Sequence[Embryo], start: float, minutes: float
-) -> None:
-    """Give a clock. Events are then detected again, now that lengths of time can help."""
+def set_clock_of(workspace: Workspace, user: User, embryos: Sequence[Embryo], clock: Clock) -> None:
+    """Give a clock, or correct one. Marks stay on their frames, and other events are found anew."""
     with changing(workspace, user, Kind.PICTURE, embryos) as change:
         for embryo in embryos:
-            recording = _copy_to_change(change.entry(embryo))
-            recording.set_interval(start, minutes)
-            recording.analysed = False
+            entry = change.entry(embryo)
+            entry.time_lapse = _stored_recording(entry).copy()
+            clock.give_to([entry.time_lapse])
+            entry.time_lapse.analysed = False
         change.subject = "; ".join(f"embryo {embryo.id}: clock" for embryo in embryos)
 
 
-def _copy_to_change(entry: StoredEmbryo) -> TimeLapse:
-    """Of the stored recording: the caller's has detected events, which must not become record."""
+def _stored_recording(entry: StoredEmbryo) -> TimeLapse:
+    """The caller's own has detected events, which must not become record."""
     if entry.time_lapse is None:
         raise UserError("This embryo has no time-lapse.")
-    entry.time_lapse = replace(entry.time_lapse)
     return entry.time_lapse
-
-
-def _check_order(recording: TimeLapse) -> None:
-    events = [recording.events[name] for name in EVENTS if name in recording.events]
-    confirmed = [event.frame for event in events if event.source is Source.CONFIRMED]
-    frames = [frame for frame in confirmed if frame is not None]
-    if frames != sorted(frames):
-        raise UserError(
-            f"Events come in the order {', '.join(EVENTS)}. Move the other confirmed one first."
-        )

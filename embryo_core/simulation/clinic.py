@@ -15,14 +15,8 @@ import numpy as np
 from embryo_core.common.files import File
 from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key, Picture
-from embryo_core.records.time_lapse import (
-    PAPER_OFFSETS,
-    ClockSource,
-    Event,
-    Frame,
-    Source,
-    TimeLapse,
-)
+from embryo_core.records.events import Event, Source
+from embryo_core.records.time_lapse import PAPER_OFFSETS, ClockSource, Frame, TimeLapse
 from embryo_core.records.words import EARLY_MOMENTS, Fate, Moment, Species
 from embryo_core.simulation.canvas import Rng
 from embryo_core.simulation.drawing import TIMINGS, Traits, draw

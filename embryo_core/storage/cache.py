@@ -21,8 +21,9 @@ from embryo_core.imaging.preprocessing import Preprocessing
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.embryo import Embryo, Picture
+from embryo_core.records.events import Event
 from embryo_core.records.outline import Outline
-from embryo_core.records.time_lapse import Event, TimeLapse
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.storage import originals
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list

@@ -4,7 +4,8 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-from embryo_core.records.time_lapse import ClockSource, Event, Frame, Source, TimeLapse
+from embryo_core.records.events import Event, Source
+from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
 from embryo_core.storage.originals import original
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
@@ -26,7 +27,13 @@ def from_row(workspace: Workspace, row: sqlite3.Row) -> TimeLapse:
         for number, hours, digest in json.loads(row["frames"])
     ]
     events = {
-        event_name: Event(event["frame"], event["confidence"], Source(event["source"]))
+        event_name: Event(
+            event["frame"],
+            event["confidence"],
+            Source(event["source"]),
+            tuple(event.get("again", ())),
+            event.get("watched_until"),
+        )
         for event_name, event in json.loads(row["events"]).items()
     }
     return TimeLapse(

@@ -7,7 +7,8 @@ from embryo_core.common.progress import Progress, unwatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Model
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.time_lapse import LAST_FRAME, ClockSource, Source, TimeLapse
+from embryo_core.records.events import LAST_FRAME, Source
+from embryo_core.records.time_lapse import ClockSource, TimeLapse
 from embryo_core.records.words import Slot
 from embryo_core.time_lapse.events import Detection, detect
 
@@ -69,5 +70,10 @@ def _apply(detection: Detection, recording: TimeLapse) -> None:
     if any(event.source is Source.SHEET for event in given.values()):
         # A table of phases is the whole story: what it leaves out did not happen.
         detected = {name: event for name, event in detected.items() if name == LAST_FRAME}
-    recording.events = detected | given
+    standing = {
+        name: event
+        for name, event in given.items()
+        if not (name in detected and event.yields_to(detected[name]))
+    }
+    recording.events = detected | standing
     recording.analysed = True

@@ -9,7 +9,8 @@ import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.models.bundle import Model
-from embryo_core.records.time_lapse import EVENTS, LAST_FRAME, Event, TimeLapse
+from embryo_core.records.events import DETECTED_EVENTS, LAST_FRAME, Event
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.words import Stage
 from embryo_core.time_lapse.classifying import FrameClassifier
 from embryo_core.time_lapse.decoding import WITHIN_HOURS, Course, Decoding, Onset
@@ -41,8 +42,6 @@ CLEAR_OF_T2_HOURS = 0.3
 FEWEST_FADING_FRAMES = 4
 LEAST_FADING_HOURS = 2.5
 
-# t3 tells of direct cleavage.
-REPORTED_EVENTS = (*EVENTS, "t3")
 # Change peaks while the furrow forms, and t4 is the frame in which it is complete.
 FURROW_HOURS = 0.36
 DAY_5_HOURS = 104
@@ -146,7 +145,7 @@ def _decoded_onsets(decoding: Decoding, course: Course) -> dict[str, Onset]:
     onsets = {
         event: Onset(index, decoding.confidence(event, index))
         for event, index in course.starts.items()
-        if event in REPORTED_EVENTS
+        if event in DETECTED_EVENTS
     }
     if "t4" in onsets:
         hours = decoding.timeline.hours
@@ -190,7 +189,7 @@ def _last_uncollapsed(tracked: list[TrackedFrame], hours: Array, last: int) -> i
 
 def _stated_confidence(name: str, onset: Onset, hours: Array) -> float:
     confidence = onset.confidence
-    if name in EVENTS:
+    if name in DETECTED_EVENTS:
         # An event somewhere in a long gap is not pinned to the frame that ends it.
         gap = hours[onset.at] - hours[onset.at - 1]
         confidence *= min(1, WITHIN_HOURS / gap)

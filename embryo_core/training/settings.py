@@ -18,8 +18,8 @@ from embryo_core.common.errors import UserError
 from embryo_core.models.card import LIVE_BIRTH, NAME, Card
 from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.figures import Frozen
-from embryo_core.records.columns import TIMINGS
-from embryo_core.records.time_lapse import LAST_FRAME, PAPER_OFFSETS, Offset
+from embryo_core.records.events import LAST_FRAME, TIMINGS
+from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
 from embryo_core.records.words import Moment, Species
 from embryo_core.training.recipes.table import LARGE_BACKBONES, RECIPES, Recipe
 

@@ -38,8 +38,7 @@ def test_a_start_needs_an_interval():
         hours_of_three_frames(Clock(start=16))
 
 
-def test_only_a_video_takes_a_tables_hours_in_order(tmp_path):
-    clock = Clock(tmp_path / "times.csv")
-    clock.times.write_text("run,hours\n2,20\n3,21\n4,22")
+def test_only_a_video_takes_a_tables_hours_in_order():
+    clock = Clock(File.in_memory("times.csv", b"run,hours\n2,20\n3,21\n4,22"))
     assert hours_of_three_frames(clock, File.in_memory("e.mp4", b"")) == [20, 21, 22]
     assert hours_of_three_frames(clock) == [19, 20, 21]

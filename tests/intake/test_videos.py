@@ -121,7 +121,7 @@ def test_a_times_table_may_list_the_dropped_frames_or_not(tmp_path, rows):
     recording = recording_in(write(tmp_path / "e.avi", "mjpeg", WITH_DROPS))
     times = tmp_path / "times.csv"
     times.write_text("\n".join(f"{100 + run},{20 + row}" for run, row in enumerate(rows)))
-    assert hours_of(recording, Clock(times)) == [20 + stamp for stamp in WITH_DROPS]
+    assert hours_of(recording, Clock.of(times)) == [20 + stamp for stamp in WITH_DROPS]
 
 
 @pytest.mark.parametrize("name", ["e.avi", "e.mp4"])

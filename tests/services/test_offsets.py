@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.events import Event, Source
 from embryo_core.records.roles import OWNER
-from embryo_core.records.time_lapse import Event, Source
 from embryo_core.records.words import Slot
 from embryo_core.services import evaluating, ranking, registry
 from embryo_core.simulation import clinic, drawing

@@ -7,11 +7,13 @@ import pytest
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.media.pictures import decode
 from embryo_core.records.embryo import Batch, Embryo, Key, Picture
+from embryo_core.records.events import Event, Source
 from embryo_core.records.outline import Outline
 from embryo_core.records.roles import OWNER
-from embryo_core.records.time_lapse import ClockSource, Event, Frame, Source, TimeLapse
+from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
 from embryo_core.reports import reasons
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import datasets, editing, erasure, history, ranking, registry, time_lapses
@@ -21,6 +23,7 @@ from embryo_core.storage import originals
 from embryo_core.time_lapse import detection, moments
 from tests.helpers import (
     batch_of,
+    confirm,
     drawn,
     last_act,
     ranked,
@@ -54,7 +57,7 @@ def video(tmp_path_factory):
 def uploaded(workspace, video):
     """A video as the Upload page saves it, before anybody has looked at it."""
     store_batch(workspace, batch_of({"P1/C1/e.mp4": video}), find_events=False)
-    time_lapses.set_interval(workspace, OWNER, stored_embryos(workspace), 20, 8 * 60)
+    time_lapses.set_clock_of(workspace, OWNER, stored_embryos(workspace), Clock(None, 20, 8 * 60))
     return workspace
 
 
@@ -72,14 +75,14 @@ def test_moments_follow_the_sheet_and_then_the_user(recorded):
     store(recorded, [], "patient,cycle,embryo,t4,tPNf\nP,1,1,40,24")
     assert frames(recorded) == {"pn": 8, "two_cell": 11, "four_cell": 39, "blastocyst": 101}
     before = ranked(recorded)[0]
-    time_lapses.confirm(recorded, OWNER, before.embryo, {"t4": 20, "t2": None, "last": 95})
+    confirm(recorded, before.embryo, {"t4": 20, "t2": None, "last": 95})
     assert frames(recorded) == {"pn": 8, "four_cell": 34, "blastocyst": 95}
     assert ranked(recorded)[0].score.value != before.score.value
 
 
 def test_confirmed_events_stay_in_order(recorded):
-    with pytest.raises(UserError, match="order"):
-        time_lapses.confirm(recorded, OWNER, ranked(recorded)[0].embryo, {"t2": 30, "t4": 20})
+    with pytest.raises(UserError, match="cannot come after t4"):
+        confirm(recorded, ranked(recorded)[0].embryo, {"t2": 30, "t4": 20})
 
 
 def test_a_moved_crop_is_kept_and_scored_until_it_is_put_back(recorded):
@@ -102,7 +105,7 @@ def test_viewing_a_ranking_writes_no_record(uploaded):
 
 def test_confirming_one_event_makes_no_record_of_the_detected_ones(uploaded):
     (result,) = ranked(uploaded)
-    time_lapses.confirm(uploaded, OWNER, result.embryo, {"t2": 2})
+    confirm(uploaded, result.embryo, {"t2": 2})
     assert len(result.embryo.events) > 1
     assert list(stored_embryos(uploaded)[0].events) == ["t2"]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from embryo_core.models.inputs import FACTORS
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.time_lapse import LAST_FRAME, Event
+from embryo_core.records.events import LAST_FRAME, Event
 from embryo_core.simulation import clinic, drawing
 from embryo_core.training.data.cases import Cases, picture_input
 from embryo_core.training.data.folds import outcome_strata

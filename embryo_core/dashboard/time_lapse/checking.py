@@ -8,7 +8,7 @@ from embryo_core.common.text import sentences
 from embryo_core.dashboard import outline_editor, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.dashboard.time_lapse import player
-from embryo_core.records.time_lapse import EVENTS
+from embryo_core.records.events import DETECTED_EVENTS
 from embryo_core.records.words import MOMENT_SLOTS, Moment
 from embryo_core.reports import page_wording, reasons, wording
 from embryo_core.scoring.results import Result
@@ -43,7 +43,7 @@ def _choose_embryo(results: Sequence[Result]) -> Result:
 
 def _doubts(result: Result) -> int:
     events = result.embryo.events
-    return sum(events[name].is_doubtful for name in EVENTS if name in events)
+    return sum(events[name].is_doubtful for name in DETECTED_EVENTS if name in events)
 
 
 def _label(result: Result) -> str:

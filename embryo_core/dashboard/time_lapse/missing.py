@@ -7,6 +7,7 @@ import streamlit as st
 from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
+from embryo_core.intake.media.clocks import Clock
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right
 from embryo_core.records.time_lapse import LATEST_HOUR, LONGEST_INTERVAL_MINUTES
@@ -41,7 +42,7 @@ def ask_for_clock(visit: Visit, embryos: Sequence[Embryo]) -> None:
 def _clock_form(visit: Visit, embryos: Sequence[Embryo]) -> None:
     def save() -> None:
         typed = st.session_state
-        time_lapses.set_interval(*visit, embryos, typed["start"], typed["minutes"])
+        time_lapses.set_clock_of(*visit, embryos, Clock(None, typed["start"], typed["minutes"]))
 
     with st.form("clock"), st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(

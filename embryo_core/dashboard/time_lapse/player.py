@@ -8,8 +8,9 @@ import streamlit as st
 from embryo_core.dashboard import assets, session
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.events import DETECTED_EVENTS, EVENT_KINDS, LAST_FRAME, Event, Source
+from embryo_core.records.marks import Mark
 from embryo_core.records.roles import Right
-from embryo_core.records.time_lapse import EVENTS, LAST_FRAME, Event, Source
 from embryo_core.reports import page_wording
 from embryo_core.server import films
 from embryo_core.services import demo_workspace, time_lapses
@@ -20,7 +21,8 @@ def single(visit: Visit, embryo: Embryo) -> None:
 
     def save() -> None:
         said = st.session_state[key].said
-        time_lapses.confirm(*visit, embryo, {said["name"]: said["frame"]})
+        frames = [] if said["frame"] is None else [said["frame"]]
+        time_lapses.annotate(*visit, embryo, [Mark(said["name"], frames)])
 
     data = {
         "films": [_film(visit, embryo, films.Size.LARGE)],
@@ -45,14 +47,16 @@ def _film(visit: Visit, embryo: Embryo, size: films.Size) -> dict[str, Any]:
         "name": f"Embryo {embryo.key.embryo_id}",
         "url": films.address(embryo.id, size, demo_workspace.is_demo(visit.workspace)),
         "hours": {frame.number: frame.hours for frame in frames},
-        "events": [_event(name, events.get(name, Event(None))) for name in (*EVENTS, LAST_FRAME)],
+        "events": [
+            _event(name, events.get(name, Event(None))) for name in (*DETECTED_EVENTS, LAST_FRAME)
+        ],
     }
 
 
 def _event(name: str, event: Event) -> dict[str, Any]:
     return {
         "name": name,
-        "words": page_wording.EVENT_WORDS[name],
+        "words": EVENT_KINDS[name].words,
         "state": page_wording.event_state(event),
         "frame": event.frame,
         "beginsStage": name != LAST_FRAME,

@@ -21,7 +21,15 @@ LABELS = {
     **{name: column.label for name, column in COLUMNS.items()},
 }
 # Each only says in another way what a column of the template does.
-NOT_IN_TEMPLATE = ("amh_pmol_l", "pgt_detail", "iets_stage", *GARDNER_PARTS)
+NOT_IN_TEMPLATE = (
+    "amh_pmol_l",
+    "pgt_detail",
+    "iets_stage",
+    "fragments_seen",
+    "multinucleation_seen",
+    "collapses",
+    *GARDNER_PARTS,
+)
 TEMPLATE = [name for name in COLUMNS if name not in NOT_IN_TEMPLATE]
 
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from embryo_core.records.columns import Value
 from embryo_core.records.embryo import Embryo, latest_day
+from embryo_core.records.events import Source
 from embryo_core.records.later_export import joined
 from embryo_core.records.record import StoredEmbryo
-from embryo_core.records.time_lapse import PAPER_OFFSETS, Source
+from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.records.words import Moment
 
 

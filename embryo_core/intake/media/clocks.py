@@ -26,12 +26,30 @@ ANY_TIMING = "t2"
 class Clock:
     """The hours that a user gives: a times table, or else a start and an interval."""
 
-    times: Path | None = None
+    times: File | None = None
     """A table of frame and hours."""
     start: float | None = None
     """The first frame's hours from insemination."""
     minutes: float | None = None
     """Between one frame and the next."""
+
+    @classmethod
+    def of(
+        cls, times: str | Path | None, start: float | None = None, minutes: float | None = None
+    ) -> "Clock":
+        """With the table's path."""
+        return cls(File.on_disk(Path(times)) if times else None, start, minutes)
+
+    def give_to(self, recordings: Sequence[TimeLapse]) -> None:
+        if (self.start is None) != (self.minutes is None):
+            raise UserError("Give both the start and the interval.")
+        if self.times:
+            times = read_times(self.times)
+            for recording in recordings:
+                recording.set_hours(_numbered_like(recording, times), ClockSource.TIMES_TABLE)
+        elif self.start is not None and self.minutes is not None:
+            for recording in recordings:
+                recording.set_interval(self.start, self.minutes)
 
 
 class _Layout(NamedTuple):
@@ -44,18 +62,8 @@ class _Layout(NamedTuple):
 
 def set_clock(embryos: Sequence[Embryo], clock: Clock | None) -> None:
     """Give the clock's hours to each of the embryos that has a time-lapse."""
-    if clock is None:
-        return
-    if (clock.start is None) != (clock.minutes is None):
-        raise UserError("Give both the start and the interval.")
-    recordings = [embryo.time_lapse for embryo in embryos if embryo.time_lapse]
-    if clock.times:
-        times = read_times(File.on_disk(clock.times))
-        for recording in recordings:
-            recording.set_hours(_numbered_like(recording, times), ClockSource.TIMES_TABLE)
-    elif clock.start is not None and clock.minutes is not None:
-        for recording in recordings:
-            recording.set_interval(clock.start, clock.minutes)
+    if clock:
+        clock.give_to([embryo.time_lapse for embryo in embryos if embryo.time_lapse])
 
 
 def read_times(file: File) -> dict[int, float]:

@@ -41,8 +41,13 @@ def time_lapse_in(file: File, is_told: bool, problems: list[str]) -> TimeLapse |
     return None
 
 
-def read_frames(recording: TimeLapse, numbers: Collection[int]) -> Iterator[tuple[Frame, Pixels]]:
-    """The frames with those numbers, in order. A video that breaks off just ends there."""
+def read_frames(
+    recording: TimeLapse, numbers: Collection[int], plane: int | None = None
+) -> Iterator[tuple[Frame, Pixels]]:
+    """The frames with those numbers, in order. A video that breaks off just ends there.
+
+    Each is in the plane nearest to `plane`, which by default is the middle one.
+    """
     wanted = {frame.number: frame for frame in recording.frames if frame.number in numbers}
     if recording.video is None:
         for frame in wanted.values():

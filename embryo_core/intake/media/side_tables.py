@@ -11,12 +11,12 @@ from pathlib import PurePosixPath
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
-from embryo_core.intake.media.clocks import read_times
+from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.tables import read_first_grid
-from embryo_core.records.columns import TIMINGS
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.time_lapse import ClockSource, Event, Source, TimeLapse
+from embryo_core.records.events import TIMINGS, Event, Source
+from embryo_core.records.time_lapse import TimeLapse
 
 SIDE_TABLE = re.compile(r"(?P<embryo>.*?)_?(?P<kind>phases|timeelapsed|times)", re.IGNORECASE)
 
@@ -67,7 +67,7 @@ def attach_tables(
                 if holds_phases:
                     recording.events = _read_phases(table)
                 else:
-                    recording.set_hours(read_times(table), ClockSource.TIMES_TABLE)
+                    Clock(table).give_to([recording])
         except UserError as error:
             problems.append(str(error))
 

@@ -15,7 +15,8 @@ from embryo_core.intake.sheets.choices import choice_spelled, read_choice
 from embryo_core.intake.sheets.dates import Order, read_date
 from embryo_core.intake.sheets.grades import EXAMPLES, read_grade, read_iets_code
 from embryo_core.intake.sheets.grid import Cell
-from embryo_core.records.columns import COLUMNS, NO, PMOL_PER_NG, TIMINGS, YES, Column, Facts, Value
+from embryo_core.records.columns import COLUMNS, NO, PMOL_PER_NG, YES, Column, Facts, Value
+from embryo_core.records.events import TIMINGS
 from embryo_core.records.unread import BARRING
 
 BLANKS = {"", "na", "nan", "nd", "null", "none", "unknown", "pending", "notdone", "tbc", "ongoing"}

@@ -19,6 +19,8 @@ SPELLINGS = {
     },
     "pregnancy_test": {"positive": f"yes|{YES}|pregnant", "negative": f"no|{NO}|not pregnant"},
     "pregnancy_loss": {"yes": f"{YES}|lost|miscarriage", "no": NO},
+    "multinucleation_seen": {"yes": YES, "no": NO},
+    "reverse_cleavage": {"yes": YES, "no": NO},
     "lost_to_follow_up": {"yes": f"{YES}|lost", "no": NO},
     "species": {"human": "homo sapiens", "bovine": "cow|cattle"},
     "egg_source": {

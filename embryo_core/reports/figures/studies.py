@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from embryo_core.evaluation.auc import CHANCE
 from embryo_core.records.columns import label
-from embryo_core.records.time_lapse import LAST_FRAME
+from embryo_core.records.events import LAST_FRAME
 from embryo_core.reports.figures.style import Chart, chart, rule, with_count
 from embryo_core.reports.study_tables import Metric, as_rows
 from embryo_core.training.progress import TRAINING_ACCURACY, TRAINING_LOSS

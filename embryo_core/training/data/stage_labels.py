@@ -10,7 +10,7 @@ from embryo_core.common.progress import READING, Progress
 from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.models.inputs import ModelInput
 from embryo_core.records.embryo import Embryo, Picture
-from embryo_core.records.time_lapse import Source
+from embryo_core.records.events import Source
 from embryo_core.records.words import Stage
 from embryo_core.scoring.analysis import AnalysisCache, PictureAnalysis, PictureRequest, analyse
 from embryo_core.time_lapse.moments import frame_pictures

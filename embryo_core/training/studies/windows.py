@@ -11,7 +11,8 @@ from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.evaluation.auc import auc_interval, paired_test, roc_auc
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.time_lapse import LAST_FRAME, PAPER_OFFSETS, Offset, TimeLapse
+from embryo_core.records.events import LAST_FRAME
+from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset, TimeLapse
 from embryo_core.records.words import Moment
 from embryo_core.scoring.analysis import PictureRequest, analyse
 from embryo_core.time_lapse.moments import frame_pictures
