@@ -197,8 +197,7 @@ def _nantes_frames() -> NantesFrames:
         if len(frames) >= MANY_FRAMES:
             frames = frames[::FRAME_STEP]
         for frame in frames:
-            assert frame.file, "The Nantes recordings are folders, in which each frame is a file."
-            picture = Picture(frame.file)
+            picture = Picture(frame.middle.original.file)
             if frame.number in EMPTY_FRAMES.get(name, ()):
                 found.empty.append(picture)
             else:

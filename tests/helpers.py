@@ -1,10 +1,12 @@
 import csv
 import io
 import os
+import sqlite3
 import subprocess
 import sys
 import time
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import av
@@ -16,9 +18,11 @@ from embryo_core.intake import batches
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.records.embryo import Batch
+from embryo_core.records.frames import Container, Frame, Original, Shot
 from embryo_core.records.marks import Mark
 from embryo_core.records.questions import Questions
 from embryo_core.records.roles import OWNER
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.reports.spreadsheets import csv_bytes
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import (
@@ -195,3 +199,22 @@ def confirm(workspace, embryo, frames, user=OWNER):
     """`frames` has each event's frame, or None for one that was not seen."""
     marks = [Mark(name, [] if frame is None else [frame]) for name, frame in frames.items()]
     time_lapses.annotate(workspace, user, embryo, marks)
+
+
+def counted_in(file, count, container=Container.VIDEO, digest=""):
+    """The time-lapse of a video whose frames are merely counted, as format 1 stored them."""
+    video = Original(file, container, digest)
+    frames = [Frame(number, shots={0: Shot(video, number)}) for number in range(1, count + 1)]
+    return TimeLapse(file.name, frames, is_counted=True)
+
+
+def write_pdb(path, rows, fertilised=43830.5):
+    """Add to an EmbryoScope's database. Each row is a well, a run, a plane, hours and a JPEG."""
+    with closing(sqlite3.connect(path)) as database, database:
+        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            database.execute("CREATE TABLE IMAGES (Well, Run, Focal, Time, Image)")
+            database.execute("CREATE TABLE GENERAL (Type, Par, Val)")
+            general = [("Slide", "Wells", "16"), ("Slide", "Fertilization", fertilised)]
+            database.executemany("INSERT INTO GENERAL VALUES (?, ?, ?)", general)
+        database.executemany("INSERT INTO IMAGES VALUES (?, ?, ?, 43830.5 + ? / 24.0, ?)", rows)
+    return path

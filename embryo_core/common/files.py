@@ -31,11 +31,13 @@ class File:
     """The path as the user knows it, with forward slashes."""
     open: Callable[[], IO[bytes]]
     """Gives a new stream each time."""
+    location: Path | None = None
+    """For a reader that needs it on disk, if that is where it lies."""
 
     @classmethod
     def on_disk(cls, path: Path, name: str = "") -> "File":
         """The file at a path. Unless it is given a name, it has the path's last part."""
-        return cls(name or path.name, lambda: path.open("rb"))
+        return cls(name or path.name, lambda: path.open("rb"), path)
 
     @classmethod
     def in_memory(cls, name: str, data: bytes) -> "File":

@@ -8,6 +8,9 @@ PICTURE_PIXELS = 64_000_000
 VIDEO_BYTES = 8_000 * MEGABYTE
 # In one time-lapse.
 FRAMES = 10_000
+# In an incubator's database. One that is uploaded, or is in an archive, is read into memory.
+DISH_PICTURES = 1_000_000
+LOADED_DATABASE_BYTES = 2_000 * MEGABYTE
 
 SHEET_BYTES = 50 * MEGABYTE
 # An xlsx workbook is an archive. This is for what it holds.

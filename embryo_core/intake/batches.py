@@ -24,13 +24,22 @@ from embryo_core.records.embryo import Batch
 from embryo_core.records.questions import Questions
 from embryo_core.records.words import Species
 
-MEDIA_SUFFIXES = pictures.SUFFIXES + recordings.VIDEO_SUFFIXES
+MEDIA_SUFFIXES = (*pictures.SUFFIXES, *recordings.VIDEO_SUFFIXES, recordings.DATABASE_SUFFIX)
 # Such files come with many exports, and are passed over without a word.
-NOTE_SUFFIXES = (".txt", ".md", ".json", ".xml", ".ini", ".log")
+NOTE_SUFFIXES = (
+    ".txt",
+    ".md",
+    ".json",
+    ".xml",
+    ".ini",
+    ".log",
+    ".pdb-wal",
+    ".pdb-shm",
+    ".pdb-journal",
+)
 SAVE_AS_SHEET = "Save it as xlsx or CSV."
 OTHER_KINDS = {
     ".pdf": "is a PDF, and was not read. Give any results in it as a sheet.",
-    ".pdb": "is an EmbryoScope database, and was not read. Export its images from EmbryoViewer.",
     ".xls": f"is an old Excel file, and was not read. {SAVE_AS_SHEET}",
     ".ods": f"is an OpenDocument sheet, and was not read. {SAVE_AS_SHEET}",
     ".numbers": f"is a Numbers file, and was not read. {SAVE_AS_SHEET}",
@@ -43,7 +52,7 @@ class Delivery:
     """Files sorted by kind."""
 
     pictures: list[File] = field(default_factory=list)
-    """Stills, frames and videos."""
+    """Stills, frames, videos and incubators' databases."""
     sheets: list[File] = field(default_factory=list)
     side_tables: list[File] = field(default_factory=list)
     """Times and phases of time-lapses."""
@@ -95,7 +104,9 @@ def make_batch(
     kromp.prefer_gold(rows)
     listed = {ids.file_key(row.image or row.key.embryo_id) for row in rows if delivery.pictures}
     suggestions = time_lapses.gather(delivery.pictures, batch.problems, questions, listed)
-    side_tables.attach_tables(suggestions, delivery.side_tables, batch.problems, phases)
+    batch.lone_times = side_tables.attach_tables(
+        suggestions, delivery.side_tables, batch.problems, phases
+    )
     match(suggestions, rows, batch)
     for embryo in batch.embryos:
         embryo.species = embryo.species or species
@@ -126,7 +137,7 @@ def read_batch(
         for file in delivery.sheets
         if file.path.name not in read_names
     ]
-    if not (batch.embryos or batch.cycle_facts):
+    if not (batch.embryos or batch.cycle_facts or (batch.lone_times and archive_tables)):
         raise _nothing_found("No pictures or embryos were found.", batch.problems)
     return batch
 

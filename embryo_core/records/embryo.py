@@ -64,7 +64,7 @@ class Picture:
     digest: str = ""
     """Of the original that holds it. Empty until that has been read."""
     video_frame: int | None = None
-    """Which of the original's frames it is, if that is a video."""
+    """Which of the original's frames it is, if that is a video or a TIFF."""
     outline: Outline | None = None
     """Where the embryo is, if that is given and need not be found."""
     from_time_lapse: bool = False
@@ -73,9 +73,9 @@ class Picture:
     id: int | None = None
 
     @property
-    def content(self) -> tuple[str, int | None]:
+    def content(self) -> tuple[str, int | None, int]:
         """Equal for two pictures that have the same pixels from the same bytes."""
-        return self.digest, self.video_frame
+        return self.digest, self.video_frame, (self.plane or 0) if self.from_time_lapse else 0
 
     @property
     def is_timed(self) -> bool:
@@ -107,6 +107,8 @@ class Embryo:
     species: Species | None = None
     """None until somebody says."""
     time_lapse: TimeLapse | None = None
+    continues: int | None = None
+    """The stored embryo whose time-lapse its own is known to be a part of."""
     wanted: list[str] = field(default_factory=list)
     """Pictures that its rows name, and that did not come with them."""
     tables: tuple[str, ...] = ()
@@ -214,6 +216,8 @@ class Batch:
     embryos: list[Embryo] = field(default_factory=list)
     cycle_facts: list[tuple[Key, Facts]] = field(default_factory=list)
     """Rows about a whole cycle or patient."""
+    lone_times: list[File] = field(default_factory=list)
+    """Times tables that came without their time-lapse, which may be a stored one."""
     problems: list[str] = field(default_factory=list)
     """Files and cells that were left out, and why."""
     ambiguities: list[str] = field(default_factory=list)

@@ -4,7 +4,7 @@ The timings are named as in Ciray et al. 2014, doi:10.1093/humrep/deu278.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 LAST_FRAME = "last"
@@ -109,6 +109,17 @@ class Event:
     def is_doubtful(self) -> bool:
         """Whether a person should look. One that is overdue and was not seen is a doubt too."""
         return self.source is not Source.CONFIRMED and self.confidence < SURE_CONFIDENCE
+
+    def renumbered(self, numbers: Mapping[int, int]) -> "Event":
+        """On the same frames, under their new numbers."""
+
+        def now(frame: int | None) -> int | None:
+            return None if frame is None else numbers.get(frame, frame)
+
+        again = tuple(numbers.get(frame, frame) for frame in self.again)
+        return replace(
+            self, frame=now(self.frame), again=again, watched_until=now(self.watched_until)
+        )
 
     def yields_to(self, other: "Event") -> bool:
         """A person's "not seen" says nothing of the frames that came later."""

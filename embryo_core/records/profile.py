@@ -44,6 +44,8 @@ class Topic(StrEnum):
     """Whether a row or file is of a stored embryo."""
     RECORD = "record"
     """Whether a sheet may overrule what is recorded."""
+    TIME_LAPSE = "recording"
+    """Whether an export may overrule a stored time-lapse, or its corrected clock."""
     MERGE = "merge"
     """Whether a correction may make one embryo of two."""
 

@@ -5,6 +5,7 @@ that the change can be undone, and so that its old ids are still understood.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -264,6 +265,15 @@ class StoredEmbryo:
         if self.fate:
             facts["fate"] = self.fate.value
         return facts | self.transfer.facts if self.transfer else facts
+
+    def take_time_lapse(self, recording: TimeLapse, numbers: Mapping[int, int]) -> None:
+        """`numbers` has the new number of each frame that stays, which its outline follows."""
+        self.time_lapse = recording
+        for outlined in self.outlined_frames:
+            if outlined.frame is not None and outlined.frame in numbers:
+                outlined.frame = numbers[outlined.frame]
+            else:
+                outlined.outline = None
 
     def has_open_doubt(self, text: str) -> bool:
         return any(doubt.text == text and not doubt.is_settled for doubt in self.doubts)

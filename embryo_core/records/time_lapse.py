@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo_core.common.errors import UserError
-from embryo_core.common.files import File
 from embryo_core.records.columns import Facts, number
 from embryo_core.records.events import LAST_FRAME, TIMINGS, Event, Source, out_of_order
+from embryo_core.records.frames import Frame, Original
 from embryo_core.records.outline import Outline
 from embryo_core.records.words import Moment
 
@@ -18,6 +18,9 @@ from embryo_core.records.words import Moment
 NEAR_ENOUGH_HOURS = 1.5
 LATEST_HOUR = 220
 LONGEST_INTERVAL_MINUTES = 600
+# Hours are kept to two decimals, so those that differ by less than this are the same.
+ROUNDING_HOURS = 0.015
+USUAL_PACE = 0.25
 
 
 class Offset(NamedTuple):
@@ -46,33 +49,23 @@ class ClockSource(StrEnum):
     INTERVAL = "the start and interval given"
     FILE_NAMES = "the file names"
     STAMPS = "the stamp in the frames"
+    INCUBATOR = "the incubator's database"
     SIMULATION = "the simulation"
-
-
-@dataclass(slots=True)
-class Frame:
-    """One frame of a recording. A video's frames have no file or digest of their own."""
-
-    number: int
-    """The RUN number, else counted from 1. A video's dropped frames are counted too."""
-    hours: float | None = None
-    file: File | None = None
-    digest: str = ""
-    position: float | None = field(default=None, compare=False)
-    """Where a frame of an unevenly paced video lies among the numbers. It is not stored."""
 
 
 @dataclass(eq=False)
 class TimeLapse:
-    """A video, a many-paged TIFF or a folder of frames."""
+    """All the frames that have been exported of an embryo, from videos, TIFFs or files."""
 
     name: str
     frames: list[Frame] = field(default_factory=list)
     """In order."""
-    video: File | None = None
-    video_digest: str = ""
     clock: ClockSource | None = None
     """None if the frames have no hours."""
+    is_counted: bool = False
+    """Whether its frames were merely counted, so that another export numbers them otherwise."""
+    correction: float | None = None
+    """If a person has overruled its clock, the hours that this added to the last frame."""
     events: dict[str, Event] = field(default_factory=dict)
     analysed: bool = False
     """Whether `events` holds the detected ones too."""
@@ -80,37 +73,73 @@ class TimeLapse:
     """For some frames, where the embryo was said to be."""
 
     @property
+    def originals(self) -> list[Original]:
+        shots = (shot for frame in self.frames for shot in frame.shots.values())
+        return list(dict.fromkeys([shot.original for shot in shots]))
+
+    @property
     def digests(self) -> set[str]:
         """Of all its originals."""
-        return {self.video_digest, *(frame.digest for frame in self.frames)} - {""}
+        return {original.digest for original in self.originals} - {""}
 
     @property
     def first_digest(self) -> str:
-        """Of its video, or else its first frame. Empty unless it is stored."""
-        if self.video_digest or not self.frames:
-            return self.video_digest
-        return self.frames[0].digest
+        """Of the file with its first frame. Empty until that has been read."""
+        return self.frames[0].middle.original.digest if self.frames else ""
 
     @property
     def planes(self) -> list[int]:
         """The focal planes that any of its frames has, in order."""
-        return [0]
+        return sorted(set().union(*(frame.shots for frame in self.frames)))
+
+    @property
+    def has_video(self) -> bool:
+        """Whether any of its frames lies in a video or a TIFF."""
+        return any(frame.middle.place is not None for frame in self.frames)
+
+    @property
+    def pace(self) -> float:
+        """The mean hours from one number to the next."""
+        first, last = self.frames[0], self.frames[-1]
+        if first is last or first.hours is None or last.hours is None:
+            return USUAL_PACE
+        return (last.hours - first.hours) / (last.number - first.number)
 
     def copy(self) -> "TimeLapse":
         """One whose frames and events can be changed."""
-        frames = [replace(frame) for frame in self.frames]
+        frames = [Frame(each.number, each.hours, each.shots, each.position) for each in self.frames]
         return replace(self, frames=frames, events=dict(self.events))
 
-    def set_hours(self, known: Mapping[int, float], clock: ClockSource) -> None:
-        """Frames between the known ones are interpolated. Those beyond go on at the mean pace."""
+    def set_hours(
+        self, known: Mapping[int, float], clock: ClockSource, pace: float = USUAL_PACE
+    ) -> None:
+        """Frames between the known ones are interpolated. Those beyond go on at the mean pace or,
+        if only one is known, at the pace given."""
         numbers, hours = np.array(sorted(known.items())).T
-        pace = (hours[-1] - hours[0]) / (numbers[-1] - numbers[0])
+        if len(known) > 1:
+            pace = (hours[-1] - hours[0]) / (numbers[-1] - numbers[0])
         wanted = np.array([frame.number for frame in self.frames])
         beyond = wanted - np.clip(wanted, numbers[0], numbers[-1])
         every_hour = np.interp(wanted, numbers, hours) + pace * beyond
         for frame, frame_hours in zip(self.frames, every_hour.tolist(), strict=True):
             frame.hours = round(frame_hours, 2)
         self.clock = clock
+
+    def follow(self, known: Mapping[int, float], leader: "TimeLapse") -> None:
+        """Take another export's hours for some frames.
+
+        The others keep their own spacing, where that agrees with the leader's.
+        """
+        timed = {frame.number: frame.hours for frame in self.frames if frame.hours is not None}
+        anchors = dict(known)
+        if timed:
+            shifts = [known[shared] - timed[shared] for shared in sorted(known)]
+            is_even = max(shifts) - min(shifts) <= 2 * ROUNDING_HOURS
+            nearby = np.interp(list(timed), sorted(known), shifts).tolist()
+            for (frame_number, hours), shift in zip(timed.items(), nearby, strict=True):
+                if is_even or abs(shift) <= ROUNDING_HOURS:
+                    anchors.setdefault(frame_number, hours + shift)
+        self.set_hours(anchors, leader.clock or ClockSource.INTERVAL, leader.pace)
 
     def set_interval(self, start: float, minutes: float) -> None:
         """`start` is the first frame's hours from insemination."""
@@ -134,7 +163,7 @@ class TimeLapse:
 
     def content_of(self, frame: Frame) -> str:
         """Equal for two frames that have the same pixels from the same bytes."""
-        return frame.digest or f"{self.video_digest}/{frame.number}"
+        return frame.middle.content
 
     def frame_at(self, hours: float) -> int | None:
         """The nearest frame, if it is near enough."""

@@ -24,7 +24,13 @@ TITLES = {
     Kind.RENAME: "Renamed",
     Kind.UNDO: "Undone",
 }
-FIELD_LABELS = {"cycle": "Cohort", "patient": "Patient", "clock": "Clock", "name": "File"}
+FIELD_LABELS = {
+    "cycle": "Cohort",
+    "patient": "Patient",
+    "clock": "Clock",
+    "correction": "Hours added to the clock",
+    "name": "File",
+}
 
 
 def heading(act: Act) -> str:

@@ -16,7 +16,8 @@ from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError, UserError
 from embryo_core.common.parallel import in_parallel
 from embryo_core.intake.media.recordings import Pixels, read_frames
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.reports.thumbnails import data_uri, fitted, jpeg
 from embryo_core.server import login
 from embryo_core.services import time_lapses
@@ -75,7 +76,7 @@ def forget() -> None:
 
 
 def _content(recording: TimeLapse, size: Size) -> tuple[str, ...]:
-    return size, recording.video_digest, *(frame.digest for frame in recording.frames)
+    return size, *map(recording.content_of, recording.frames)
 
 
 @cached(LRUCache(KEPT_BYTES, getsizeof=len), key=_content, lock=threading.Lock())

@@ -54,6 +54,8 @@ def read_files(
     questions = _questions(workspace, files.teaching)
     batch = read_batch(files.paths, files.sheet, species, questions, archive_tables)
     set_clock(batch.embryos, files.clock)
+    if not archive_tables:
+        batch.problems += [f"{table.name} belongs to no time-lapse." for table in batch.lone_times]
     return batch
 
 

@@ -51,6 +51,8 @@ class Imported:
     questions: Questions = field(default_factory=Questions)
     destinations: dict[Key, Destination] = field(default_factory=dict)
     """In a preview, by the batch's own ids."""
+    has_spare_files: bool = False
+    """Whether an answer left some of its files out, or a stored time-lapse has their frames."""
 
     @property
     def kept_back(self) -> list[Question]:
@@ -84,6 +86,11 @@ class Plan:
                 changes += self._changes_of(entry, *before[entry])
         added = sum(entry not in before for entry in record.embryos)
         self._imported = Imported(added, changes, [], self._update.problems, questions)
+        self._imported.has_spare_files = bool(questions.asked) or any(
+            not new.digests <= entry.today.digests
+            for new, entry in self._update.found.items()
+            if new.time_lapse
+        )
 
     @property
     def imported(self) -> Imported:
@@ -118,4 +125,7 @@ class Plan:
 def _described(entry: StoredEmbryo) -> Facts:
     facts = entry.facts
     facts["species"] = entry.species
+    recording = entry.time_lapse
+    if recording and recording.frames and recording.clock:
+        facts["time-lapse"] = f"{recording.frames[0].hours:g} to {recording.frames[-1].hours:g} h"
     return facts | entry.cycle.patient.facts if entry.cycle.patient else facts

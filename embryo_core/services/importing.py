@@ -8,7 +8,7 @@ from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch
 from embryo_core.records.questions import Answers, UnansweredError
 from embryo_core.records.roles import Right, User
-from embryo_core.services import batch_files, datasets, profiles, time_lapses
+from embryo_core.services import batch_files, continuations, datasets, profiles, time_lapses
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.import_plans import Imported, Plan
 from embryo_core.storage import history, originals, record_writer
@@ -39,7 +39,7 @@ def import_batch(
     `find_events`, and whatever first needs them finds the same ones.
     """
     dataset = _checked(user, batch, dataset)
-    if any(embryo.has_files for embryo in batch.embryos):
+    if batch.lone_times or any(embryo.has_files for embryo in batch.embryos):
         imported = _store_with_files(workspace, user, batch, dataset, answers or {}, progress)
     else:
         imported = _store(workspace, user, batch, dataset, answers or {}, progress)
@@ -61,8 +61,12 @@ def preview(
 ) -> Imported:
     """What `import_batch` would do, with any questions that are still open. Nothing is written."""
     dataset = _checked(user, batch, dataset)
-    broken = batch_files.check_files(batch, progress)
-    plan = Plan(workspace, batch_files.without_broken_files(batch), dataset, answers or {})
+    shortened = continuations.without_stored_frames(workspace, batch)
+    broken = batch_files.check_files(shortened, progress)
+    whole = continuations.with_continuations(
+        workspace, batch_files.without_broken_files(shortened), dataset, broken
+    )
+    plan = Plan(workspace, whole, dataset, answers or {})
     imported = plan.imported
     imported.destinations = plan.destinations()
     imported.problems = [*batch.problems, *broken, *imported.problems]
@@ -86,15 +90,16 @@ def _store_with_files(
 ) -> Imported:
     with originals.lock(workspace):
         try:
+            batch = continuations.without_stored_frames(workspace, batch)
             # Files go before the rows that name them, so that a kill leaves only litter.
             broken = batch_files.keep_files(batch, partial(originals.keep, workspace), progress)
             whole = batch_files.without_broken_files(batch)
+            whole = continuations.with_continuations(workspace, whole, dataset, broken)
             imported = _store(workspace, user, whole, dataset, answers, progress)
         except Exception:
             sweep(workspace)
             raise
-        if imported.questions.asked:
-            # An answer may have left files out.
+        if imported.has_spare_files:
             sweep(workspace)
     imported.problems = [*broken, *imported.problems]
     return imported

@@ -16,7 +16,8 @@ from embryo_core.common.files import File
 from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.events import Event, Source
-from embryo_core.records.time_lapse import PAPER_OFFSETS, ClockSource, Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import PAPER_OFFSETS, ClockSource, TimeLapse
 from embryo_core.records.words import EARLY_MOMENTS, Fate, Moment, Species
 from embryo_core.simulation.canvas import Rng
 from embryo_core.simulation.drawing import TIMINGS, Traits, draw
@@ -114,7 +115,9 @@ def some_traits(born: bool, rng: Rng) -> Traits:
 def recording(name: str, traits: Traits, hours: list[float]) -> TimeLapse:
     """A time-lapse with a frame at each of the hours. A frame is drawn only when it is read."""
     frames = [
-        Frame(number, frame_hours, _drawn(f"{name}/frame{number}.jpg", traits, frame_hours))
+        Frame.of_picture(
+            number, frame_hours, _drawn(f"{name}/frame{number}.jpg", traits, frame_hours)
+        )
         for number, frame_hours in enumerate(hours, 1)
     ]
     return TimeLapse(name, frames, clock=ClockSource.SIMULATION)

@@ -18,24 +18,26 @@ from embryo_core.common.files import File, digest_of
 from embryo_core.imaging.checks import Inspection, PictureFault, PictureWarning
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import Preprocessing
+from embryo_core.intake.media.recordings import picture_file
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.events import Event
+from embryo_core.records.frames import Frame
 from embryo_core.records.outline import Outline
 from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.storage import originals
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 from embryo_core.time_lapse.events import Detection
-from embryo_core.time_lapse.moments import CutFrame
+from embryo_core.time_lapse.moments import CutFrame, neighbourhoods
 
 FRAMES = "frames"
 """The folder of pictures cut from videos, which are slow to seek in."""
 # Change one of these names when the code behind it gives other results.
 INSPECTION = "inspection-3"
 DETECTION = "events-1"
-CUT = "cut-1"
+CUT = "cut-2"
 # The second reader of these files gives other pixels for some. What came from others is kept.
 READER = "reader-2"
 READER_SUFFIXES = (".tif", ".tiff", ".png")
@@ -92,28 +94,34 @@ class StoredCache:
     def load_frames(
         self, recording: TimeLapse, numbers: Collection[int], preprocessing: Preprocessing
     ) -> dict[int, CutFrame]:
-        prefix = _cut_prefix(recording, preprocessing)
         frames = {}
-        for number in numbers:
-            stored = self._get(recording.first_digest, f"{prefix}/{number}")
+        for number, around in neighbourhoods(recording, numbers).items():
+            stored = self._get(*_cut_key(recording, around, preprocessing))
             if stored is None:
                 continue
             fields = json.loads(stored)
+            frame, plane = around[fields["neighbour"]], fields["plane"]
             outline = Outline(*fields["outline"]) if fields["outline"] else None
-            if file := self._frame_file(recording, fields["number"]):
-                frames[number] = CutFrame(fields["number"], file, outline)
+            if file := self._frame_file(frame, plane):
+                frames[number] = CutFrame(frame, plane, file, outline)
         return frames
 
     def save_frames(
         self, recording: TimeLapse, frames: dict[int, CutFrame], preprocessing: Preprocessing
     ) -> None:
-        prefix = _cut_prefix(recording, preprocessing)
         with self.workspace.writing():
-            for number, cut in frames.items():
-                if recording.video and self._is_stored(recording.video_digest):
-                    self._write_frame(recording, cut)
-                data = json.dumps({"number": cut.number, "outline": cut.outline}).encode()
-                self._put([_Entry(recording.first_digest, f"{prefix}/{number}", data)])
+            for number, around in neighbourhoods(recording, frames).items():
+                cut = frames[number]
+                original, place = cut.frame.shots[cut.plane]
+                if place is not None and self._is_stored(original.digest):
+                    self._write_frame(cut)
+                fields = {
+                    "neighbour": around.index(cut.frame),
+                    "plane": cut.plane,
+                    "outline": cut.outline,
+                }
+                key = _cut_key(recording, around, preprocessing)
+                self._put([_Entry(*key, json.dumps(fields).encode())])
 
     def note_frames(self, embryo: Embryo, frames: Iterable[Picture]) -> None:
         """Remember that these were cut for the embryo, for `cohorts_with_frames`."""
@@ -130,27 +138,30 @@ class StoredCache:
             f" CROSS JOIN time_lapses ON embryo = CAST(substr(kind, {len(CUT_FOR) + 1}) AS INTEGER)"
             " CROSS JOIN embryos e ON e.id = embryo"
             f" WHERE digest {IN_LIST} AND kind GLOB '{CUT_FOR}*'"
-            " AND gone IS NULL AND (video = digest OR instr(frames, digest))"
+            " AND gone IS NULL AND instr(frames, digest)"
         )
         yield from map(tuple, self.workspace.db.execute(query, (as_list(digests),)))
 
-    def _write_frame(self, recording: TimeLapse, cut: CutFrame) -> None:
-        path = self._frame_path(recording, cut.number)
+    def _write_frame(self, cut: CutFrame) -> None:
+        path = self._frame_path(cut.frame, cut.plane)
         if path.is_file() and path.read_bytes() != cut.file.read():
             # The video was imported again and numbered anew, so this is another frame now.
+            original, place = cut.frame.shots[cut.plane]
             query = "DELETE FROM embeddings WHERE digest = ? AND kind GLOB ?"
-            self.workspace.db.execute(query, (recording.video_digest, f"*/*/{cut.number}"))
+            self.workspace.db.execute(query, (original.digest, f"*/*/{place}"))
         self.workspace.folder(FRAMES)
         originals.write_whole(cut.file.open(), path)
 
-    def _frame_file(self, recording: TimeLapse, number: int) -> File | None:
-        if recording.video is None:
-            return next(frame.file for frame in recording.frames if frame.number == number)
-        path = self._frame_path(recording, number)
-        return File.on_disk(path, recording.name) if path.is_file() else None
+    def _frame_file(self, frame: Frame, plane: int) -> File | None:
+        original, place = frame.shots[plane]
+        if place is None:
+            return picture_file(frame, plane)
+        path = self._frame_path(frame, plane)
+        return File.on_disk(path, original.file.name) if path.is_file() else None
 
-    def _frame_path(self, recording: TimeLapse, number: int) -> Path:
-        return self.workspace.path / FRAMES / recording.video_digest / f"{number}.png"
+    def _frame_path(self, frame: Frame, plane: int) -> Path:
+        original, place = frame.shots[plane]
+        return self.workspace.path / FRAMES / original.digest / f"{place}_{plane}.png"
 
     def _get(self, digest: str, key: str) -> bytes | None:
         query = "SELECT data FROM embeddings WHERE digest = ? AND kind = ?"
@@ -167,7 +178,7 @@ class StoredCache:
 
     def _is_stored(self, digest: str) -> bool:
         """The patient may have been erased while something of theirs was being computed."""
-        if originals.path_of(self.workspace, digest).is_file():
+        if originals.is_there(self.workspace, digest):
             return True
         # A file that is lost, and not erased, must not be analysed again at every visit.
         return digest in originals.digests_in_use(self.workspace)
@@ -189,7 +200,10 @@ def _analysis_key(analysis: PictureAnalysis, what: str) -> str:
     picture = analysis.picture
     outline = ",".join(f"{value:.4f}" for value in picture.outline or ())
     key = f"{analysis.preprocessing.name}/{what}{_reader_mark(picture.file.name)}/{outline}"
-    return key if picture.video_frame is None else f"{key}/{picture.video_frame}"
+    _, place, plane = picture.content
+    if plane:
+        key += f"/F{plane}"
+    return key if place is None else f"{key}/{place}"
 
 
 def _detection_key(recording: TimeLapse, stage_model: Model) -> str:
@@ -199,13 +213,18 @@ def _detection_key(recording: TimeLapse, stage_model: Model) -> str:
     return f"{DETECTION}/{model}/{_frames_mark(recording)}/{clock}"
 
 
-def _cut_prefix(recording: TimeLapse, preprocessing: Preprocessing) -> str:
-    return f"{preprocessing.name}/{CUT}/{_frames_mark(recording)}"
+def _cut_key(
+    recording: TimeLapse, around: list[Frame], preprocessing: Preprocessing
+) -> tuple[str, str]:
+    """It stays as the recording grows, once the frame has its neighbours."""
+    shots = [(plane, shot.content) for frame in around for plane, shot in frame.shots.items()]
+    mark = digest_of(repr(shots).encode())[:16] + _reader_mark(recording.name)
+    return around[0].middle.original.digest, f"{preprocessing.name}/{CUT}/{mark}"
 
 
 def _frames_mark(recording: TimeLapse) -> str:
     """Differs once a later export has added or changed a frame."""
-    frames = " ".join([f"{frame.number}{frame.digest}" for frame in recording.frames])
+    frames = " ".join([f"{frame.number}{frame.middle.content}" for frame in recording.frames])
     return digest_of(frames.encode())[:16] + _reader_mark(recording.name)
 
 

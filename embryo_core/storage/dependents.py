@@ -62,7 +62,7 @@ CHANGED_ITS_FILES = [
     ),
     """SELECT added_by FROM pictures WHERE from_time_lapse AND embryo IN (
         SELECT embryo FROM time_lapses WHERE added_by = :act
-        UNION SELECT embryo FROM changes WHERE act = :act AND field = 'video')""",
+        UNION SELECT embryo FROM changes WHERE act = :act AND field = 'frames')""",
 ]
 TOOK_THE_IDS_THAT_IT_FREED = [
     f"SELECT added_by FROM ({_WITH_THE_FREED_IDS})",

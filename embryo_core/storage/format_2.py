@@ -29,6 +29,12 @@ NEW_COLUMNS = (
     "pgt_detail",
     "iets_stage",
     "day3_fragments",
+    "fragments_seen",
+    "multinucleation_seen",
+    "reverse_cleavage",
+    "collapses",
+    "tSC",
+    "tHB",
 )
 
 

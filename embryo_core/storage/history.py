@@ -15,7 +15,8 @@ from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local, no
 
 # They only repeat another field in a form that is quick to search, or are not for people.
 DERIVED = ("patient_key", "likeness", "cycle_key", "embryo_key", "name_key", "is_closed")
-UNSHOWN = (*DERIVED, "awaits", "transfer", "stated", "analysed", "video", "frames", "merged_into")
+OF_FRAMES = ("first_digest", "frames", "is_counted")
+UNSHOWN = (*DERIVED, "awaits", "transfer", "stated", "analysed", "merged_into", *OF_FRAMES)
 COLUMN_NAMES = {
     "transfers": {name: column for column, name in DETAILS.items()},
     "patients": {"name": "patient_name", "born": "date_of_birth"},

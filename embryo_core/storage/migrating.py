@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from embryo_core.storage import format_2
+from embryo_core.storage import format_2, format_2_frames
 from embryo_core.storage.database import FORMAT, format_of
 from embryo_core.storage.workspace import Workspace
 
@@ -24,7 +24,12 @@ def _run(name: str, workspace: Workspace) -> None:
 
 STEPS: dict[int, list[Callable[[Workspace], None]]] = {
     1: [partial(_run, "001.sql")],
-    2: [partial(_run, "002.sql"), format_2.fill, partial(_run, "002_after.sql")],
+    2: [
+        partial(_run, "002.sql"),
+        format_2_frames.convert,
+        format_2.fill,
+        partial(_run, "002_after.sql"),
+    ],
 }
 """For each format, what leads to it from the one before."""
 

@@ -27,6 +27,10 @@ def path_of(workspace: Workspace, digest: str) -> Path:
     return workspace.path / ORIGINALS / digest[:2] / digest
 
 
+def is_there(workspace: Workspace, digest: str) -> bool:
+    return path_of(workspace, digest).is_file()
+
+
 def original(workspace: Workspace, digest: str, name: str) -> File:
     """The stored file, under the name that the user knows it by."""
     return File(name, lambda: path_of(workspace, digest).open("rb"))
@@ -69,14 +73,13 @@ def write_whole(source: IO[bytes], path: Path) -> None:
 def digests_in_use(workspace: Workspace) -> set[str]:
     """Those of every picture, video and frame, also of recordings that an undo may bring back."""
     digests = set(workspace.column("SELECT digest FROM pictures"))
-    replaced = (
-        "SELECT old FROM changes WHERE in_table = 'time_lapses' AND field = ?"
+    query = (
+        "SELECT frames FROM time_lapses UNION ALL SELECT old FROM changes"
+        " WHERE in_table = 'time_lapses' AND field = 'frames' AND new IS NOT NULL"
         " AND act IN (SELECT id FROM standing_acts)"
     )
-    digests.update(workspace.column(f"SELECT video FROM time_lapses UNION {replaced}", "video"))
-    query = f"SELECT frames FROM time_lapses UNION ALL {replaced}"
-    for (frames,) in workspace.db.execute(query, ("frames",)):
-        digests.update(digest for _number, _hours, digest in json.loads(frames))
+    for (frames,) in workspace.db.execute(query):
+        digests.update(file[0] for _number, _hours, *files in json.loads(frames) for file in files)
     return digests - {""}
 
 

@@ -162,7 +162,9 @@ def _update(workspace: Workspace, table: Table, writes: list[_Write], act: int |
         rows.append((*row, thing.id))
         for name, old, new in zip(table.columns, before, row, strict=True):
             if old != new and act:
-                replaced.append((act, thing.id or 0, name, old, new, subject.id or 0))
+                replaced.append(
+                    (act, thing.id or 0, name, *tables.as_kept(name, old, new), subject.id or 0)
+                )
     marks = ", ".join("?" * len(table.columns))
     workspace.db.executemany(
         f"UPDATE {table.name} SET ({', '.join(table.columns)}) = ({marks}) WHERE {table.key} = ?",

@@ -69,10 +69,9 @@ def _with_files(workspace: Workspace, embryos: Sequence[Embryo], dataset: str) -
     )
     if firsts := {new.time_lapse.first_digest for new in embryos if new.time_lapse}:
         numbers += workspace.column(
-            "SELECT embryo FROM time_lapses"
-            f" WHERE iif(video = '', json_extract(frames, '$[0][2]'), video) {IN_LIST}",
-            as_list(firsts),
+            f"SELECT embryo FROM time_lapses WHERE first_digest {IN_LIST}", as_list(firsts)
         )
+    numbers += [new.continues for new in embryos if new.continues]
     cycles = workspace.column(f"SELECT cycle FROM embryos WHERE id {IN_LIST}", as_list(numbers))
     arrived = {ids.file_key(name) for new in embryos for name in new.file_names}
     cycles += workspace.column(

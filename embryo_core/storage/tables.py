@@ -1,12 +1,16 @@
 """The record's tables, and the row that each thing in it has there."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from embryo_core.records import ids
 from embryo_core.records.columns import OF_CYCLE
 from embryo_core.records.embryo import Doubt, Picture
+from embryo_core.records.events import Event
+from embryo_core.records.frames import Frame
 from embryo_core.records.record import Cycle, Patient, StoredEmbryo
 from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.transfer import STAGES, Transfer
@@ -62,7 +66,10 @@ EMBRYOS = Table(
 _FILE = ("embryo", "digest", "name", "name_key", "plane", "frame", "from_time_lapse")
 PICTURES = Table("pictures", (*_FILE, "moment", "stated", "day", "circle", "removed"), "embryo")
 TIME_LAPSES = Table(
-    "time_lapses", ("name", "video", "frames", "clock", "events", "analysed"), "embryo", "embryo"
+    "time_lapses",
+    ("name", "first_digest", "frames", "clock", "is_counted", "correction", "events", "analysed"),
+    "embryo",
+    "embryo",
 )
 DOUBTS = Table("doubts", ("embryo", "text", "is_settled"), "embryo")
 TABLES = {
@@ -133,16 +140,47 @@ def picture_row(embryo: StoredEmbryo, picture: Picture, is_removed: bool) -> Row
 
 
 def time_lapse_row(recording: TimeLapse) -> Row:
-    frames = [(frame.number, frame.hours, frame.digest) for frame in recording.frames]
-    events = {name: asdict(event) for name, event in recording.events.items()}
+    frames = [(frame.number, frame.hours, *_files_of(frame)) for frame in recording.frames]
+    events = {name: _event_fields(event) for name, event in recording.events.items()}
     return (
         recording.name,
-        recording.video_digest,
+        recording.first_digest,
         json.dumps(frames),
         recording.clock or "",
+        recording.is_counted,
+        recording.correction,
         json.dumps(events),
         recording.analysed,
     )
+
+
+def _files_of(frame: Frame) -> Iterator[Row]:
+    """As `recordings.py` reads them."""
+    planes = defaultdict(list)
+    for plane, shot in frame.shots.items():
+        planes[shot].append(plane)
+    for (original, place), of_shot in planes.items():
+        middle = [original.middle] if original.middle else []
+        yield original.digest, original.container, place, of_shot, *middle
+
+
+def _event_fields(event: Event) -> dict[str, Any]:
+    fields = asdict(event)
+    return {
+        name: fields[name] for name in fields if name == "frame" or fields[name] not in (None, ())
+    }
+
+
+def as_kept(field: str, old: Any, new: Any) -> tuple[Any, Any]:
+    """What the history keeps of a change. Of frames that were only added to, it is their count,
+    since a recording may grow hundreds of times.
+
+    >>> as_kept("frames", "[[1, 9.0]]", "[[1, 9.0], [2, 9.5]]")
+    (1, None)
+    """
+    if field == "frames" and new.startswith(f"{old[:-1]}, "):
+        return len(json.loads(old)), None
+    return old, new
 
 
 def doubt_row(embryo: StoredEmbryo, doubt: Doubt) -> Row:

@@ -1,5 +1,6 @@
 """Put back the values that an act replaced, and take out the rows that it added."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
@@ -66,8 +67,9 @@ def take_out_added(workspace: Workspace, act: int) -> None:
     # The outlines of frames that went with a recording which the act brought.
     workspace.db.execute(
         "DELETE FROM pictures WHERE from_time_lapse AND embryo IN (SELECT embryo FROM time_lapses"
-        " WHERE added_by = ?1 OR (video != digest AND NOT instr(frames, digest) AND embryo IN"
-        " (SELECT embryo FROM changes WHERE act = ?1 AND field = 'video')))",
+        " WHERE added_by = ?1 OR (NOT instr(frames, digest) AND embryo IN"
+        " (SELECT embryo FROM changes WHERE act = ?1 AND field = 'frames')"
+        " AND pictures.added_by >= ?1))",
         (act,),
     )
     for table in (*FILE_TABLES, "dataset_embryos", "embryos"):
@@ -111,7 +113,7 @@ def _put_back_row(
     try:
         workspace.db.execute(
             f"UPDATE {table.name} SET {fields} WHERE {table.key} = ?",
-            [*(change["old"] for change in changes), number],
+            [*(_old_value(workspace, change) for change in changes), number],
         )
     except sqlite3.IntegrityError as error:
         raise UserError(
@@ -122,3 +124,11 @@ def _put_back_row(
         table,
         [(undo, number, c["field"], c["new"], c["old"], c[table.subject]) for c in changes],
     )
+
+
+def _old_value(workspace: Workspace, change: sqlite3.Row) -> object:
+    """The reverse of `tables.as_kept`."""
+    if change["field"] == "frames" and change["new"] is None:
+        frames = workspace.value("SELECT frames FROM time_lapses WHERE embryo = ?", change["row"])
+        return json.dumps(json.loads(frames)[: change["old"]])
+    return change["old"]

@@ -13,7 +13,8 @@ from embryo_core.intake.media.recordings import Pixels, read_frames
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS, LocatedEmbryo
 from embryo_core.models.picture_check import picture_check
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.time_lapse.evidence import phase_likelihoods
 from embryo_core.time_lapse.measures import inner_detail
 from embryo_core.time_lapse.tracking import (

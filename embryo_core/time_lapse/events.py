@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.progress import Progress
 from embryo_core.imaging.preprocessing import PREPROCESSINGS
+from embryo_core.intake.media.stamped_clock import steady_hours
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.events import Event
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
-from embryo_core.time_lapse.clock import steady_hours
 from embryo_core.time_lapse.tracking import follow
 
 

@@ -1,20 +1,24 @@
 """Cut frames out of a time-lapse, as pictures. They are never part of the record."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple, Protocol
 
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
+from embryo_core.common.parallel import in_parallel
+from embryo_core.imaging.focus import sharpest_plane, sharpness
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import PREPROCESSINGS, Preprocessing
+from embryo_core.intake.media.pixels import WORKING_SIDE
 from embryo_core.intake.media.recordings import Pixels, as_file, read_frames
 from embryo_core.models.inputs import Framing
 from embryo_core.records.embryo import Embryo, Picture
+from embryo_core.records.frames import Frame
 from embryo_core.records.outline import Outline
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.time_lapse.tracking import FEW_FRAMES, median_circle
 
 # So many frames on either side help to outline a frame, unless the recording has so few that they
@@ -26,9 +30,17 @@ NEIGHBOURS = 2
 class CutFrame:
     """What stands for a frame: itself or, if it is unreadable, its nearest neighbour."""
 
-    number: int
+    frame: Frame
+    plane: int
+    """The sharpest."""
     file: File
     outline: Outline | None
+
+
+class _Located(NamedTuple):
+    frame: Frame
+    pixels: Pixels
+    circle: Circle
 
 
 class FrameCache(Protocol):
@@ -82,16 +94,26 @@ def uncut_frames(embryo: Embryo, framings: Collection[Framing], cache: FrameCach
 def frame_pictures(recording: TimeLapse, numbers: Collection[int]) -> dict[int, Picture]:
     """Pictures of many frames, each to be outlined on its own."""
     pictures = {}
-    for frame, pixels in _readable_frames(recording, set(numbers)):
-        cut = CutFrame(frame.number, as_file(recording, frame, pixels), outline=None)
-        pictures[frame.number] = _as_picture(recording, frame.number, cut)
+    for frame, pixels in read_frames(recording, set(numbers)):
+        cut = CutFrame(frame, frame.plane_near(), as_file(frame, pixels), outline=None)
+        pictures[frame.number] = _as_picture(frame.number, cut)
     return pictures
 
 
-def _readable_frames(recording: TimeLapse, numbers: set[int]) -> Iterator[tuple[Frame, Pixels]]:
-    """A video that is damaged or lost gives what it can."""
-    with suppress(UnusablePictureError):
-        yield from read_frames(recording, numbers)
+def neighbourhoods(recording: TimeLapse, numbers: Collection[int]) -> dict[int, list[Frame]]:
+    """For each of the frames, itself and those that help to outline it, nearest first."""
+    frames = recording.frames
+    reach = NEIGHBOURS if len(frames) > FEW_FRAMES else 0
+    found = {}
+    for position, frame in enumerate(frames):
+        if frame.number in numbers:
+            around = frames[max(position - reach, 0) : position + reach + 1]
+            found[frame.number] = sorted(around, key=partial(_distance, frame))
+    return found
+
+
+def _distance(frame: Frame, other: Frame) -> int:
+    return abs(other.number - frame.number)
 
 
 def _frame_numbers(
@@ -121,60 +143,65 @@ def _cut_and_keep(
 def _cut(
     recording: TimeLapse, numbers: set[int], preprocessing: Preprocessing
 ) -> dict[int, CutFrame]:
-    reach = NEIGHBOURS if len(recording.frames) > FEW_FRAMES else 0
-    neighbourhoods = _neighbourhoods(recording, numbers, reach)
-    circles: dict[int, Circle] = {}
-    frames: dict[int, tuple[Frame, Pixels]] = {}
-    for frame, pixels in _readable_frames(recording, set().union(*neighbourhoods.values())):
-        with suppress(UnusablePictureError):
-            if reach:
-                grey = pixels(preprocessing.working_side)
-                circles[frame.number] = preprocessing.locate(grey)[0]
-            frames[frame.number] = frame, pixels
+    around = neighbourhoods(recording, numbers)
+    wanted = {frame.number for frames in around.values() for frame in frames}
 
+    def locate(job: tuple[Frame, Pixels]) -> _Located | None:
+        try:
+            return _Located(*job, preprocessing.locate(job[1](preprocessing.working_side))[0])
+        except UnusablePictureError:
+            return None
+
+    found = filter(None, in_parallel(locate, read_frames(recording, wanted)))
+    located = {each.frame.number: each for each in found}
     cut = {}
-    for number, neighbourhood in neighbourhoods.items():
-        readable = [neighbour for neighbour in neighbourhood if neighbour in frames]
-        if not readable:
-            continue
-        outline = None
-        if reach:
-            circle = median_circle([circles[neighbour] for neighbour in readable])
-            outline = Outline(circle.x, circle.y, circle.radius)
-        frame, pixels = frames[readable[0]]
-        cut[number] = CutFrame(frame.number, as_file(recording, frame, pixels), outline)
+    for number, frames in around.items():
+        if readable := [located[frame.number] for frame in frames if frame.number in located]:
+            circle = median_circle([each.circle for each in readable])
+            outline = Outline(circle.x, circle.y, circle.radius) if len(frames) > 1 else None
+            plane, pixels = _sharpest(recording, readable[0], circle)
+            frame = readable[0].frame
+            cut[number] = CutFrame(frame, plane, as_file(frame, pixels, plane), outline)
     return cut
 
 
-def _neighbourhoods(recording: TimeLapse, numbers: set[int], reach: int) -> dict[int, list[int]]:
-    """For each frame, itself and those within reach, nearest first."""
-    every_number = [frame.number for frame in recording.frames]
-    neighbourhoods = {}
-    for position, number in enumerate(every_number):
-        if number in numbers:
-            around = every_number[max(position - reach, 0) : position + reach + 1]
-            by_distance = sorted((abs(neighbour - number), neighbour) for neighbour in around)
-            neighbourhoods[number] = [neighbour for _, neighbour in by_distance]
-    return neighbourhoods
+def _sharpest(recording: TimeLapse, located: _Located, circle: Circle) -> tuple[int, Pixels]:
+    frame = located.frame
+    planes = {frame.plane_near(): located.pixels}
+    for plane in frame.shots.keys() - planes.keys():
+        for _, pixels in read_frames(recording, [frame.number], plane):
+            planes[plane] = pixels
+    if len(planes) == 1:
+        return planes.popitem()
+
+    def measure(plane: int) -> float:
+        try:
+            return sharpness(planes[plane](WORKING_SIDE), circle)
+        except UnusablePictureError:
+            return 0
+
+    plane = sharpest_plane(dict(zip(planes, in_parallel(measure, planes), strict=True)))
+    return plane, planes[plane]
 
 
 def _moment_picture(recording: TimeLapse, framing: Framing, number: int, cut: CutFrame) -> Picture:
     return replace(
-        _as_picture(recording, number, cut),
+        _as_picture(number, cut),
         moment=framing.moment,
         day=recording.day_of(number, framing.offset),
         outline=recording.outlines.get(number, cut.outline),
     )
 
 
-def _as_picture(recording: TimeLapse, number: int, cut: CutFrame) -> Picture:
-    frame_digest = next(frame.digest for frame in recording.frames if frame.number == cut.number)
+def _as_picture(number: int, cut: CutFrame) -> Picture:
+    original, place = cut.frame.shots[cut.plane]
     return Picture(
         cut.file,
         stated=True,
+        plane=cut.plane if len(cut.frame.shots) > 1 else None,
         frame=number,
-        digest=recording.video_digest or frame_digest,
-        video_frame=cut.number if recording.video else None,
+        digest=original.digest,
+        video_frame=place,
         outline=cut.outline,
         from_time_lapse=True,
     )

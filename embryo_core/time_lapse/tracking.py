@@ -13,10 +13,11 @@ from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging.checks import is_empty
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import Preprocessing
+from embryo_core.imaging.stamps import read_stamp
 from embryo_core.intake.media.recordings import Pixels, read_frames
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.time_lapse.measures import ChangeMeter
-from embryo_core.time_lapse.stamps import read_stamp
 
 Item = TypeVar("Item")
 

@@ -4,15 +4,16 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.intake.media.clocks import Clock, read_times, set_clock
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import TimeLapse
 
 
 def times_in(text):
     return read_times(File.in_memory("times.csv", text.encode()))
 
 
-def hours_of_three_frames(clock, video=None):
-    recording = TimeLapse("e", [Frame(1), Frame(2), Frame(3)], video)
+def hours_of_three_frames(clock, is_video=False):
+    recording = TimeLapse("e", [Frame(1), Frame(2), Frame(3)], is_counted=is_video)
     set_clock([Embryo(Key(), time_lapse=recording)], clock)
     return [frame.hours for frame in recording.frames]
 
@@ -40,5 +41,5 @@ def test_a_start_needs_an_interval():
 
 def test_only_a_video_takes_a_tables_hours_in_order():
     clock = Clock(File.in_memory("times.csv", b"run,hours\n2,20\n3,21\n4,22"))
-    assert hours_of_three_frames(clock, File.in_memory("e.mp4", b"")) == [20, 21, 22]
+    assert hours_of_three_frames(clock, is_video=True) == [20, 21, 22]
     assert hours_of_three_frames(clock) == [19, 20, 21]

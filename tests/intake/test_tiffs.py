@@ -17,8 +17,8 @@ from embryo_core.intake.media import tiffs
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.media.pixels import to_pixels
 from embryo_core.intake.media.recordings import read_frames, time_lapse_in
-from embryo_core.records.time_lapse import Frame, TimeLapse
-from tests.helpers import batch_of, drawn, saved, zipped
+from embryo_core.records.frames import Container
+from tests.helpers import batch_of, counted_in, drawn, saved, zipped
 
 GREY = decode(drawn(1))[:, 20:]
 COLOUR = np.stack([GREY, GREY * 0.9, GREY * 0.7], axis=-1).astype(np.uint8)
@@ -106,7 +106,7 @@ def test_a_stack_that_lists_only_its_first_page_is_read_whole(dialect):
 
 def test_a_hyperstack_that_was_cut_short_gives_the_times_that_it_has():
     data = tiff_of_pages(numbered(7), ome_xml('SizeT="9000000000" SizeZ="3"'))
-    assert shades_of(recording_in(data)) == {1: 1, 2: 4}
+    assert shades_of(recording_in(data)) == {1: 1, 2: 4, 3: 6}
 
 
 @pytest.mark.parametrize("most_bytes", [limits.INNER_ARCHIVE_BYTES, 100])
@@ -163,7 +163,7 @@ def test_only_a_plain_imagej_stack_can_be_told_to_be_a_time_lapse():
 @pytest.mark.parametrize("axes", ["TZYX", "ZCYX"])
 def test_a_time_lapse_stored_page_by_page_shows_the_same_frames(axes):
     file = File.in_memory("e.tif", tiff_of(numbered(8, 3), axes, ome=True))
-    stored = TimeLapse("e.tif", [Frame(page + 1) for page in range(24)], file)
+    stored = counted_in(file, 24, Container.TIFF)
     assert shades_of(stored) == {page + 1: page for page in range(24)}
 
 

@@ -23,13 +23,14 @@ def write_recording(path, frames):
         write_video(path, frames, "mpeg4" if path.suffix == ".avi" else "libx264")
 
 
-def test_each_well_keeps_its_middle_plane_in_the_order_of_its_runs():
+def test_each_well_keeps_its_planes_in_the_order_of_its_runs():
     runs = [1, 2, 9, 10, 11, 20, 100, 101]
     frames = product(("F-15", "F0"), (1, 2), runs)
     names = [f"d/{plane}/S_WELL{well}_RUN{run}.jpg" for plane, well, run in frames]
     for well, recording in zip((1, 2), recordings_named(names), strict=True):
-        kept = [frame.file.name for frame in recording.frames]
-        assert kept == [f"d/F0/S_WELL{well}_RUN{run}.jpg" for run in runs]
+        for plane in (-15, 0):
+            kept = [frame.shots[plane].original.file.name for frame in recording.frames]
+            assert kept == [f"d/F{plane}/S_WELL{well}_RUN{run}.jpg" for run in runs]
 
 
 def test_hours_come_from_file_names():

@@ -6,8 +6,7 @@ from embryo_core.common.files import File
 from embryo_core.intake.media.clocks import Clock, set_clock
 from embryo_core.intake.media.recordings import read_frames, time_lapse_in
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.time_lapse import Frame, TimeLapse
-from tests.helpers import batch_of
+from tests.helpers import batch_of, counted_in
 
 SHADE_STEP = 6
 HOURLY = Clock(start=10, minutes=60)
@@ -112,7 +111,7 @@ def test_a_video_cut_between_key_frames_starts_at_the_next(tmp_path, name):
 
 def test_a_video_stored_by_counting_shows_the_same_frames(tmp_path):
     file = File.on_disk(write(tmp_path / "e.avi", "mjpeg", WITH_DROPS))
-    stored = TimeLapse(file.name, [Frame(index + 1) for index in range(len(WITH_DROPS))], file)
+    stored = counted_in(file, len(WITH_DROPS))
     assert shown(stored) == {index + 1: index for index in range(len(WITH_DROPS))}
 
 

@@ -163,7 +163,7 @@ def test_a_longer_video_replaces_the_first_and_undo_brings_that_back(workspace, 
         lengths.append(len(datasets.members(workspace, OWNER, "d")[0].time_lapse.frames))
     history.undo(workspace, OWNER, 2)
     recording = datasets.members(workspace, OWNER, "d")[0].time_lapse
-    in_video = time_lapse_in(recording.video, is_told=False, problems=[])
+    in_video = time_lapse_in(recording.originals[0].file, is_told=False, problems=[])
     assert (lengths, len(recording.frames), len(in_video.frames)) == ([5, 9], 5, 5)
 
 

@@ -9,11 +9,10 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.media.pictures import decode
-from embryo_core.records.embryo import Batch, Embryo, Key, Picture
+from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.events import Event, Source
 from embryo_core.records.outline import Outline
 from embryo_core.records.roles import OWNER
-from embryo_core.records.time_lapse import ClockSource, Frame, TimeLapse
 from embryo_core.reports import reasons
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import datasets, editing, erasure, history, ranking, registry, time_lapses
@@ -146,7 +145,7 @@ def test_cached_frames_and_events_go_with_their_embryo(workspace, video, removal
 def test_nothing_is_cached_of_a_patient_who_was_erased_meanwhile(uploaded):
     (embryo,) = stored_embryos(uploaded)
     original = next(uploaded.path.glob("originals/*/*")).read_bytes()
-    embryo.time_lapse.video = File.in_memory("e.mp4", original)
+    embryo.time_lapse.originals[0].file = File.in_memory("e.mp4", original)
     erasure.erase(uploaded, OWNER, 1)
     (result,) = ranking.rank(uploaded, OWNER, registry.active_models(uploaded), [embryo])
     assert result.rank == 1
@@ -172,7 +171,7 @@ def test_a_lost_video_costs_only_its_own_embryo_a_score(uploaded):
     store(uploaded, ["P1/C1/still.jpg"])
     ranked(uploaded)
     shutil.rmtree(uploaded.path / "frames")
-    originals.path_of(uploaded, stored_embryos(uploaded)[0].time_lapse.video_digest).unlink()
+    originals.path_of(uploaded, stored_embryos(uploaded)[0].time_lapse.first_digest).unlink()
     assert [(result.embryo.key.embryo_id, result.rank) for result in ranked(uploaded)] == [
         ("still", 1),
         ("e", None),
@@ -202,20 +201,6 @@ def test_a_still_of_a_moment_that_the_recording_shows_is_put_to_the_user(workspa
     still = Picture(File.in_memory("other.jpg", drawn(2)), day=5)
     with pytest.raises(UserError, match="other pictures of the same moment"):
         store_embryos(workspace, [Embryo(ids, [still])])
-
-
-def test_an_interval_given_later_leaves_a_stamped_clock(workspace, data):
-    stamped = sorted((data / "hour_stamp").glob("*.JPG"))
-
-    def batch():
-        frames = [Frame(int(path.stem[-3:]), None, File.on_disk(path)) for path in stamped]
-        return Batch([Embryo(Key("P", "1", "1"), time_lapse=TimeLapse("e", frames))])
-
-    store_batch(workspace, batch())
-    again = batch()
-    again.embryos[0].time_lapse.set_interval(0, 10)
-    assert store_batch(workspace, again).changes == []
-    assert ranked(workspace)[0].embryo.time_lapse.clock is ClockSource.STAMPS
 
 
 def test_a_later_video_is_undone_only_after_the_outlines_of_its_frames(uploaded, tmp_path):

@@ -44,10 +44,10 @@ def test_a_frame_number_that_shows_another_frame_is_analysed_again(workspace, tm
     store(workspace, {"e.mp4": video.read_bytes()})
     (embryo,) = stored(workspace).values()
     recording = embryo.time_lapse
-    picture = Picture(recording.video, digest=recording.video_digest, video_frame=2)
+    picture = Picture(recording.originals[0].file, digest=recording.first_digest, video_frame=2)
 
     def is_kept_after_cutting(content):
-        cut = CutFrame(2, File.in_memory("e.mp4", content), None)
+        cut = CutFrame(recording.frames[1], 0, File.in_memory("e.mp4", content), None)
         StoredCache(workspace).save_frames(recording, {2: cut}, CROP_1)
         return bool(cached(workspace, picture).features)
 

@@ -84,7 +84,8 @@ def test_the_export_and_the_scores_are_the_same(old, dataset):
         numbers = [[float(each[name] or -1) for name in scores[1:]] for each in (row, before)]
         assert numbers[0] == pytest.approx(numbers[1], abs=0.002)
     export = embryo("export", "--dataset", dataset).stdout
-    assert export == (FIXTURE / f"{dataset}_export.csv").read_text()
+    released = rows((FIXTURE / f"{dataset}_export.csv").read_text())
+    assert [{name: row[name] for name in released[0]} for row in rows(export)] == released
 
 
 def test_its_backup_restores_with_its_accounts_and_its_one_double_transfer(home):

@@ -3,14 +3,16 @@
 import pytest
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame, Original, Shot
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.words import Moment, Slot
 from embryo_core.training.data.labels import grades_of, label_embryos, possible_targets
 from embryo_core.training.data.patients import patient_numbers
 from embryo_core.training.data.selection import TooLittleDataError, check_enough, select
 from embryo_core.training.settings import Settings, Target
-from tests.helpers import batch_of
+from tests.helpers import batch_of, counted_in
 from tests.training.made_up import recorded_embryos
 
 
@@ -58,11 +60,15 @@ def test_moments_are_counted_at_the_settings_offsets():
     assert past_the_end.moments == [Moment.FOUR_CELL, Moment.BLASTOCYST]
 
 
+def frame_of(number, digest):
+    return Frame(number, shots={0: Shot(Original(File.in_memory("e.jpg", b""), digest=digest))})
+
+
 @pytest.mark.parametrize(
     "recording",
     [
-        lambda digest: TimeLapse("video", video_digest=digest),
-        lambda digest: TimeLapse("folder", [Frame(1, digest=digest)]),
+        lambda digest: counted_in(File.in_memory("e.avi", b""), 2, digest=digest),
+        lambda digest: TimeLapse("folder", [frame_of(1, digest)]),
     ],
     ids=["video", "frames"],
 )
@@ -80,7 +86,7 @@ def test_one_blank_frame_in_common_joins_no_patients():
     embryos = [
         Embryo(
             Key(patient),
-            time_lapse=TimeLapse("e", [Frame(1, digest="blank"), Frame(2, digest=patient)]),
+            time_lapse=TimeLapse("e", [frame_of(1, "blank"), frame_of(2, patient)]),
         )
         for patient in "PQ"
     ]

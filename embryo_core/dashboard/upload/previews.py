@@ -7,6 +7,7 @@ from typing import NamedTuple
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.common.parallel import in_parallel
+from embryo_core.common.text import counted
 from embryo_core.intake.corrections import Line
 from embryo_core.intake.media import recordings
 from embryo_core.records.embryo import Picture
@@ -61,7 +62,7 @@ def _early_frame(recording: TimeLapse | None) -> File | None:
     early = recording.frames[int(len(recording.frames) * SHARE_OF_RECORDING)]
     with suppress(UserError):
         for frame, pixels in recordings.read_frames(recording, [early.number]):
-            return recordings.as_file(recording, frame, pixels)
+            return recordings.as_file(frame, pixels)
     return None
 
 
@@ -72,5 +73,6 @@ def _uri(analysis: PictureAnalysis) -> str | None:
 def _note(line: Line, analysis: PictureAnalysis) -> str:
     recording = line.embryo.time_lapse
     if line.picture is None and recording:
-        return f"{len(recording.frames)} frames"
+        frames, planes = counted(len(recording.frames), "frame"), len(recording.planes)
+        return f"{frames} in {planes} planes" if planes > 1 else frames
     return reasons.picture_note(analysis)

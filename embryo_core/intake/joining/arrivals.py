@@ -93,7 +93,11 @@ class Arrival:
 
 def pictures_clash(new: Embryo, stored: StoredEmbryo) -> bool:
     """Whether both show the same moment of the same day, and have no file in common."""
-    if not new.has_files or new.digests & stored.digests:
+    if (
+        not new.has_files
+        or new.digests & stored.digests
+        or (stored.id and new.continues == stored.id)
+    ):
         return False
     if new.time_lapse and stored.time_lapse:
         return True

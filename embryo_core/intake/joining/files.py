@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.intake.media.later_exports import MisfitError, is_news, joined
 from embryo_core.records.columns import Value
 from embryo_core.records.embryo import Embryo, latest_day
 from embryo_core.records.events import Source
-from embryo_core.records.later_export import joined
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions
 from embryo_core.records.record import StoredEmbryo
-from embryo_core.records.time_lapse import PAPER_OFFSETS
+from embryo_core.records.time_lapse import PAPER_OFFSETS, TimeLapse
 from embryo_core.records.words import Moment
 
 
@@ -24,7 +28,7 @@ def files_say(entry: StoredEmbryo, name: str, value: Value) -> bool:
     return value in (latest_day(entry.pictures), filmed)
 
 
-def add_files(entry: StoredEmbryo, new: Embryo) -> list[str]:
+def add_files(entry: StoredEmbryo, new: Embryo, questions: Questions) -> list[str]:
     """Add what the embryo has not had yet, and return its names."""
     arrived = []
     removed = {picture.digest for picture in entry.removed_pictures}
@@ -45,7 +49,36 @@ def add_files(entry: StoredEmbryo, new: Embryo) -> list[str]:
             # What only followed from its day is now a person's word.
             same.stated = True
             arrived.append(f"{picture.file.name} as {picture.moment}")
-    if new.time_lapse and (recording := joined(entry.time_lapse, new.time_lapse)):
-        entry.time_lapse = recording
-        arrived.append(recording.name)
+    if new.time_lapse and _add_time_lapse(entry, new.time_lapse, questions):
+        arrived.append(new.time_lapse.name)
     return arrived
+
+
+def _add_time_lapse(entry: StoredEmbryo, new: TimeLapse, questions: Questions) -> bool:
+    """Returns whether it brought new frames or events."""
+    stored = entry.time_lapse
+    if stored is None or not stored.frames:
+        entry.time_lapse = new
+        return True
+
+    def is_chosen(text: str, keep: str, take: str) -> bool:
+        choices: dict[str, str] = {Choice.KEEP: keep, Choice.NEW: take}
+        return questions.ask(Topic.TIME_LAPSE, text, choices, Choice.KEEP) == Choice.NEW
+
+    def may_undo_correction() -> bool:
+        text = f"The clock of {entry.key} was corrected, and {new.name} has other hours."
+        return is_chosen(text, "Keep the corrected clock", "Take the new hours")
+
+    try:
+        recording, numbers = joined(stored, new, may_undo_correction)
+    except MisfitError as error:
+        text = f"{new.name}, for {entry.key}, {error}"
+        if not is_chosen(text, "Leave it out", "Replace the stored one, and drop its marks"):
+            return False
+        recording, numbers = new, {}
+    if len(recording.frames) > limits.FRAMES:
+        raise UserError(f"The time-lapse of {entry.key} would pass {limits.FRAMES:,} frames.")
+    if recording is not new and not is_news(stored, recording):
+        return False
+    entry.take_time_lapse(recording, numbers)
+    return recording.digests != stored.digests or bool(new.events)

@@ -17,6 +17,7 @@ from embryo_core.intake.joining.findings import (
     update_findings,
 )
 from embryo_core.intake.joining.identification import identify
+from embryo_core.intake.joining.strays import gather_strays
 from embryo_core.intake.matching import unmatched
 from embryo_core.intake.matching.agreement import joined_facts
 from embryo_core.intake.matching.cycle_results import OF_ONE_EMBRYO, results_in
@@ -82,6 +83,8 @@ class _Updater:
         self._take_cycle_rows(batch)
         self._update_cycles()
         self._record_fates()
+        for cycle in {found[new].cycle for new in found if new.has_files}:
+            gather_strays(cycle)
         self.result.cohorts = list(dict.fromkeys(entry.cycle for entry in self.rows))
         return self.result
 
@@ -96,7 +99,7 @@ class _Updater:
         entry.datasets.add(self.dataset)
         for new in embryos:
             entry.species = new.species or entry.species
-            if new.has_files and (names := add_files(entry, new)):
+            if new.has_files and (names := add_files(entry, new, self.questions)):
                 self.result.new_files.setdefault(entry, []).extend(names)
             if new.wanted and not entry.has_files:
                 entry.awaits = ids.file_key(new.wanted[0])

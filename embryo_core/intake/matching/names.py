@@ -112,6 +112,11 @@ def any_share_a_position(siblings: list[Picture]) -> bool:
     return len(siblings) > 1 and len(set(map(Position.of, siblings))) < len(siblings)
 
 
+def innermost(folders: Sequence[str], pattern: re.Pattern[str]) -> str:
+    """The last of the folders that is named like a patient or a cycle, if any is."""
+    return next(filter(pattern.fullmatch, reversed(folders)), "")
+
+
 def moment_named(word: str) -> Moment | None:
     """The moment that a word such as `zygote` or `4-cell` stands for."""
     for moment, words in MOMENT_WORDS.items():

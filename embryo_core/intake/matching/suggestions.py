@@ -11,6 +11,7 @@ from embryo_core.intake.matching.names import Clues
 from embryo_core.intake.matching.patterns import patterns_in, without_suffix
 from embryo_core.intake.matching.series import are_of_one_embryo, read_series
 from embryo_core.intake.media import pictures
+from embryo_core.intake.media.recordings import DATABASE_SUFFIX
 from embryo_core.records.columns import Value
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.questions import Questions
@@ -77,7 +78,7 @@ def _name_wells_after_folders(all_clues: list[Clues]) -> None:
     for clues in all_clues:
         names_inside[tuple(clues.folders)].add(clues.name)
     for clues in all_clues:
-        if not (clues.slide and clues.folders):
+        if not (clues.slide and clues.folders) or clues.picture.file.suffix == DATABASE_SUFFIX:
             continue
         folder = clues.folders[-1]
         is_cohorts_folder = names.PATIENT.fullmatch(folder) or names.CYCLE.fullmatch(folder)
@@ -100,18 +101,14 @@ def _key(clues: Clues, shared_folders: int) -> Key:
     """Folders that the whole batch shares count only if they look like a patient or a cycle."""
     if ids := names.IDS_IN_NAME.fullmatch(clues.name):
         return Key(ids["patient"], ids["cycle"] or "", clues.name)
-    patient = clues.cohort.patient_id or _innermost(clues.folders, names.PATIENT)
-    cycle = clues.cohort.cycle_id or _innermost(clues.folders, names.CYCLE)
+    patient = clues.cohort.patient_id or names.innermost(clues.folders, names.PATIENT)
+    cycle = clues.cohort.cycle_id or names.innermost(clues.folders, names.CYCLE)
     if clues.slide or any(clues.cohort):
         return Key(patient, cycle or clues.slide, clues.name)
     others = [folder for folder in clues.folders[shared_folders:] if folder not in (patient, cycle)]
     if others and not cycle:
         cycle = others.pop()
     return Key(patient or "/".join(others), cycle, clues.name)
-
-
-def _innermost(folders: list[str], pattern: re.Pattern[str]) -> str:
-    return next(filter(pattern.fullmatch, reversed(folders)), "")
 
 
 def _embryos_of(

@@ -43,13 +43,21 @@ class Clock:
     def give_to(self, recordings: Sequence[TimeLapse]) -> None:
         if (self.start is None) != (self.minutes is None):
             raise UserError("Give both the start and the interval.")
-        if self.times:
-            times = read_times(self.times)
-            for recording in recordings:
-                recording.set_hours(_numbered_like(recording, times), ClockSource.TIMES_TABLE)
-        elif self.start is not None and self.minutes is not None:
-            for recording in recordings:
+        times = read_times(self.times) if self.times else {}
+        for recording in recordings:
+            if not recording.frames:
+                continue
+            before = recording.frames[-1].hours if recording.clock else None
+            if self.times:
+                hours = _numbered_like(recording, times, self.times.name)
+                recording.set_hours(hours, ClockSource.TIMES_TABLE)
+            elif self.start is not None and self.minutes is not None:
                 recording.set_interval(self.start, self.minutes)
+            else:
+                continue
+            if before is not None:
+                added = (recording.frames[-1].hours or 0) - before
+                recording.correction = round((recording.correction or 0) + added, 2)
 
 
 class _Layout(NamedTuple):
@@ -93,18 +101,24 @@ def read_times(file: File) -> dict[int, float]:
     return times
 
 
-def _numbered_like(recording: TimeLapse, times: Mapping[int, float]) -> Mapping[int, float]:
+def _numbered_like(recording: TimeLapse, times: dict[int, float], name: str) -> dict[int, float]:
     """A video's frames are counted from 1, whatever the RUN numbers that they were made from.
 
     The table may have a row for each frame, or for the dropped ones too.
     """
     numbers = [frame.number for frame in recording.frames]
-    if not (recording.video and numbers):
-        return times
-    if len(times) == len(numbers):
+    is_counted_table = (min(times), max(times)) == (1, len(times))
+    if len(times) == len(numbers) and (recording.is_counted or is_counted_table):
         return dict(zip(numbers, _in_order(times), strict=True))
+    if not recording.is_counted:
+        return times
     if len(times) == numbers[-1]:
         return dict(enumerate(_in_order(times), 1))
+    if min(times) > 1 and max(times) > numbers[-1]:
+        raise UserError(
+            f"{name} has {len(times)} rows from frame {min(times)} on, and {recording.name} has"
+            f" {len(numbers)} frames. Give one row for each frame, or count them from 1."
+        )
     return times
 
 

@@ -67,8 +67,12 @@ def _detail_if_readable(file: File) -> Array | None:
 
 
 def _detail(file: File) -> Array:
-    """[SIDE × SIDE], of length 1: the middle of the picture, without its shading."""
-    image = Image.fromarray(decode(file.read(), SIDE))
+    return detail_of(decode(file.read(), SIDE))
+
+
+def detail_of(grey: Array) -> Array:
+    """[SIDE × SIDE], of length 1: the middle of a [height, width] picture, without its shading."""
+    image = Image.fromarray(grey)
     left, top = image.width // MARGIN_PARTS, image.height // MARGIN_PARTS
     middle = (left, top, image.width - left, image.height - top)
     small = image.resize((SIDE, SIDE), Image.Resampling.BOX, middle)

@@ -1,10 +1,13 @@
-"""Read a time-lapse's frames one at a time, from files, a video or a multi-page TIFF.
+"""Read a time-lapse's frames one at a time, from files, videos or multi-page TIFFs.
 
 The readers of videos and TIFFs are imported late, so that other pictures do not wait for them.
 """
 
+import heapq
 import io
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -14,12 +17,14 @@ from embryo_core.common import limits
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
-from embryo_core.intake.media import pictures
+from embryo_core.intake.media import pictures, stacks
 from embryo_core.intake.media.pictures import TIFF_SUFFIXES
 from embryo_core.intake.media.pixels import to_pixels
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import MIDDLE_PLANE, Container, Frame, Original, Shot
+from embryo_core.records.time_lapse import TimeLapse
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".m4v")
+DATABASE_SUFFIX = ".pdb"
 # If a TIFF does not say what its pages are, fewer than these are focal planes,
 FEWEST_PAGES = 20
 # unless the user says that they are a time-lapse. So few times are one too, if the file says so.
@@ -44,38 +49,54 @@ def time_lapse_in(file: File, is_told: bool, problems: list[str]) -> TimeLapse |
 def read_frames(
     recording: TimeLapse, numbers: Collection[int], plane: int | None = None
 ) -> Iterator[tuple[Frame, Pixels]]:
-    """The frames with those numbers, in order. A video that breaks off just ends there.
+    """The frames with those numbers, in order. A lost or damaged video gives what it can.
 
     Each is in the plane nearest to `plane`, which by default is the middle one.
     """
-    wanted = {frame.number: frame for frame in recording.frames if frame.number in numbers}
-    if recording.video is None:
-        for frame in wanted.values():
-            if frame.file:
-                yield frame, partial(_decode_file, frame.file)
-    elif wanted:
-        every_number = [frame.number for frame in recording.frames]
-        for number, image in _read_images(recording.video, every_number, wanted):
-            yield wanted[number], partial(to_pixels, image)
+    of_files = []
+    of_videos: dict[Original, dict[int, Frame]] = defaultdict(dict)
+    for frame in recording.frames:
+        if frame.number in numbers:
+            nearest = frame.plane_near(plane)
+            original, place = frame.shots[nearest]
+            if place is None:
+                of_files.append((frame, partial(_decode_file, picture_file(frame, nearest))))
+            else:
+                of_videos[original][place] = frame
+    readers = [_read_video(recording, video, wanted, plane) for video, wanted in of_videos.items()]
+    return heapq.merge(of_files, *readers, key=lambda job: job[0].number)
 
 
-def as_file(recording: TimeLapse, frame: Frame, pixels: Pixels) -> File:
-    """The frame's own file or, for a video's, a lossless copy."""
-    if frame.file:
-        return frame.file
+def picture_file(frame: Frame, plane: int) -> File:
+    """Of a plane that is in no video or TIFF."""
+    original = frame.shots[plane].original
+    if original.container is Container.PICTURE:
+        return original.file
+    return File(original.file.name, lambda: io.BytesIO(stacks.plane_of(original.file, plane)))
+
+
+def as_file(frame: Frame, pixels: Pixels, plane: int | None = None) -> File:
+    """The picture's own file or, for a video's, a lossless copy."""
+    plane = frame.plane_near(plane)
+    if frame.shots[plane].place is None:
+        return picture_file(frame, plane)
     png = io.BytesIO()
     Image.fromarray(pixels(None)).save(png, "PNG", compress_level=1)
-    return File.in_memory(recording.name, png.getvalue())
+    return File.in_memory(frame.shots[plane].original.file.name, png.getvalue())
 
 
 def _in_video(file: File, problems: list[str]) -> TimeLapse:
     from embryo_core.intake.media import videos
 
     try:
-        return TimeLapse(file.name, videos.frames_of(file)[: limits.FRAMES + 1], file)
+        frames = videos.frames_of(file)[: limits.FRAMES + 1]
     except UnusablePictureError as error:
         problems.append(f"{file.name}: {error}")
-        return TimeLapse(file.name, video=file)
+        frames = []
+    video = Original(file, Container.VIDEO)
+    for frame in frames:
+        frame.shots = {MIDDLE_PLANE: Shot(video, frame.number)}
+    return TimeLapse(file.name, frames, is_counted=True)
 
 
 def _in_tiff(file: File, is_told: bool, problems: list[str]) -> TimeLapse | None:
@@ -94,20 +115,32 @@ def _in_tiff(file: File, is_told: bool, problems: list[str]) -> TimeLapse | None
     fewest = FEWEST_IF_TOLD if is_told or contents.is_declared else FEWEST_PAGES
     if len(contents.frames) < fewest:
         return None
-    numbers = islice(contents.frames, limits.FRAMES + 1)
-    return TimeLapse(file.name, [Frame(number) for number in numbers], file)
+    tiff = Original(file, Container.TIFF)
+    frames = [
+        Frame(number, shots=dict.fromkeys(planes, Shot(tiff, number)))
+        for number, planes in islice(contents.frames.items(), limits.FRAMES + 1)
+    ]
+    return TimeLapse(file.name, frames, is_counted=True)
 
 
-def _read_images(
-    file: File, numbers: Collection[int], wanted: Collection[int]
-) -> Iterator[tuple[int, Image.Image]]:
-    if file.suffix in TIFF_SUFFIXES:
+def _read_video(
+    recording: TimeLapse, video: Original, wanted: dict[int, Frame], plane: int | None
+) -> Iterator[tuple[Frame, Pixels]]:
+    """`wanted` is by the frames' places in the video or TIFF."""
+    shots = (shot for frame in recording.frames for shot in frame.shots.values())
+    in_use = {place for original, place in shots if original is video and place is not None}
+    if video.container is Container.TIFF:
         from embryo_core.intake.media import tiffs
 
-        return tiffs.read_frames(file, numbers, wanted)
-    from embryo_core.intake.media import videos
+        planes = {place: frame.plane_near(plane) - video.middle for place, frame in wanted.items()}
+        images = tiffs.read_frames(video.file, in_use, planes)
+    else:
+        from embryo_core.intake.media import videos
 
-    return videos.read_frames(file, numbers, wanted)
+        images = videos.read_frames(video.file, in_use, wanted)
+    with suppress(UnusablePictureError):
+        for place, image in images:
+            yield wanted[place], partial(to_pixels, image)
 
 
 def _decode_file(file: File, side: int | None) -> Array:

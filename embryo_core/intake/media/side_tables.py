@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.intake.matching import names
 from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.sheets import headers
 from embryo_core.intake.sheets.tables import read_first_grid
@@ -32,14 +33,22 @@ class _Recordings:
             if recording is None:
                 continue
             self._by_embryo[embryo.key.embryo_id.casefold()].append(recording)
-            if first_file := _first_file(recording):
-                self._by_folder[first_file.path.parent].append(recording)
+            if recording.frames:
+                folder = recording.frames[0].middle.original.file.path.parent
+                self._by_folder[folder].append(recording)
+                if names.PLANE.fullmatch(folder.name):
+                    self._by_folder[folder.parent].append(recording)
 
     def meant_by(self, table: File, embryo_id: str) -> list[TimeLapse]:
         """The one with the id that is in the table's name or, with no id, all in its folder."""
         if not embryo_id:
             return self._by_folder[table.path.parent]
         namesakes = self._by_embryo[embryo_id.casefold()]
+        if len(namesakes) > 1:
+            folder = table.path.parent
+            namesakes = [
+                each for each in namesakes if PurePosixPath(each.name).is_relative_to(folder)
+            ] or namesakes
         if len(namesakes) > 1:
             raise UserError(f"{table.name} could belong to several time-lapses, and was left out.")
         return namesakes
@@ -50,32 +59,43 @@ def is_side_table(file: File) -> bool:
     return SIDE_TABLE.fullmatch(file.path.stem) is not None
 
 
+def embryo_named_by(table: File) -> str:
+    """Empty for a plain `times.csv`."""
+    name = SIDE_TABLE.fullmatch(table.path.stem)
+    return name["embryo"] if name else ""
+
+
+def lies_beside(table: File, recording_name: str) -> bool:
+    """Whether a table's folder is that of a stored time-lapse."""
+    path, folder = PurePosixPath(recording_name), table.path.parent
+    return folder in (path, path.parent) and bool(folder.name)
+
+
 def attach_tables(
     embryos: Sequence[Embryo], tables: Sequence[File], problems: list[str], phases: bool
-) -> None:
-    """Read each table into its time-lapses. Tables of phases are read only with `phases`."""
+) -> list[File]:
+    """Read each table into its time-lapses. Tables of phases are read only with `phases`.
+
+    Returns the times tables that have no time-lapse among the embryos.
+    """
     recordings = _Recordings(embryos)
+    lone = []
     for table in tables:
-        name = SIDE_TABLE.fullmatch(table.path.stem)
-        if name is None:
-            continue
-        holds_phases = name["kind"].lower() == "phases"
+        holds_phases = table.path.stem.lower().endswith("phases")
         if holds_phases and not phases:
             continue
         try:
-            for recording in recordings.meant_by(table, name["embryo"]):
-                if holds_phases:
+            meant = recordings.meant_by(table, embryo_named_by(table))
+            if holds_phases:
+                for recording in meant:
                     recording.events = _read_phases(table)
-                else:
-                    Clock(table).give_to([recording])
+            elif meant:
+                Clock(table).give_to(meant)
+            else:
+                lone.append(table)
         except UserError as error:
             problems.append(str(error))
-
-
-def _first_file(recording: TimeLapse) -> File | None:
-    if recording.video or not recording.frames:
-        return recording.video
-    return recording.frames[0].file
+    return lone
 
 
 def _read_phases(table: File) -> dict[str, Event]:

@@ -3,7 +3,7 @@
 import io
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
@@ -37,8 +37,9 @@ Pages = Sequence[int]
 class Contents:
     """What a TIFF holds of its first field of view."""
 
-    frames: dict[int, Pages]
-    """The middle plane of each time by its number from 1. With no axes, each page by its own."""
+    frames: dict[int, dict[int, Pages]]
+    """Each time by its number from 1, with its planes counted from the middle one. With no axes,
+    each page is a frame."""
     is_declared: bool = False
     """Whether the file says what its pages are."""
     fields: int = 1
@@ -57,7 +58,7 @@ def read_still(data: bytes) -> Image.Image:
     with _damage_reported():
         reader = _Reader(io.BytesIO(data))
         contents = reader.contents(is_told=False)
-        frames = list(contents.frames.values())
+        frames = [planes[0] for planes in contents.frames.values() if 0 in planes]
         if not contents.is_declared:
             sizes = [reader.size_of(page) for (page,) in frames]
             frames = [pages for pages, size in zip(frames, sizes, strict=True) if size == sizes[0]]
@@ -65,19 +66,22 @@ def read_still(data: bytes) -> Image.Image:
 
 
 def read_frames(
-    file: File, numbers: Collection[int], wanted: Collection[int]
+    file: File, numbers: Collection[int], wanted: Mapping[int, int]
 ) -> Iterator[tuple[int, Image.Image]]:
-    """The wanted ones of a time-lapse that has all of `numbers`. A damaged one is passed over."""
+    """The wanted plane of some frames, of a time-lapse that uses `numbers` of them.
+
+    A damaged one is passed over.
+    """
     with _damage_reported(), file.open() as stream:
         reader = _Reader(_quick_to_seek(stream))
         frames = reader.contents(is_told=True).frames
         if not frames.keys() >= set(numbers):
             # It was stored when every page counted as a frame, and its events are marked so.
-            frames = {number: [number - 1] for number in numbers}
-        for number in wanted:
+            frames = {number: {0: [number - 1]} for number in numbers}
+        for number, plane in wanted.items():
             with suppress(UnusablePictureError):
                 with _damage_reported():
-                    picture = reader.picture(frames[number])
+                    picture = reader.picture(frames[number][plane])
                 yield number, picture
 
 
@@ -114,12 +118,12 @@ class _Reader:
     def contents(self, is_told: bool) -> Contents:
         page_count = self._count_pages()
         if is_told and tiff_axes.is_plain_imagej_stack(self._tiff):
-            return Contents({page + 1: [page] for page in range(page_count)})
+            return Contents({page + 1: {0: [page]} for page in range(page_count)})
         if planes := tiff_axes.declared_planes(self._tiff, page_count):
             fields = len({plane.field for plane in planes})
-            return Contents(_middle_planes(planes), is_declared=True, fields=fields)
+            return Contents(_by_time(planes), is_declared=True, fields=fields)
         pages = self._without_thumbnails()
-        return Contents({number: [page] for number, page in enumerate(pages, 1)})
+        return Contents({number: {0: [page]} for number, page in enumerate(pages, 1)})
 
     def page(self, index: int) -> TiffPage:
         if index < self._listed_pages:
@@ -178,14 +182,13 @@ class _Reader:
         return [index for index, width in widths.items() if width > THUMBNAIL_WIDTH * main_width]
 
 
-def _middle_planes(planes: list[Plane]) -> dict[int, Pages]:
-    """By each time's number. A time that lacks the middle plane leaves a gap."""
+def _by_time(planes: list[Plane]) -> dict[int, dict[int, Pages]]:
     first_field = [plane for plane in planes if plane.field == planes[0].field]
     depths = sorted({plane.depth for plane in first_field})
-    middle = depths[(len(depths) - 1) // 2]
+    offsets = {depth: index - (len(depths) - 1) // 2 for index, depth in enumerate(depths)}
     first_time = min(plane.time for plane in first_field)
-    frames = defaultdict(list)
-    for plane in sorted(first_field, key=lambda plane: (plane.time, plane.channel)):
-        if plane.depth == middle:
-            frames[plane.time - first_time + 1].append(plane.page)
-    return {number: pages[:MOST_CHANNELS] for number, pages in frames.items()}
+    frames: dict[int, dict[int, Pages]] = defaultdict(dict)
+    for plane in sorted(first_field, key=lambda plane: (plane.time, plane.depth, plane.channel)):
+        of_time, offset = frames[plane.time - first_time + 1], offsets[plane.depth]
+        of_time[offset] = [*of_time.get(offset, ()), plane.page][:MOST_CHANNELS]
+    return dict(frames)

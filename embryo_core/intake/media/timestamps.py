@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from statistics import median_low
 
-from embryo_core.records.time_lapse import Frame
+from embryo_core.records.frames import Frame
 
 # Timestamps are rounded, so a step this near to a whole number of intervals is that number.
 ROUNDING = 0.1

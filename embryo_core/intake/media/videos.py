@@ -15,7 +15,7 @@ from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import UNREADABLE, File
 from embryo_core.intake.media.pixels import check_size
 from embryo_core.intake.media.timestamps import delayed, frames_at
-from embryo_core.records.time_lapse import Frame
+from embryo_core.records.frames import Frame
 
 # Left to guess, FFmpeg would take a playlist for a video and open the files that it names.
 CONTAINERS = {"format_whitelist": "avi,mov,mp4", "protocol_whitelist": "none"}
@@ -65,7 +65,7 @@ def frames_of(file: File) -> list[Frame]:
 def read_frames(
     file: File, numbers: Collection[int], wanted: Collection[int]
 ) -> Iterator[tuple[int, Image.Image]]:
-    """The wanted ones of a time-lapse that has all of `numbers`. A damaged one is passed over."""
+    """The wanted ones of the `numbers` that a time-lapse uses. A damaged one is passed over."""
     timeline = _read_timeline(file)
     last_wanted = max(wanted)
     with _opened(file) as container:
@@ -73,7 +73,7 @@ def read_frames(
             decoded = _decode(container, timeline)
         else:
             # It was stored when frames were only counted, and its events are marked so.
-            decoded = _counted(container.demux(video=0), sorted(numbers))
+            decoded = _counted(container.demux(video=0), range(1, last_wanted + 1))
         for number, frame in decoded:
             if number in wanted:
                 yield number, Image.fromarray(frame.to_ndarray(format="gray"))

@@ -114,6 +114,15 @@ ALTER TABLE decisions ADD COLUMN act INTEGER REFERENCES acts;
 ALTER TABLE import_changes RENAME TO old_import_changes;
 ALTER TABLE replaced_time_lapses RENAME TO old_time_lapses;
 
+-- recordings.py says what frames now holds, and format_2_frames.py rewrites it.
+ALTER TABLE time_lapses RENAME COLUMN video TO first_digest;
+ALTER TABLE time_lapses ADD COLUMN is_counted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE time_lapses ADD COLUMN correction REAL;
+CREATE INDEX time_lapses_by_digest ON time_lapses (first_digest);
+ALTER TABLE old_time_lapses RENAME COLUMN video TO first_digest;
+ALTER TABLE old_time_lapses ADD COLUMN is_counted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE old_time_lapses ADD COLUMN correction REAL;
+
 -- Each value that an act replaced. The row belongs to the patient, cycle, embryo or transfer that
 -- it names, and is erased with that. old and new take a value of any type.
 CREATE TABLE changes (

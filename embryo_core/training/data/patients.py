@@ -48,5 +48,5 @@ def _pictures_of(embryo: Embryo) -> Iterator[Hashable]:
     yield frozenset(recording.digests)
     at_moments = set(embryo.moment_frames(PAPER_OFFSETS).values())
     for frame in recording.frames:
-        if frame.digest and frame.number in at_moments:
-            yield frame.digest
+        if frame.number in at_moments and frame.middle.original.digest:
+            yield frame.middle.original.digest

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from embryo_core.common.arrays import Array
-from embryo_core.time_lapse.digits import ZOOM, inked_columns, inked_rows, read_digits
+from embryo_core.imaging.digits import ZOOM, inked_columns, inked_rows, read_digits
 
 # The corner is one of so many parts of the frame's height and width, but no fewer pixels than so.
 CORNER_PARTS_DOWN = 14

@@ -1,9 +1,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from embryo_core.imaging.stamps import read_stamp
 from embryo_core.intake.media.pictures import decode
-from embryo_core.time_lapse.clock import steady_hours
-from embryo_core.time_lapse.stamps import read_stamp
+from embryo_core.intake.media.stamped_clock import steady_hours
 from tests.helpers import rows
 
 

@@ -5,7 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from embryo_core.common.arrays import Array
-from embryo_core.records.time_lapse import LATEST_HOUR
+from embryo_core.common.errors import UnusablePictureError
+from embryo_core.common.parallel import in_parallel
+from embryo_core.intake.media.recordings import Pixels, read_frames
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import LATEST_HOUR, ClockSource, TimeLapse
 
 # The hours from frame to frame lie between these.
 FASTEST_PACE = 0.01
@@ -20,6 +24,25 @@ LONGEST_PAUSE_HOURS = 1.1
 TIE_BREAK = 1e-3
 # A chain is a clock if it holds this share of the frames.
 STEADY_SHARE = 0.7
+
+
+def set_stamped_clock(recording: TimeLapse) -> None:
+    """Give a recording that has no clock the one that is stamped in its frames, if there is one."""
+    if recording.clock:
+        return
+    # It brings in OpenCV, which most imports do without.
+    from embryo_core.imaging.stamps import read_stamp
+
+    def stamp_of(job: tuple[Frame, Pixels]) -> tuple[int, float | None]:
+        frame, pixels = job
+        try:
+            return frame.number, read_stamp(pixels(None))
+        except UnusablePictureError:
+            return frame.number, None
+
+    frames = read_frames(recording, {frame.number for frame in recording.frames})
+    if hours := steady_hours(dict(in_parallel(stamp_of, frames))):
+        recording.set_hours(hours, ClockSource.STAMPS)
 
 
 def steady_hours(stamps: Mapping[int, float | None]) -> dict[int, float]:

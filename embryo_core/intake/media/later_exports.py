@@ -1,0 +1,229 @@
+"""Join two exports of one recording, whichever came first and however they overlap.
+
+A person's marks stay on the pictures that they were made on, so they keep their hours unless the
+clock itself is corrected.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from embryo_core.common.errors import UnusablePictureError, UserError
+from embryo_core.intake.media import overlaps
+from embryo_core.intake.media.overlaps import Pair
+from embryo_core.intake.media.recordings import read_frames
+from embryo_core.intake.media.stamped_clock import set_stamped_clock
+from embryo_core.records.events import Event, Source
+from embryo_core.records.frames import Container, Frame, Original
+from embryo_core.records.time_lapse import ROUNDING_HOURS, ClockSource, TimeLapse
+
+# Frames are of one instant if they are no further apart than this, or this share of a step.
+INSTANT_HOURS = 0.08
+INSTANT_SHARE = 0.45
+CHECKING_SIDE = 48
+
+UNPLACED = (
+    "cannot be placed in the stored time-lapse: they share no frames, and one has no clock."
+    " Giving its start and interval, or its times table, settles that."
+)
+UNLIKE = "does not show what the stored time-lapse shows at the same time."
+
+Slot = tuple[Frame | None, Frame | None]
+"""One instant: its stored frame and its new one, of which one may be missing."""
+
+
+class MisfitError(UserError):
+    """The two cannot be joined. Its text follows the new one's name."""
+
+
+class Joined(NamedTuple):
+    recording: TimeLapse
+    numbers: dict[int, int]
+    """The new number of each stored frame."""
+
+
+def joined(
+    stored: TimeLapse, new: TimeLapse, may_undo_correction: Callable[[], bool] = lambda: False
+) -> Joined:
+    """Neither is changed. The new clock wins, unless a person has corrected the stored one."""
+    stored, new = stored.copy(), new.copy()
+    if stored.clock is ClockSource.STAMPS:
+        set_stamped_clock(new)
+    same = overlaps.common_frames(stored, new)
+    by_number = _share_numbers(stored, new, same)
+    if not (same or by_number):
+        set_stamped_clock(stored)
+        set_stamped_clock(new)
+    leader = _set_one_clock(stored, new, same, may_undo_correction)
+    slots = _slots(stored, new, same, by_number)
+    if not same and overlaps.differ(stored, new, [(a, b) for a, b in slots if a and b]):
+        raise MisfitError(UNLIKE)
+
+    frames = list(_frames(slots, stored, new, leader))
+    _number(frames, slots, by_number)
+    recording = replace(leader, name=stored.name, frames=frames, analysed=False, outlines={})
+    recording.is_counted = not by_number
+    if recording.clock:
+        _fill_clock(recording, recording.clock, leader, slots, stored)
+    old_numbers, new_numbers = (_renumbering(slots, frames, side) for side in (0, 1))
+    recording.events = _events(stored, new, old_numbers, new_numbers, frames[-1].number)
+    return Joined(recording, old_numbers)
+
+
+def is_news(stored: TimeLapse, recording: TimeLapse) -> bool:
+    """Whether joining has given the stored one anything."""
+    given = {name: e for name, e in stored.events.items() if e.source is not Source.DETECTED}
+    return recording.frames != stored.frames or recording.events != given
+
+
+def _share_numbers(stored: TimeLapse, new: TimeLapse, same: list[Pair]) -> bool:
+    """Whether a number means the same frame in both. Some exports begin again at 1."""
+    if stored.is_counted or new.is_counted:
+        return False
+    if same:
+        return all(old.number == fresh.number for old, fresh in same)
+    return {frame.number for frame in stored.frames}.isdisjoint(f.number for f in new.frames)
+
+
+def _set_one_clock(
+    stored: TimeLapse, new: TimeLapse, same: list[Pair], may_undo_correction: Callable[[], bool]
+) -> TimeLapse:
+    """Set one's hours by the other's where they have frames in common. Returns that other."""
+    is_corrected = stored.correction is not None and new.correction is None
+    if is_corrected and not same:
+        for frame in new.frames if new.clock else ():
+            frame.hours = round((frame.hours or 0) + (stored.correction or 0), 2)
+    if not new.clock:
+        leader = stored
+    elif not stored.clock:
+        leader = new
+    elif all(abs((a.hours or 0) - (b.hours or 0)) <= ROUNDING_HOURS for a, b in same):
+        return stored
+    else:
+        leader = stored if is_corrected and not may_undo_correction() else new
+    if same and leader.clock:
+        if leader is stored:
+            new.follow({fresh.number: old.hours or 0 for old, fresh in same}, stored)
+        else:
+            stored.follow({old.number: fresh.hours or 0 for old, fresh in same}, new)
+    return leader
+
+
+def _slots(stored: TimeLapse, new: TimeLapse, same: list[Pair], by_number: bool) -> list[Slot]:
+    """In order of time."""
+    if stored.clock and new.clock and not by_number:
+        old, fresh = ([frame.hours or 0 for frame in each.frames] for each in (stored, new))
+        steps = [b - a for times in (old, fresh) for a, b in pairwise(times) if b > a]
+        reach = min(INSTANT_HOURS, INSTANT_SHARE * min(steps, default=INSTANT_HOURS))
+    elif same or by_number:
+        offset = same[0][0].number - same[0][1].number if same else 0
+        old = [frame.number for frame in stored.frames]
+        fresh, reach = [frame.number + offset for frame in new.frames], 0
+    else:
+        raise MisfitError(UNPLACED)
+
+    slots: list[Slot] = []
+    waiting = 0
+    for frame, time in zip(stored.frames, old, strict=True):
+        while waiting < len(fresh) and fresh[waiting] < time - reach:
+            slots.append((None, new.frames[waiting]))
+            waiting += 1
+        is_matched = waiting < len(fresh) and fresh[waiting] <= time + reach
+        slots.append((frame, new.frames[waiting] if is_matched else None))
+        waiting += is_matched
+    return slots + [(None, frame) for frame in new.frames[waiting:]]
+
+
+def _frames(
+    slots: list[Slot], stored: TimeLapse, new: TimeLapse, leader: TimeLapse
+) -> Iterator[Frame]:
+    """Of two files with the same picture, the one that holds more is kept, or else the newer."""
+    sizes: Counter[Original] = Counter()
+    for frame in (*stored.frames, *new.frames):
+        sizes.update(shot.original for shot in frame.shots.values())
+    known = stored.digests
+
+    for old, fresh in slots:
+        if not (old and fresh):
+            yield from (replace(frame, position=None) for frame in (old, fresh) if frame)
+            continue
+        shots = dict(old.shots)
+        for plane, shot in fresh.shots.items():
+            original = shot.original
+            if plane not in shots or (
+                original.digest not in known
+                and sizes[original] >= sizes[shots[plane].original]
+                and (original.container is not Container.PICTURE or _is_readable(new, fresh, plane))
+            ):
+                shots[plane] = shot
+        hours = old.hours if leader is stored else fresh.hours
+        yield Frame(old.number, hours, dict(sorted(shots.items())))
+
+
+def _is_readable(recording: TimeLapse, frame: Frame, plane: int) -> bool:
+    try:
+        for _, pixels in read_frames(replace(recording, frames=[frame]), [frame.number], plane):
+            pixels(CHECKING_SIDE)
+    except UnusablePictureError:
+        return False
+    return True
+
+
+def _number(frames: list[Frame], slots: list[Slot], by_number: bool) -> None:
+    """Counted frames are counted anew. Where one export dropped a frame, the gap stays."""
+    if by_number:
+        return
+    number = 0
+    previous: Slot = (None, None)
+    for frame, slot in zip(frames, slots, strict=True):
+        steps = [
+            now.number - then.number
+            for now, then in zip(slot, previous, strict=True)
+            if now and then
+        ]
+        number += steps[0] if steps else 1
+        frame.number, previous = number, slot
+
+
+def _fill_clock(
+    recording: TimeLapse,
+    clock: ClockSource,
+    leader: TimeLapse,
+    slots: list[Slot],
+    stored: TimeLapse,
+) -> None:
+    """Frames with no hours, or with hours that run against the leader's, go on at its pace."""
+    side = 0 if leader is stored else 1
+    timed = [frame for frame in recording.frames if frame.hours is not None]
+    if any((a.hours or 0) > (b.hours or 0) for a, b in pairwise(timed)):
+        timed = [frame for frame, slot in zip(recording.frames, slots, strict=True) if slot[side]]
+    if len(timed) < len(recording.frames):
+        recording.set_hours({frame.number: frame.hours or 0 for frame in timed}, clock)
+
+
+def _renumbering(slots: list[Slot], frames: list[Frame], side: int) -> dict[int, int]:
+    before = (slot[side] for slot in slots)
+    return {was.number: now.number for was, now in zip(before, frames, strict=True) if was}
+
+
+def _events(
+    stored: TimeLapse,
+    new: TimeLapse,
+    old_numbers: dict[int, int],
+    new_numbers: dict[int, int],
+    last_number: int,
+) -> dict[str, Event]:
+    """A person's, else the new table's, else the stored table's. Others are detected anew."""
+    events = {name: event.renumbered(new_numbers) for name, event in new.events.items()}
+    watched_until = old_numbers[stored.frames[-1].number]
+    for name, event in stored.events.items():
+        event = event.renumbered(old_numbers)
+        if event.source is Source.SHEET:
+            events.setdefault(name, event)
+        elif event.source is Source.CONFIRMED:
+            if event.frame is None and event.watched_until is None and watched_until < last_number:
+                event = replace(event, watched_until=watched_until)
+            events[name] = event
+    return events

@@ -1,0 +1,187 @@
+"""Find the stored time-lapses that a batch goes on with, before it is compared with the record."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+
+from embryo_core.common import limits
+from embryo_core.common.errors import UnusablePictureError, UserError
+from embryo_core.common.files import File
+from embryo_core.intake.matching import names
+from embryo_core.intake.media import overlaps, side_tables
+from embryo_core.intake.media.clocks import Clock
+from embryo_core.intake.media.frame_names import FrameName, as_time_lapse, short_name, stray_name
+from embryo_core.records import ids
+from embryo_core.records.embryo import Batch, Embryo, Key
+from embryo_core.records.frames import Container, Frame, Original
+from embryo_core.records.time_lapse import TimeLapse
+from embryo_core.storage import embryos as stored_embryos
+from embryo_core.storage import originals, recordings
+from embryo_core.storage.workspace import Workspace
+
+# Of stored time-lapses with the same name, only the latest can still be growing.
+MOST_LOOKED_AT = 3
+
+
+def without_stored_frames(workspace: Workspace, batch: Batch) -> Batch:
+    """An incubator's database only grows, so what is stored of a well is not read again."""
+
+    def shortened(embryo: Embryo) -> Embryo:
+        recording = embryo.time_lapse
+        if not (recording and recording.frames):
+            return embryo
+        if recording.frames[0].middle.original.container is not Container.STACK:
+            return embryo
+        for stored in recordings.beginning_with(workspace, _digest(recording.frames[0])):
+            if short_name(stored.name) == short_name(recording.name):
+                return replace(embryo, time_lapse=_with_frames_of(workspace, stored, recording))
+        return embryo
+
+    return replace(batch, embryos=list(map(shortened, batch.embryos)))
+
+
+def with_continuations(
+    workspace: Workspace, batch: Batch, dataset: str, problems: list[str]
+) -> Batch:
+    """Each later part of a stored time-lapse points to its embryo. The files must have digests.
+
+    A few late frames, which were read as stills, and a times table alone become such parts.
+    """
+    finder = _Finder(workspace, dataset)
+    embryos: list[Embryo] = []
+    strays: dict[tuple[Key, str], list[Embryo]] = defaultdict(list)
+    for embryo in batch.embryos:
+        if series := _series_of_strays(embryo):
+            strays[embryo.key.cohort, series].append(embryo)
+    gathered: dict[Embryo, Embryo | None] = {}
+    for (cohort, series), group in strays.items():
+        part = as_time_lapse(series, _as_frames(group))
+        if stored := finder.continued_by(cohort, part):
+            gathered |= dict.fromkeys(group)
+            gathered[group[0]] = Embryo(stored.key, time_lapse=part, continues=stored.id)
+    for embryo in batch.embryos:
+        recording = embryo.time_lapse
+        if embryo in gathered:
+            embryos += filter(None, [gathered[embryo]])
+        elif recording and (stored := finder.continued_by(embryo.key, recording)):
+            is_namesake = stored.key.folded.embryo_id == embryo.key.folded.embryo_id
+            embryos.append(replace(embryo, continues=stored.id if is_namesake else None))
+        else:
+            embryos.append(embryo)
+    for table in batch.lone_times:
+        try:
+            embryos += finder.with_clock_of(table)
+        except UserError as error:
+            problems.append(str(error))
+    return replace(batch, embryos=embryos)
+
+
+class _Finder:
+    """The dataset's time-lapses, by their names."""
+
+    def __init__(self, workspace: Workspace, dataset: str) -> None:
+        self._workspace = workspace
+        self._dataset = dataset
+
+    @cached_property
+    def _stored(self) -> list[recordings.Listed]:
+        return recordings.in_dataset(self._workspace, self._dataset)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[recordings.Listed]]:
+        by_name = defaultdict(list)
+        for listed in self._stored:
+            by_name[short_name(listed.name)].append(listed)
+        return by_name
+
+    def continued_by(self, key: Key, part: TimeLapse) -> Embryo | None:
+        """By the ids where they leave no doubt, and otherwise by the pictures."""
+        given = key.folded
+        namesakes = self._by_name.get(short_name(part.name), [])
+        fitting = [each for each in namesakes if _may_be_of(given, each.key.folded)]
+        is_sure = ids.is_serial(given.cycle_id) or (given.patient_id and given.cycle_id)
+        same = [each for each in fitting if each.key.folded.cohort == given.cohort]
+        if is_sure and len(same) == 1:
+            return Embryo(same[0].key, id=same[0].embryo)
+        latest = [each.embryo for each in fitting[-MOST_LOOKED_AT:]]
+        found = [
+            embryo
+            for embryo in stored_embryos.by_ids(self._workspace, latest)
+            if embryo.time_lapse and overlaps.is_continued_by(embryo.time_lapse, part)
+        ]
+        return found[0] if len(found) == 1 else None
+
+    def with_clock_of(self, table: File) -> list[Embryo]:
+        """The stored embryos that the table is named for, as if they had come again with it."""
+        name, folder = side_tables.embryo_named_by(table), table.path.parent
+        given = Key(*(names.innermost(folder.parts, word) for word in (names.PATIENT, names.CYCLE)))
+        meant = [
+            each
+            for each in self._stored
+            if _may_be_of(given.folded, each.key.folded)
+            if (_is_called(each, name) if name else side_tables.lies_beside(table, each.name))
+        ]
+        if not meant:
+            raise UserError(f"{table.name} belongs to no time-lapse, and was left out.")
+        if len({each.key.cohort for each in meant}) > 1 or (name and len(meant) > 1):
+            raise UserError(
+                f"{table.name} could belong to several time-lapses, and was left out. Give it on"
+                " the Time-lapse page, or in the folders of its patient and cycle."
+            )
+        embryos = []
+        for stored in stored_embryos.by_ids(self._workspace, [each.embryo for each in meant]):
+            if stored.time_lapse:
+                again = replace(stored.time_lapse.copy(), clock=None, correction=None, events={})
+                Clock(table).give_to([again])
+                embryos.append(Embryo(stored.key, time_lapse=again, continues=stored.id))
+        return embryos
+
+
+def _is_called(stored: recordings.Listed, name: str) -> bool:
+    return stored.key._replace(embryo_id=name).folded == stored.key.folded
+
+
+def _may_be_of(given: Key, stored: Key) -> bool:
+    """Whether the patient and cycle are the stored ones, as far as they are given."""
+    return given.patient_id in ("", stored.patient_id) and given.cycle_id in ("", stored.cycle_id)
+
+
+def _series_of_strays(embryo: Embryo) -> str:
+    """Empty unless all that came of the embryo is stills named as frames of one series."""
+    if embryo.time_lapse or embryo.is_listed:
+        return ""
+    series = {name.series if (name := stray_name(still)) else "" for still in embryo.pictures}
+    return series.pop() if len(series) == 1 else ""
+
+
+def _as_frames(embryos: list[Embryo]) -> dict[Original, FrameName]:
+    stills = [still for embryo in embryos for still in embryo.pictures]
+    return {
+        Original(still.file, digest=still.digest): name
+        for still in stills
+        if (name := stray_name(still))
+    }
+
+
+def _digest(frame: Frame) -> str:
+    try:
+        return originals.digest_only(frame.middle.original.file, limits.PICTURE_BYTES)
+    except UnusablePictureError:
+        return ""
+
+
+def _with_frames_of(workspace: Workspace, stored: TimeLapse, new: TimeLapse) -> TimeLapse:
+    """The last frame that both have is compared too. One whose file was lost is read again."""
+    known = {frame.number: frame for frame in stored.frames}
+    shortened = new.copy()
+    shared = [
+        frame
+        for frame in shortened.frames
+        if frame.number in known and frame.shots.keys() == known[frame.number].shots.keys()
+    ]
+    if not shared or _digest(shared[-1]) != known[shared[-1].number].middle.original.digest:
+        return new
+    for frame in shared:
+        if originals.is_there(workspace, known[frame.number].middle.original.digest):
+            frame.shots = known[frame.number].shots
+    return shortened
