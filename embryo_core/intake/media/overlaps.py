@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -21,6 +22,10 @@ Pair = tuple[Frame, Frame]
 SHARE_OF_NEIGHBOURS = 0.7
 # and are at least so alike, however they were compressed.
 SAME_FOOTAGE = 0.85
+# So many frames must match, and more if both exports have a clock that this could overrule.
+FEWEST_MATCHED = 3
+FEWEST_AGAINST_CLOCKS = 8
+HOLE_STEPS = 1.5
 PAIRS_LOOKED_AT = 5
 # Frames that are further apart cannot vouch for each other.
 SEAM_HOURS = 2
@@ -123,20 +128,50 @@ def _by_content(recording: TimeLapse) -> dict[str, Frame]:
 
 
 def _of_same_footage(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
-    """Slide one along the other, to where they match far better than a frame to either side."""
-    if len(stored.frames) + len(new.frames) < 4:
+    """Each unbroken stretch of the stored one is sought in the new one."""
+    fewest = FEWEST_AGAINST_CLOCKS if stored.clock and new.clock else FEWEST_MATCHED
+    if min(len(stored.frames), len(new.frames)) < fewest:
         return []
     unlike = 1 - _details(stored, stored.frames) @ _details(new, new.frames).T
-    shifts = range(1 - len(stored.frames), len(new.frames))
-    misfits = np.array([np.median(unlike.diagonal(shift)) for shift in shifts])
-    neighbours = np.minimum(misfits[:-2], misfits[2:])
-    is_sharp = misfits[1:-1] < SHARE_OF_NEIGHBOURS * neighbours
-    found = 1 + np.flatnonzero(is_sharp & (misfits[1:-1] < 1 - SAME_FOOTAGE))
-    if not found.size:
+    pairs: list[Pair] = []
+    for start, end in pairwise([0, *_after_holes(stored), len(stored.frames)]):
+        shift = _best_shift(unlike[start:end], fewest)
+        if shift is None:
+            continue
+        old, fresh = stored.frames[start + max(-shift, 0) : end], new.frames[max(shift, 0) :]
+        if not pairs or pairs[-1][1].number < fresh[0].number:
+            pairs += zip(old, fresh, strict=False)
+    return pairs
+
+
+def _after_holes(recording: TimeLapse) -> list[int]:
+    """The positions of the frames before which an export may be missing."""
+    if not recording.clock:
         return []
+    frames = recording.frames
+    steps = np.diff([frame.hours or 0 for frame in frames])
+    after_long_steps = 1 + np.flatnonzero(steps > HOLE_STEPS * np.median(steps))
+    return [
+        position
+        for position in after_long_steps.tolist()
+        if frames[position].middle.original is not frames[position - 1].middle.original
+    ]
+
+
+def _best_shift(unlike: Array, fewest: int) -> int | None:
+    """The diagonal of [stored, new] on which frames match far better than on those beside it."""
+    shifts = range(1 - unlike.shape[0], unlike.shape[1])
+    misfits = [float(np.median(unlike.diagonal(shift))) for shift in shifts]
+    lengths = {
+        shift: len(unlike.diagonal(shift))
+        for shift, before, misfit, after in zip(
+            shifts[1:], misfits, misfits[1:], misfits[2:], strict=False
+        )
+        if misfit < min(SHARE_OF_NEIGHBOURS * min(before, after), 1 - SAME_FOOTAGE)
+    }
     # A few frames may match by chance, so the longest match is taken.
-    shift = max((shifts[index] for index in found), key=lambda each: len(unlike.diagonal(each)))
-    return list(zip(stored.frames[max(-shift, 0) :], new.frames[max(shift, 0) :], strict=False))
+    longest = max(lengths, key=lengths.__getitem__, default=None)
+    return longest if longest is not None and lengths[longest] >= fewest else None
 
 
 def _likeness(
