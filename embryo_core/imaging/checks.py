@@ -10,6 +10,7 @@ from embryo_core.common.arrays import Array
 from embryo_core.imaging.clusters import has_several_embryos
 from embryo_core.imaging.crop import cut
 from embryo_core.imaging.fingerprints import fingerprint
+from embryo_core.imaging.focus import sharpness
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import Preprocessing
 
@@ -74,6 +75,8 @@ class Inspection:
     diameter: float = 0
     """The embryo's, in pixels."""
     fingerprint: bytes = b""
+    sharpness: float = 0
+    """Only to compare the focal planes of one embryo by."""
 
 
 def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = None) -> Inspection:
@@ -109,7 +112,11 @@ def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = N
     if search and has_several_embryos(search):
         warnings.append(PictureWarning.SECOND_EMBRYO)
     return Inspection(
-        circle, warnings=warnings, diameter=diameter, fingerprint=fingerprint(grey, circle)
+        circle,
+        warnings=warnings,
+        diameter=diameter,
+        fingerprint=fingerprint(grey, circle),
+        sharpness=sharpness(grey, circle),
     )
 
 

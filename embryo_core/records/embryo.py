@@ -59,6 +59,8 @@ class Picture:
     """Whether somebody gave the moment. If not, it is that of its day or else blastocyst, and
     scoring looks at what it shows."""
     plane: int | None = None
+    is_sharpest: bool = False
+    """Of the planes that were taken with it, once scoring has looked. It is not stored."""
     day: int | None = None
     frame: int | None = None
     digest: str = ""
@@ -195,15 +197,17 @@ def with_latest_day(facts: Facts, pictures: list[Picture]) -> Facts:
 
 
 def best_first(pictures: list[Picture]) -> list[Picture]:
-    """Order pictures of one moment for scoring: the latest, in the middle plane, comes first."""
+    """Order pictures of one moment for scoring: the latest comes first, in its sharpest plane or
+    else the middle one."""
     return sorted(
         pictures,
         key=lambda picture: (
             -(picture.day or 0),
             picture.from_time_lapse,
             -(picture.frame or 0),
-            abs(picture.plane or 0),
+            0 if picture.is_sharpest else abs(picture.plane or 0),
             -picture.arrival,
+            not picture.is_sharpest,
             picture.file.name,
         ),
     )

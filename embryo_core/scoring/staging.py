@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from embryo_core.common.progress import Progress
+from embryo_core.imaging.focus import AS_SHARP_APART, sharpest_plane
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.inputs import Framing
@@ -46,7 +47,7 @@ def stage_stills(
 
     `wanted` is the encoders for each picture of a human embryo.
     """
-    staged = Staged()
+    staged = Staged(analyses=_find_sharpest(embryos, cache, progress))
     if not any(wanted.values()):
         return staged
     humans = [embryo for embryo in embryos if embryo.species_or_human is Species.HUMAN]
@@ -61,7 +62,7 @@ def stage_stills(
         ]
     choice = 0
     while waiting:
-        requests = [_staging_request(planes[choice], wanted) for _, planes in waiting]
+        requests = [_staging_request(planes[choice], wanted, staged) for _, planes in waiting]
         analyses = analyse(requests, cache, progress, training)
         unsettled = []
         for (embryo, planes), analysis in zip(waiting, analyses, strict=True):
@@ -75,13 +76,33 @@ def stage_stills(
     return staged
 
 
-def _staging_request(still: Picture, wanted: Mapping[Framing, Collection[str]]) -> PictureRequest:
+def _find_sharpest(
+    embryos: Sequence[Embryo], cache: AnalysisCache | None, progress: Progress
+) -> dict[tuple[Picture, str], PictureAnalysis]:
+    """Mark the sharpest plane of each sitting. Returns the inspections that this took."""
+    with_planes = (embryo for embryo in embryos if any(still.plane for still in embryo.pictures))
+    stacks = [planes for embryo in with_planes for planes in _sittings(embryo) if len(planes) > 1]
+    stills = [still for planes in stacks for still in planes]
+    analyses = analyse([PictureRequest(still) for still in stills], cache, progress)
+    sharpness = {each.picture: each.inspection.sharpness for each in analyses if each.inspection}
+    for planes in stacks:
+        by_plane = {still.plane or 0: sharpness.get(still, 0) for still in planes}
+        sharpest = sharpest_plane(by_plane, AS_SHARP_APART)
+        for still in planes:
+            still.is_sharpest = still.plane == sharpest
+    return {(each.picture, DEFAULT_PREPROCESSING.name): each for each in analyses}
+
+
+def _staging_request(
+    still: Picture, wanted: Mapping[Framing, Collection[str]], staged: Staged
+) -> PictureRequest:
     """With all that it will most likely need, so that it is decoded once."""
     encoders = {DEFAULT_ENCODER}
     for framing, of_framing in wanted.items():
         if (framing.moment, framing.preprocessing) == (still.moment, DEFAULT_PREPROCESSING.name):
             encoders.update(of_framing)
-    return PictureRequest(still, encoders)
+    earlier = staged.analyses.get((still, DEFAULT_PREPROCESSING.name))
+    return PictureRequest(still, encoders, earlier=earlier)
 
 
 def _file_under(

@@ -35,7 +35,7 @@ from embryo_core.time_lapse.moments import CutFrame, neighbourhoods
 FRAMES = "frames"
 """The folder of pictures cut from videos, which are slow to seek in."""
 # Change one of these names when the code behind it gives other results.
-INSPECTION = "inspection-3"
+INSPECTION = "inspection-4"
 DETECTION = "events-1"
 CUT = "cut-2"
 # The second reader of these files gives other pixels for some. What came from others is kept.
@@ -252,4 +252,5 @@ def _read_inspection(stored: bytes) -> Inspection:
         warnings=[PictureWarning(warning) for warning in fields["warnings"]],
         diameter=fields["diameter"],
         fingerprint=bytes.fromhex(fields["fingerprint"]),
+        sharpness=fields["sharpness"],
     )

@@ -144,3 +144,14 @@ def test_the_sharpest_plane_is_scored_stored_or_not(workspace, tmp_path):
         assert result.main.picture.plane == 30
         assert result.scores["blastocyst"].value == pytest.approx(scores[0], abs=1e-4)
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def test_the_sharpest_plane_of_a_still_is_scored_too(tmp_path):
+    blurs = {-15: 5, 0: 3, 15: 0}
+    for plane, blur in blurs.items():
+        (tmp_path / f"e1_F{plane}.jpg").write_bytes(picture(116, blur))
+    first, *rest = (Image.fromarray(decode(picture(116, blur))) for blur in blurs.values())
+    (tmp_path / "e2.tif").write_bytes(saved(first, "TIFF", save_all=True, append_images=rest))
+    ranking = embryo_core.score(tmp_path).set_index("embryo_id")
+    assert ranking["file"]["e1"].endswith("e1_F15.jpg")
+    assert ranking["score_blastocyst"]["e2"] == ranking["score_blastocyst"]["e1"]

@@ -17,7 +17,7 @@ from embryo_core.common import limits
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
 from embryo_core.intake.media import tiff_axes, tiff_pages
-from embryo_core.intake.media.pixels import HALF_WRITTEN
+from embryo_core.intake.media.pixels import HALF_WRITTEN, to_pixels
 from embryo_core.intake.media.tiff_axes import MOST_CHANNELS, Plane
 
 # Enough for the longest time-lapse in twenty planes. Pages that link in a circle never end.
@@ -25,6 +25,7 @@ MOST_PAGES = 20 * limits.FRAMES
 TOO_MANY_PAGES = f"The file has more than {MOST_PAGES:,} pages. Export fewer planes or frames."
 # A page with at most this share of the main pages' width is a thumbnail.
 THUMBNAIL_WIDTH = 0.5
+MOST_PLANES_COMPARED = 41
 
 # tifffile logs each oddity of a file. What matters to the user is raised.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
@@ -54,15 +55,33 @@ def contents_of(file: File, is_told: bool) -> Contents:
 
 
 def read_still(data: bytes) -> Image.Image:
-    """The middle plane, and of a time-lapse the middle time."""
+    """The sharpest plane, and of a time-lapse the middle time."""
     with _damage_reported():
         reader = _Reader(io.BytesIO(data))
         contents = reader.contents(is_told=False)
-        frames = [planes[0] for planes in contents.frames.values() if 0 in planes]
+        frames = list(contents.frames.values())
+        planes = frames[(len(frames) - 1) // 2]
         if not contents.is_declared:
-            sizes = [reader.size_of(page) for (page,) in frames]
-            frames = [pages for pages, size in zip(frames, sizes, strict=True) if size == sizes[0]]
-        return reader.picture(frames[(len(frames) - 1) // 2])
+            pages = [page for frame in frames for page in frame[0]]
+            pages = [page for page in pages if reader.size_of(page) == reader.size_of(pages[0])]
+            planes = {index - (len(pages) - 1) // 2: [page] for index, page in enumerate(pages)}
+        return reader.picture(planes[_sharpest(reader, planes)])
+
+
+def _sharpest(reader: "_Reader", planes: Mapping[int, Pages]) -> int:
+    if len(planes) == 1:
+        return next(iter(planes))
+    from embryo_core.imaging.focus import sharpest_plane, sharpness
+    from embryo_core.imaging.locate import locate
+
+    circle, sharpness_of = None, {}
+    for plane in sorted(planes, key=abs)[:MOST_PLANES_COMPARED]:
+        sharpness_of[plane] = 0.0
+        with suppress(UnusablePictureError), _damage_reported():
+            grey = to_pixels(reader.picture(planes[plane]))
+            circle = circle or locate(grey)[0]
+            sharpness_of[plane] = sharpness(grey, circle)
+    return sharpest_plane(sharpness_of)
 
 
 def read_frames(
