@@ -62,7 +62,7 @@ def export(
     name: str,
     file: Annotated[
         Path | None,
-        typer.Argument(help="NAME.zip by default. A .onnx file goes from crop to score."),
+        typer.Argument(help="NAME.zip by default. A .onnx file goes from inputs to score."),
     ] = None,
     moment: Annotated[Moment | None, typer.Option(help="Which head a .onnx file holds.")] = None,
 ) -> None:

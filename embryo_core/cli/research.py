@@ -25,8 +25,8 @@ def train(
         str,
         typer.Argument(
             help=(
-                "viability, best, stages, fusion, combination, clinical, gardner, dl, b1dl, b2dl,"
-                " lenet or alexnet."
+                "viability, best, stages, fusion, combination, clinical, timings, gardner, dl,"
+                " b1dl, b2dl, lenet or alexnet."
             )
         ),
     ],
@@ -68,6 +68,9 @@ def train(
     refit_curves: Annotated[
         bool, typer.Option("--refit-curves", help="Fit the factors' curves to this dataset.")
     ] = False,
+    timings: Annotated[
+        bool, typer.Option("--timings", help="For fusion and clinical: learn from timings too.")
+    ] = False,
     l2: Annotated[
         float | None, typer.Option(help="For the factor recipes. By default it is validated.")
     ] = None,
@@ -100,6 +103,7 @@ def train(
         boy_girl_twins_only=boy_girl_twins_only,
         picture_branch=picture_branch,
         refit_curves=refit_curves,
+        timings=timings,
         l2=l2,
         all_backbones=all_backbones,
     )

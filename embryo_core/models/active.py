@@ -96,7 +96,7 @@ class ActiveModels:
         main = bundle.card.main
         return ActiveModels(
             {**self.heads, **ActiveModels.of([bundle]).heads},
-            ranked_slot=main if main in (Slot.FUSION, Slot.CLINICAL) else None,
+            ranked_slot=main if main in (Slot.FUSION, Slot.CLINICAL, Slot.TIMINGS) else None,
             default_species=bundle.card.species,
             stand_ins=self.stand_ins,
         )

@@ -10,7 +10,8 @@ from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, File, digest_of
 from embryo_core.models.bundle import CARD, Bundle, Contents
-from embryo_core.models.card import Head, read_card
+from embryo_core.models.card import Card, Head, read_card
+from embryo_core.models.inputs import TIMED
 from embryo_core.models.sessions import open_session
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _read(file_named: Callable[[str], File]) -> Contents:
         data = file_named(head.file_name).read(limits.BUNDLE_BYTES)
         if digest_of(data) != head.sha256:
             raise UserError(f"{head.file_name} is missing or does not match the model's card.")
-        if not _is_usable(head, data):
+        if not _is_usable(card, head, data):
             raise UserError(
                 f"{head.file_name} is not a plain, self-contained model with the card's inputs."
             )
@@ -67,13 +68,16 @@ def _read(file_named: Callable[[str], File]) -> Contents:
     return Contents(card, heads)
 
 
-def _is_usable(head: Head, data: bytes) -> bool:
+def _is_usable(card: Card, head: Head, data: bytes) -> bool:
     import onnx
 
     try:
         if not _is_plain(onnx.load_from_string(data)):
             return False
-        return {tensor.name for tensor in open_session(data).get_inputs()} <= set(head.inputs)
+        shapes = {tensor.name: tensor.shape for tensor in open_session(data).get_inputs()}
+        if TIMED in shapes and shapes[TIMED][1] != len(card.timing_columns):
+            return False
+        return shapes.keys() <= set(head.inputs)
     except Exception:  # Protobuf's and ONNX Runtime's errors share no other base.
         return False
 

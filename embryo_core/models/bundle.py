@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -109,6 +109,14 @@ class Model:
         """From [embryos, features] of each input, to [embryos, members] or [embryos, classes]."""
         feed = {str(fed): inputs[fed].astype(np.float32) for fed in self.widths}
         return np.asarray(self._session.run(None, feed)[0])
+
+    def run_each(self, embryos: Sequence[Mapping[Input, Array]]) -> Array:
+        """As `run`, from each embryo's [features] of those inputs that it has."""
+        feed = {}
+        for fed, width in self.widths.items():
+            missing = np.full(width, np.nan, np.float32)
+            feed[fed] = np.stack([inputs.get(fed, missing) for inputs in embryos])
+        return self.run(feed)
 
     @property
     def _session(self) -> Session:

@@ -19,14 +19,17 @@ from embryo_core.models.inputs import (
     FACTORS,
     NAMED_INPUTS,
     PREDICTORS,
+    TIMED,
     Definitions,
     Input,
     ModelInput,
     definitions_now,
     first_definitions,
 )
+from embryo_core.records.events import TIMINGS
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
+from embryo_core.records.timings import TIMING_INPUTS
 from embryo_core.records.words import Comparator, Moment, Slot, Species
 
 FORMAT_VERSION = 1
@@ -39,8 +42,8 @@ class Head(Frozen):
     """One ONNX file, `<slot>.onnx`.
 
     Each input is float32 [embryos, features], NaN where missing, and is named `factors`,
-    `predictors` or `<moment>.<encoder>`. The output is [embryos, members] of scores from 0 to 1
-    or, if the head has classes, [embryos, classes] of probabilities.
+    `timings`, `predictors` or `<moment>.<encoder>`. The output is [embryos, members] of scores
+    from 0 to 1 or, if the head has classes, [embryos, classes] of probabilities.
     """
 
     slot: Slot
@@ -68,6 +71,10 @@ class Head(Frozen):
         return FACTORS in self.inputs
 
     @property
+    def uses_timings(self) -> bool:
+        return TIMED in self.inputs
+
+    @property
     def is_estimate(self) -> bool:
         """Whether it rests on published evidence, recalibrated or not."""
         return PREDICTORS in self.inputs
@@ -88,6 +95,10 @@ class Scope(Frozen):
     days: list[int] = []
     ages: tuple[float, float] | None = None
     egg_sources: list[str] = []
+    timings: dict[str, tuple[float, float]] = left_out_if_empty({})
+    """The range of each that it learned from. The others do not move its score."""
+    timed_until: str = left_out_if_empty("")
+    """The latest event that nearly all of its embryos had reached."""
 
 
 class RecordedSettings(Frozen):
@@ -128,6 +139,8 @@ class Card(Frozen):
     """Each backbone's hash."""
     definitions: Definitions = left_out_if_empty({})
     """What the names of its preprocessing and encoders stood for when it was made."""
+    timing_columns: list[str] = left_out_if_empty([])
+    """Of the input `timings`: hours from insemination, hours between events, or 1 and 0."""
     settings: RecordedSettings = Field(default_factory=RecordedSettings)
     seed: int
     heads: Annotated[list[Head], Field(min_length=1)]
@@ -170,16 +183,23 @@ class Card(Frozen):
         return list(FACTOR_NAMES) if used is None else used
 
     @property
+    def timings_used(self) -> list[str]:
+        return list(self.scope.timings)
+
+    @property
     def predicts_birth(self) -> bool:
         return self.target == LIVE_BIRTH
 
     def check_usable(self) -> None:
         """Refuse a model that expects other inputs than this release would give it."""
+        if unknown := [name for name in self.timing_columns if name not in TIMING_INPUTS]:
+            raise UserError(f'The model {self.name} takes "{unknown[0]}", which is no timing here.')
         needs = f"The model {self.name} needs a backbone or preprocessing that is not here"
         try:
             inputs = [fed for head in self.heads for fed in self.inputs_of(head)]
             encoders = {fed.encoder for fed in inputs if isinstance(fed, ModelInput)}
-            provided = definitions_now(self.preprocessing, encoders | self.backbones.keys())
+            encoders |= self.backbones.keys()
+            provided = definitions_now(self.preprocessing, encoders, timed=TIMED in inputs)
             recorded = {name: self._recorded_definition(name) for name in provided}
         except (KeyError, ValueError) as error:
             raise UserError(f"{needs}.") from error
@@ -212,4 +232,9 @@ def read_card(text: bytes) -> Card:
         raise UserError("The model's card.json is damaged or is not a card.") from error
     if card.main not in card.slots:
         raise UserError("The model's card.json names a main head that it does not have.")
+    names_timings = card.timings_used and set(card.timings_used) <= set(card.timing_columns)
+    if any(head.uses_timings for head in card.heads) and not names_timings:
+        raise UserError("The model's card.json does not name the timings that it takes.")
+    if card.scope.timed_until not in ("", *TIMINGS):
+        raise UserError("The model's card.json names an event that is not known here.")
     return card

@@ -1,7 +1,8 @@
 """What a head is fed, stated exactly."""
 
 import json
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Literal, TypedDict
@@ -12,12 +13,15 @@ from pydantic import JsonValue
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING, PREPROCESSINGS
 from embryo_core.models.encoders import ENCODERS, backbone_of
 from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
+from embryo_core.records.timings import DIRECT_CLEAVAGE_HOURS, INTERVALS
 from embryo_core.records.words import Moment, Slot
 
 FACTORS: Final = "factors"
 """The input that holds the ten clinical factors."""
 PREDICTORS: Final = "predictors"
 """The input of an estimate from published evidence, as `predictors.py` lays it out."""
+TIMED: Final = "timings"
+"""The input that holds an embryo's timings, in the order of the card's `timing_columns`."""
 
 Definitions = dict[str, dict[str, JsonValue]]
 """For the name of a preprocessing or an encoder, the numbers that it stands for."""
@@ -48,8 +52,17 @@ class ModelInput:
         return cls(None if place == Slot.STAGE else Moment(place), encoder, preprocessing)
 
 
-Input = ModelInput | Literal["factors", "predictors"]
-NAMED_INPUTS: dict[str, Input] = {FACTORS: FACTORS, PREDICTORS: PREDICTORS}
+Input = ModelInput | Literal["factors", "predictors", "timings"]
+NAMED_INPUTS: dict[str, Input] = {FACTORS: FACTORS, PREDICTORS: PREDICTORS, TIMED: TIMED}
+
+
+def in_columns(values: Mapping[str, float], columns: Iterable[str]) -> list[float]:
+    """One embryo's row of an input whose columns have names.
+
+    >>> in_columns({"t3": 37.0}, ["t2", "t3"])
+    [nan, 37.0]
+    """
+    return [values.get(name, math.nan) for name in columns]
 
 
 @dataclass(frozen=True)
@@ -75,21 +88,25 @@ class InputRecord(TypedDict):
     definitions: Definitions
 
 
-def input_record(preprocessing: str, encoders: Iterable[str]) -> InputRecord:
+def input_record(preprocessing: str, encoders: Iterable[str], timed: bool = False) -> InputRecord:
     """What a new card records of the preprocessing and encoders that its heads were fed by."""
     names = list(dict.fromkeys(encoders))
     backbones = filter(None, map(backbone_of, names))
     return InputRecord(
         preprocessing=preprocessing,
         backbones={backbone.name: backbone.sha256 for backbone in backbones},
-        definitions=definitions_now(preprocessing, names),
+        definitions=definitions_now(preprocessing, names, timed),
     )
 
 
-def definitions_now(preprocessing: str, encoders: Iterable[str]) -> Definitions:
+def definitions_now(
+    preprocessing: str, encoders: Iterable[str], timed: bool = False
+) -> Definitions:
     """What the names mean in this release. It raises KeyError for one that is not here."""
     definitions = {name: ENCODERS[name].definition for name in encoders}
     definitions[preprocessing] = PREPROCESSINGS[preprocessing].definition
+    if timed:
+        definitions[TIMED] = {**INTERVALS, "direct_cleavage_hours": DIRECT_CLEAVAGE_HOURS}
     # As a card would give them back: with lists for tuples.
     as_stored: Definitions = json.loads(json.dumps(definitions))
     return as_stored

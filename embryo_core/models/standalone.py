@@ -1,4 +1,6 @@
-"""One ONNX file from a grey crop to its score, for use with nothing of ours."""
+"""One ONNX file from a grey crop, factors or timings to a score, for use with nothing of ours."""
+
+from typing import cast
 
 import numpy as np
 import onnx
@@ -10,6 +12,8 @@ from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.models import backbones
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS, BackboneEncoder
+from embryo_core.models.inputs import FACTORS, TIMED
+from embryo_core.records.factors import FACTOR_NAMES
 
 # A pose is chosen by the brighter side. The brighter half only picks one of that side's two.
 MIRROR_WEIGHT = 1e-3
@@ -38,6 +42,7 @@ front (float[{side}, {side}] crop) => (float[{views}, {side}, {side}] views) {{
     views = Reshape(picked, as_views)
 }}
 """
+EMBEDDING = "embedding"
 MEAN = """
 <ir_version: 8, opset_import: ["": 17]>
 mean (float[n, m] many) => (float[{rows}, {columns}] {name}) {{
@@ -47,35 +52,55 @@ mean (float[n, m] many) => (float[{rows}, {columns}] {name}) {{
 
 
 def fits_one_file(model: Model) -> bool:
-    """Whether the head scores one picture through one backbone."""
-    if len(model.inputs) != 1 or not model.picture_inputs or model.head.classes:
+    """Whether the head gives a score from one picture through one backbone, or from none."""
+    if model.head.classes or model.head.is_estimate or len(model.picture_inputs) > 1:
         return False
-    return isinstance(ENCODERS[model.picture_inputs[0].encoder], BackboneEncoder)
+    return all(
+        isinstance(ENCODERS.get(fed.encoder), BackboneEncoder) for fed in model.picture_inputs
+    )
 
 
 def standalone(model: Model) -> bytes:
-    """Preprocessing, backbone and head in one graph, from input `crop` to output `score`."""
-    model.card.check_usable()
-    encoder = ENCODERS[model.picture_inputs[0].encoder] if fits_one_file(model) else None
-    if not isinstance(encoder, BackboneEncoder):
+    """Preprocessing, backbone and head in one graph, whose output is `score`.
+
+    Its inputs are those of `crop`, `factors` and `timings` that the head takes.
+    """
+    card = model.card
+    card.check_usable()
+    if not fits_one_file(model):
         raise UserError(
-            "Only a score from one picture through one backbone fits in a single file. Export the"
-            " bundle."
+            "Only a score from one picture through one backbone, from factors or from timings fits"
+            " in a single file. Export the bundle."
         )
-    backbones.session(encoder.backbone)
-    rule = PREPROCESSINGS[model.card.preprocessing].crop
     joined = _chain(
-        _front(encoder, rule),
-        onnx.load(encoder.backbone.path),
-        parser.parse_model(MEAN.format(rows=1, columns="m", name="embedding", axis=0)),
         onnx.load_from_string(model.bundle.onnx(model.head)),
         parser.parse_model(MEAN.format(rows="n", columns=1, name="score", axis=1)),
     )
-    joined.doc_string = (
-        f"{model.card.score_name} of {model.card.name}. Input `crop`: [side, side] of grey levels,"
-        f" {rule.margin:g} embryo diameters wide. Output: `score`."
-    )
+    about = [f"{card.score_name} of {card.name}."]
+    rule = PREPROCESSINGS[card.preprocessing].crop
+    for fed in model.picture_inputs:
+        embedding = _embedding(cast(BackboneEncoder, ENCODERS[fed.encoder]), rule)
+        embedding.ir_version = joined.ir_version
+        joined = compose.merge_models(embedding, joined, [(EMBEDDING, str(fed))])
+        about.append(
+            f"Input `crop`: [side, side] of grey levels, {rule.margin:g} embryo diameters wide."
+        )
+    for name, columns in ((FACTORS, FACTOR_NAMES), (TIMED, card.timing_columns)):
+        if name in model.inputs:
+            about.append(f"Input `{name}`: a row of {', '.join(columns)}, NaN where missing.")
+    del joined.opset_import[1:]
+    joined.doc_string = " ".join([*about, "Output: `score`."])
     return joined.SerializeToString()
+
+
+def _embedding(encoder: BackboneEncoder, rule: crop.CropRule) -> onnx.ModelProto:
+    """From a [side, side] crop to [1, features]."""
+    backbones.session(encoder.backbone)
+    return _chain(
+        _front(encoder, rule),
+        onnx.load(encoder.backbone.path),
+        parser.parse_model(MEAN.format(rows=1, columns="m", name=EMBEDDING, axis=0)),
+    )
 
 
 def _front(encoder: BackboneEncoder, rule: crop.CropRule) -> onnx.ModelProto:
@@ -110,13 +135,13 @@ def _front(encoder: BackboneEncoder, rule: crop.CropRule) -> onnx.ModelProto:
 
 
 def _chain(first: onnx.ModelProto, *others: onnx.ModelProto) -> onnx.ModelProto:
-    """Feed each graph's output to the next. The first's input and the last's output keep their
-    names."""
+    """Feed each graph's output to the next. The first's inputs and the last's output keep
+    their names."""
     joined = first
     for number, part in enumerate(others, 1):
-        part = compose.add_prefix(part, f"{number}/", rename_outputs=number < len(others))
+        prefix = f"{first.graph.name}/{number}/"
+        part = compose.add_prefix(part, prefix, rename_outputs=number < len(others))
         part.ir_version = joined.ir_version
         link = joined.graph.output[0].name, part.graph.input[0].name
         joined = compose.merge_models(joined, part, [link])
-    del joined.opset_import[1:]
     return joined

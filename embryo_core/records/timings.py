@@ -1,14 +1,24 @@
 """An embryo's timings in hours, whoever gave them, and what follows from them."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import NamedTuple
 
 from embryo_core.records.columns import YES, number
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.events import TIMINGS, Source
+from embryo_core.records.events import EVENT_KINDS, TIMINGS, Source
 
 INTERVALS = {"cc2": ("t2", "t3"), "s2": ("t3", "t4"), "s3": ("t5", "t8")}
 """Each runs from one event to another."""
+DIRECT_CLEAVAGE = "direct_cleavage"
+REVERSE_CLEAVAGE = "reverse_cleavage"
+CLEAVAGE_SIGNS = (DIRECT_CLEAVAGE, REVERSE_CLEAVAGE)
+TIMING_INPUTS = (*TIMINGS, *INTERVALS, *CLEAVAGE_SIGNS)
+"""All that a model can learn from an embryo's timings."""
+OF_A_BLASTOCYST = TIMINGS[TIMINGS.index("tSB") :]
+# Compaction may begin before the ninth cell, and an opened zona lets an embryo hatch early.
+IN_ANY_ORDER = ("tSC", "tHB")
 # Rubio et al. 2012.
 DIRECT_CLEAVAGE_HOURS = 5
 
@@ -17,6 +27,9 @@ class Timing(NamedTuple):
     hours: float
     source: Source
     is_doubtful: bool = False
+
+
+Timings = Mapping[str, Timing]
 
 
 def timings_of(embryo: Embryo) -> dict[str, Timing]:
@@ -30,15 +43,34 @@ def timings_of(embryo: Embryo) -> dict[str, Timing]:
         if event and event.source is Source.CONFIRMED and (in_film is not None or not event.frames):
             in_sheet = None
         is_doubtful = event is not None and event.is_doubtful
-        if in_sheet is not None:
+        if in_sheet:
             is_contradicted = is_doubtful and event is not None and event.source is Source.SHEET
             timings[name] = Timing(in_sheet, Source.SHEET, is_contradicted)
-        elif event and in_film is not None:
+        # A sheet may hold 0 for an event that was not seen.
+        elif in_sheet is None and event and in_film is not None:
             timings[name] = Timing(in_film, event.source, is_doubtful)
-    return timings
+    return with_slips_in_doubt(timings)
 
 
-def intervals_of(timings: Mapping[str, Timing]) -> dict[str, float]:
+def with_slips_in_doubt(timings: Timings) -> dict[str, Timing]:
+    """A sheet's timing is doubtful if no embryo is so early, or if it is out of order.
+
+    >>> typed = {"t2": 62, "t3": 37, "t4": 38}
+    >>> checked = with_slips_in_doubt({n: Timing(h, Source.SHEET) for n, h in typed.items()})
+    >>> [name for name, timing in checked.items() if timing.is_doubtful]
+    ['t2']
+    """
+    sure = {name: each.hours for name, each in timings.items() if not each.is_doubtful}
+    slips = {name for name, hours in sure.items() if hours < EVENT_KINDS[name].earliest}
+    slips |= _out_of_order({name: sure[name] for name in sure if name not in slips})
+    checked = dict(timings)
+    for name in slips:
+        if timings[name].source is Source.SHEET:
+            checked[name] = timings[name]._replace(is_doubtful=True)
+    return checked
+
+
+def intervals_of(timings: Timings) -> dict[str, float]:
     """Those whose two ends are known, and in order.
 
     >>> intervals_of({"t2": Timing(26, Source.SHEET), "t3": Timing(37.5, Source.SHEET)})
@@ -51,16 +83,58 @@ def intervals_of(timings: Mapping[str, Timing]) -> dict[str, float]:
     }
 
 
+def sure_hours(timings: Timings) -> dict[str, float]:
+    """Of the timings that are not doubtful, and of the intervals between those."""
+    sure = {name: timing for name, timing in timings.items() if not timing.is_doubtful}
+    return {name: timing.hours for name, timing in sure.items()} | intervals_of(sure)
+
+
+def timing_inputs(embryo: Embryo) -> dict[str, float]:
+    """Those of TIMING_INPUTS that are known, in training and in scoring alike.
+
+    A sign is 1 or 0. Labs note reverse cleavage only where they see it, so silence counts as 0.
+    """
+    inputs = sure_hours(timings_of(embryo))
+    if not inputs:
+        return {}
+    gap = _hours_as_two_cells(inputs)
+    if gap is not None:
+        inputs[DIRECT_CLEAVAGE] = float(gap < DIRECT_CLEAVAGE_HOURS)
+    return inputs | {REVERSE_CLEAVAGE: float(has_reverse_cleavage(embryo))}
+
+
+def place_reached(names: Iterable[str]) -> int:
+    """The place in TIMINGS of the latest timing among the names, or -1 if there is none."""
+    return max((TIMINGS.index(name) for name in names if name in TIMINGS), default=-1)
+
+
 def direct_cleavage_hours(embryo: Embryo) -> float | None:
     """The hours from two cells to three, if they are so few that the cleavage was direct."""
-    sure = {name: each.hours for name, each in timings_of(embryo).items() if not each.is_doubtful}
-    # A sheet may hold 0 for an event that was not seen.
-    two_cells, more_cells = sure.get("t2"), sure.get("t3") or sure.get("t4")
-    if not (two_cells and more_cells):
-        return None
-    gap = more_cells - two_cells
-    return gap if 0 <= gap < DIRECT_CLEAVAGE_HOURS else None
+    gap = _hours_as_two_cells(sure_hours(timings_of(embryo)))
+    return gap if gap is not None and gap < DIRECT_CLEAVAGE_HOURS else None
 
 
 def has_reverse_cleavage(embryo: Embryo) -> bool:
-    return embryo.facts.get("reverse_cleavage") == YES
+    return embryo.facts.get(REVERSE_CLEAVAGE) == YES
+
+
+def _hours_as_two_cells(hours: Mapping[str, float]) -> float | None:
+    two_cells, more_cells = hours.get("t2"), hours.get("t3", hours.get("t4"))
+    if two_cells is None or more_cells is None or more_cells < two_cells:
+        return None
+    return round(more_cells - two_cells, 2)
+
+
+def _out_of_order(hours: Mapping[str, float]) -> set[str]:
+    """Of two that disagree, the one that disagrees with more others. Failing that, both."""
+    ordered = {name: value for name, value in hours.items() if name not in IN_ANY_ORDER}
+    if list(ordered.values()) == sorted(ordered.values()):
+        return set()
+    pairs = [pair for pair in combinations(ordered, 2) if ordered[pair[0]] > ordered[pair[1]]]
+    disagreements = Counter(name for pair in pairs for name in pair)
+    return {
+        name
+        for pair in pairs
+        for name in pair
+        if disagreements[name] == max(disagreements[each] for each in pair)
+    }

@@ -79,7 +79,9 @@ class Slot(StrEnum):
     FUSION = "fusion"
     """A score that joins all that is known of an embryo."""
     CLINICAL = "clinical"
-    """A score from the clinical factors alone."""
+    """A score from the clinical factors, and perhaps the timings, with no picture."""
+    TIMINGS = "timings"
+    """A score from the timings alone."""
     STAGE = "stage"
     EXPANSION = "expansion"
     ICM = "icm"
@@ -99,7 +101,7 @@ class Slot(StrEnum):
 
 MOMENT_SLOTS = tuple(Slot.of(moment) for moment in Moment)
 EARLY_SLOTS = tuple(Slot.of(moment) for moment in EARLY_MOMENTS)
-SCORE_SLOTS = (*MOMENT_SLOTS, Slot.STACKED, Slot.FUSION, Slot.CLINICAL)
+SCORE_SLOTS = (*MOMENT_SLOTS, Slot.STACKED, Slot.FUSION, Slot.CLINICAL, Slot.TIMINGS)
 GARDNER_PARTS = ("expansion", "icm", "te")
 
 
@@ -109,6 +111,7 @@ class Comparator(StrEnum):
     BACKGROUND = "background"
     PICTURE_ALONE = "picture_alone"
     FACTORS_ALONE = "factors_alone"
+    TIMINGS_ALONE = "timings_alone"
 
 
 class Genetics(StrEnum):

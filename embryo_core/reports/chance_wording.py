@@ -1,7 +1,10 @@
 """A chance of live birth in words, or why it is withheld."""
 
-from embryo_core.records.columns import egg_source, label
-from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances
+from embryo_core.records.columns import egg_source
+from embryo_core.records.timings import CLEAVAGE_SIGNS
+from embryo_core.records.words import Slot
+from embryo_core.reports.labels import input_label
+from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances, unusual_timing
 from embryo_core.scoring.results import Result
 
 
@@ -28,10 +31,23 @@ def why_withheld(result: Result, chance: Chance) -> str:
             return f"the model has not seen enough {egg_source(result.embryo.facts)} eggs"
         case Withheld.AGE_MISSING:
             return "the age is missing"
+        case Withheld.TIMINGS_END_EARLY:
+            until = chance.score.model.card.scope.timed_until
+            return f"the model knows only embryos that were timed up to {until} or later"
+        case Withheld.UNUSUAL_TIMING:
+            return _unusual_timing(result, chance)
+
+
+def _unusual_timing(result: Result, chance: Chance) -> str:
+    name = unusual_timing(result, chance.score) or ""
+    if name in CLEAVAGE_SIGNS:
+        return f"the model has not seen enough embryos with {input_label(name).lower()}"
+    low, high = chance.score.model.card.scope.timings[name]
+    return f"the model knows {name} from {low:g} to {high:g} h only"
 
 
 def missing_factors(chance: Chance) -> list[str]:
-    return [label(name) for name in chance.missing_factors]
+    return [input_label(name) for name in chance.missing_factors]
 
 
 def chance_line(result: Result) -> str:
@@ -48,6 +64,8 @@ def chance_line(result: Result) -> str:
             " than chance."
         )
     figure = f"{score.value:.0%} ({score.spread.low:.0%} to {score.spread.high:.0%})"
+    if model.slot is Slot.TIMINGS:
+        return f"Chance of live birth {figure}, by {model.card.name}, from timings alone."
     if model.head.uses_factors or model.head.is_estimate:
         return f"Chance of live birth {figure}, by {model.card.name}."
     return f"Chance of live birth {figure}, by {model.card.name}, from pictures alone."

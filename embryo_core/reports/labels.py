@@ -1,12 +1,16 @@
 """Names for people, of the things that the code knows by an enum."""
 
+from embryo_core.models.card import Head
+from embryo_core.records.columns import label
+from embryo_core.records.timings import CLEAVAGE_SIGNS, TIMING_INPUTS
 from embryo_core.records.words import Comparator, Genetics, Moment, Slot
 
 SLOT_LABELS = {
     **{Slot.of(moment): moment.label for moment in Moment},
     Slot.STACKED: "All moments",
     Slot.FUSION: "Fusion",
-    Slot.CLINICAL: "Factors only",
+    Slot.CLINICAL: "Factors",
+    Slot.TIMINGS: "Timings",
     Slot.STAGE: "Stage",
     Slot.EXPANSION: "Expansion",
     Slot.ICM: "Inner cell mass",
@@ -17,6 +21,7 @@ COMPARATOR_LABELS = {
     Comparator.BACKGROUND: "Background alone",
     Comparator.PICTURE_ALONE: "Picture alone",
     Comparator.FACTORS_ALONE: "Factors alone",
+    Comparator.TIMINGS_ALONE: "Timings alone",
 }
 STAGE_WORDS = {
     Moment.PN: "a single cell",
@@ -38,3 +43,16 @@ GENETICS_WORDS = {
     Genetics.ANEUPLOID: "aneuploid",
     Genetics.AFFECTED: "affected on PGT-M",
 }
+
+
+def head_label(head: Head) -> str:
+    if head.slot is Slot.CLINICAL and head.uses_timings:
+        return "Factors and timings"
+    return SLOT_LABELS[head.slot]
+
+
+def input_label(name: str) -> str:
+    """Of a clinical factor or a timing."""
+    if name in CLEAVAGE_SIGNS:
+        return name.replace("_", " ").capitalize()
+    return name if name in TIMING_INPUTS else label(name)

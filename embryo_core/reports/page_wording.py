@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from embryo_core.models.card import Card
 from embryo_core.models.predictors import PREDICTOR_LABELS
-from embryo_core.records.columns import label
+from embryo_core.records.columns import NO, YES
 from embryo_core.records.events import Event, Source
+from embryo_core.records.timings import CLEAVAGE_SIGNS
 from embryo_core.records.words import Moment, Slot
 from embryo_core.reports import chance_wording, reasons, wording
+from embryo_core.reports.labels import input_label
 from embryo_core.scoring.chance import chances
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.results import Result, Score
@@ -98,11 +100,13 @@ def factor_score_facts(result: Result, score: Score) -> dict[str, str]:
 
 
 def effect_labels(result: Result, score: Score, names: Iterable[str]) -> dict[str, str]:
-    """For each factor or predictor of a score, its name with the embryo's value."""
+    """For each factor, timing or predictor of a score, its name with the embryo's value."""
     facts = {**result.embryo.facts, "day": result.day, "genetics": result.embryo.facts.get("pgt")}
+    for name, value in result.timings.items():
+        facts[name] = (YES if value else NO) if name in CLEAVAGE_SIGNS else f"{value:.1f} h"
     labels = {}
     for name in names:
-        words = PREDICTOR_LABELS[name] if score.model.head.is_estimate else label(name)
+        words = PREDICTOR_LABELS[name] if score.model.head.is_estimate else input_label(name)
         labels[name] = f"{words}: {facts[name]}" if facts.get(name) is not None else words
     return labels
 

@@ -6,7 +6,7 @@ from embryo_core.common.text import sentences
 from embryo_core.imaging.checks import PictureFault, PictureWarning
 from embryo_core.records import unread
 from embryo_core.records.columns import Facts
-from embryo_core.records.words import Genetics, Moment, Species
+from embryo_core.records.words import Genetics, Moment, Slot, Species
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
 from embryo_core.scoring import flags
 from embryo_core.scoring.analysis import PictureAnalysis
@@ -115,6 +115,8 @@ def refusal(result: Result) -> str:
                 f'It has no picture of the moment "{ranked_by}", on which the others are ranked.'
             )
             return sentences(stage_seen(result), lacks)
+        case Refusal.LACKS_INPUTS if result.ranked_by is Slot.TIMINGS:
+            return "It has none of the timings that the model takes, or only doubtful ones."
         case Refusal.LACKS_INPUTS:
             return f'It lacks what "{ranked_by}" is scored from.'
         case unknown:
@@ -182,6 +184,11 @@ def _flag(flag: flags.Flag, result: Result) -> str:
             return about(flag.moment, _other_stage(flag))
         case flags.Overdue(development):
             return _overdue(development, result.is_put_back)
+        case flags.LeftBehind():
+            return (
+                "No timing, grade or picture shows it as a blastocyst, so its siblings that are"
+                " come first."
+            )
         case flags.UnlikeItsGrade(shows):
             return f"It is graded as a blastocyst, but its picture looks like {STAGE_WORDS[shows]}."
         case flags.DoubtfulEvent(moment):

@@ -1,9 +1,11 @@
 """Models, their evaluations and their training data, in words."""
 
+from collections.abc import Mapping
+
 from embryo_core.common.text import capitalised, sentences
 from embryo_core.models.card import Card, Head
 from embryo_core.models.figures import ClassFigures, Figures, ScoreFigures
-from embryo_core.reports.labels import SLOT_LABELS
+from embryo_core.reports.labels import SLOT_LABELS, head_label, input_label
 from embryo_core.reports.wording import threshold_source
 from embryo_core.scoring.policy import Policy
 from embryo_core.services.evaluations import Evaluation
@@ -30,6 +32,8 @@ def selection_facts(selection: Selection, learns: Learns) -> dict[str, str]:
     return {
         "Will be used": used,
         "With pictures": ", ".join(moments or stages),
+        "With timings": _timing_counts(selection),
+        "Timings not used": _unused_timings(selection),
         "Left out": "\n".join(left_out) or "None",
     }
 
@@ -41,12 +45,13 @@ def card_facts(card: Card, policy: Policy) -> dict[str, str]:
     made = f"{card.created}, by the recipe {card.recipe}, with seed {card.seed}"
     if card.backbones:
         made += f", on {', '.join(card.backbones)}"
-    heads = [f"{SLOT_LABELS[head.slot]}: {out_of_fold(head)}" for head in card.heads]
+    heads = [f"{head_label(head)}: {out_of_fold(head)}" for head in card.heads]
     return {
         "Predicts": card.predicts,
         "Its number": card.score_name,
         "Species": card.species.capitalize(),
         "Learned from": f"Simulated: {card.data}" if card.simulated else card.data,
+        "Timings used": ", ".join(map(input_label, card.timings_used)),
         "Out of fold": "\n".join(heads),
         "Population": capitalised(card.population),
         "Limits": "\n".join(card.caveats),
@@ -125,6 +130,26 @@ def about_recipes(study: RecipesResult) -> str:
         f" Friedman's test on balanced accuracy: p = {study.friedman_p:.2g}. Rounds reuse the"
         " same embryos, so such p-values are optimistic."
     )
+
+
+def _timing_counts(selection: Selection) -> str:
+    """A line for each number of embryos, with the timings that so many have."""
+    counts = selection.timings
+    return "\n".join(
+        f"{count:,}: {_names_with(count, counts)}"
+        for count in sorted(set(counts.values()), reverse=True)
+    )
+
+
+def _unused_timings(selection: Selection) -> str:
+    reasons = selection.unused_timings
+    return "\n".join(
+        f"{_names_with(why, reasons)}: {why}" for why in dict.fromkeys(reasons.values())
+    )
+
+
+def _names_with(value: object, by_name: Mapping[str, object]) -> str:
+    return ", ".join(input_label(name) for name in by_name if by_name[name] == value)
 
 
 def _auc(figures: ScoreFigures) -> str:

@@ -11,7 +11,7 @@ from embryo_core.records.embryo import Key
 from embryo_core.records.genetics import genetics
 from embryo_core.records.grades import iets_grade, written_grade
 from embryo_core.records.words import EARLY_SLOTS, Genetics, Moment, Slot, Species
-from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
+from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS, head_label
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.predictors import TIE_BREAK, predictors_of, takes_grade
 from embryo_core.scoring.results import Basis, Result, Score
@@ -93,7 +93,7 @@ def _what_placed(result: Result) -> str:
     if score is None:
         return ""
     if not score.model.head.is_estimate:
-        return f"{SLOT_LABELS[result.ranked_by].lower()} score of {score.value:.2f}"
+        return f"{head_label(score.model.head).lower()} score of {score.value:.2f}"
     known = predictors_of(result) or Predictors()
     parts = []
     if result.development.moment is not Moment.BLASTOCYST:

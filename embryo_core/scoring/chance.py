@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from embryo_core.records.columns import OWN_EGGS, egg_source, number
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
+from embryo_core.records.timings import place_reached
 from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Genetics, Moment, Slot
 from embryo_core.scoring.results import Result, Score
 
@@ -22,6 +23,8 @@ class Withheld(Enum):
     AGE = auto()
     EGG_SOURCE = auto()
     AGE_MISSING = auto()
+    TIMINGS_END_EARLY = auto()
+    UNUSUAL_TIMING = auto()
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Chance:
 
 def chances(result: Result) -> list[Chance]:
     """From each such model, best informed first."""
-    slots = [Slot.FUSION, Slot.STACKED, *reversed(MOMENT_SLOTS), Slot.CLINICAL]
+    slots = [Slot.FUSION, Slot.STACKED, *reversed(MOMENT_SLOTS), Slot.CLINICAL, Slot.TIMINGS]
     if len(result.shown) < 2:
         # With one picture, stacking knows no more than that moment's own model.
         slots.remove(Slot.STACKED)
@@ -55,14 +58,22 @@ def blastocyst_day(result: Result) -> float | None:
     return number(result.embryo.facts, "day") or (blastocyst.picture.day if blastocyst else None)
 
 
+def unusual_timing(result: Result, score: Score) -> str | None:
+    """The first of the embryo's timings that lies outside what the model has seen."""
+    for name, (low, high) in score.model.card.scope.timings.items():
+        if not low <= result.timings.get(name, low) <= high:
+            return name
+    return None
+
+
 def _missing_factors(result: Result, score: Score) -> list[str]:
     if score.model.head.is_estimate:
         return [] if "age" in result.embryo.facts else ["age"]
-    if not score.model.head.uses_factors:
-        return []
-    used = score.model.card.factors_used
+    card = score.model.card
+    used = card.factors_used if score.model.head.uses_factors else []
     values = zip(FACTOR_NAMES, factor_values(result.embryo.facts), strict=True)
-    return [name for name, value in values if name in used and math.isnan(value)]
+    factors = [name for name, value in values if name in used and math.isnan(value)]
+    return factors + [name for name in card.timings_used if name not in result.timings]
 
 
 def _withheld(result: Result, score: Score) -> Withheld | None:
@@ -83,4 +94,13 @@ def _withheld(result: Result, score: Score) -> Withheld | None:
         return Withheld.EGG_SOURCE
     if (slot is Slot.CLINICAL or score.model.head.is_estimate) and age is None:
         return Withheld.AGE_MISSING
-    return None
+    return _withheld_for_timings(result, score) if score.model.head.uses_timings else None
+
+
+def _withheld_for_timings(result: Result, score: Score) -> Withheld | None:
+    if result.is_left_behind:
+        return Withheld.STAGE
+    ends_early = place_reached(result.timings) < place_reached([score.model.card.scope.timed_until])
+    if ends_early or not result.has_timings_of(score.model):
+        return Withheld.TIMINGS_END_EARLY
+    return Withheld.UNUSUAL_TIMING if unusual_timing(result, score) else None

@@ -1,4 +1,6 @@
-"""What moved a score: parts of the picture, and clinical factors."""
+"""What moved a score: parts of the picture, clinical factors and timings."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging import crop
 from embryo_core.intake.media.pictures import decode
 from embryo_core.models.encoders import LocatedEmbryo, backbone_of
-from embryo_core.models.inputs import FACTORS, PREDICTORS, Input
+from embryo_core.models.inputs import FACTORS, PREDICTORS, TIMED, Input
 from embryo_core.models.predictors import Predictors
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.scoring.analysis import PictureAnalysis
@@ -52,23 +54,27 @@ def heat_map(score: Score, analysis: PictureAnalysis) -> Array | None:
 
 
 def contributions(result: Result, score: Score) -> dict[str, float]:
-    """For each factor or predictor that the embryo has, the score less what it would be without."""
-    model, inputs = score.model, inputs_of(result, score.model)
-    named: Input = PREDICTORS if model.head.is_estimate else FACTORS
-    if named not in inputs:
-        return {}
-    names = Predictors._fields if model.head.is_estimate else FACTOR_NAMES
-    used = names if model.head.is_estimate else model.card.factors_used
-    known = np.flatnonzero(np.isfinite(inputs[named][: len(names)]))
-    # One row for each that is known, with that one missing: a head then takes its usual value.
-    feed = {fed: np.tile(features, (len(known), 1)) for fed, features in inputs.items()}
-    feed[named][np.arange(len(known)), known] = np.nan
-    scores_without = model.run(feed).mean(1)
-    return {
-        names[index]: score.value - float(without)
-        for index, without in zip(known, scores_without, strict=True)
-        if names[index] in used
+    """For each factor, timing or predictor that the embryo has, the score less that without it."""
+    model, card = score.model, score.model.card
+    inputs = inputs_of(result, model)
+    columns: dict[Input, Sequence[str]] = {
+        FACTORS: FACTOR_NAMES,
+        TIMED: card.timing_columns,
+        PREDICTORS: Predictors._fields,
     }
+    used = Predictors._fields if model.head.is_estimate else card.factors_used + card.timings_used
+    # One row for each that is known, with that one missing: a head then takes its usual value.
+    without = {}
+    for fed, features in inputs.items():
+        for index, name in enumerate(columns.get(fed, ())):
+            if name in used and np.isfinite(features[index]):
+                lacking = features.copy()
+                lacking[index] = np.nan
+                without[name] = {**inputs, fed: lacking}
+    if not without:
+        return {}
+    scores = model.run_each(list(without.values())).mean(1)
+    return {name: score.value - float(other) for name, other in zip(without, scores, strict=True)}
 
 
 @lru_cache(maxsize=4)

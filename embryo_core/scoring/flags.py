@@ -43,6 +43,11 @@ class Overdue:
 
 
 @dataclass(frozen=True)
+class LeftBehind:
+    """It is ranked by its timings, which end before the blastocyst that a sibling has become."""
+
+
+@dataclass(frozen=True)
 class UnlikeItsGrade:
     """It is graded as a blastocyst, and its picture of day 5 or later shows an earlier stage."""
 
@@ -117,6 +122,7 @@ Flag = (
     PoorPicture
     | OtherStage
     | Overdue
+    | LeftBehind
     | UnlikeItsGrade
     | DoubtfulEvent
     | UnusedPicture

@@ -11,12 +11,14 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.genetics import genetics
 from embryo_core.records.grades import has_blastocyst_grade
 from embryo_core.records.words import MOMENT_SLOTS, Fate, Genetics, Moment, Slot
+from embryo_core.scoring.by_timings import note_left_behind, timed_slot
 from embryo_core.scoring.development import cohort_of
 from embryo_core.scoring.flags import (
     AbnormalGenetics,
     AwaitsResult,
     Flag,
     InDoubt,
+    LeftBehind,
     Overdue,
     UnusedPicture,
     UnusualPronuclei,
@@ -56,10 +58,14 @@ def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Re
         result.flags += _flags_of_record(result)
 
     not_excluded = [result for result in cohort if result.exclusion is None]
-    slot = models.ranked_slot or _slot_to_rank_by(not_excluded or cohort, models)
+    deciding = not_excluded or cohort
+    slot = models.ranked_slot or timed_slot(deciding, otherwise=_slot_to_rank_by(deciding, models))
+    note_left_behind(cohort)
     for result in cohort:
         result.ranked_by = slot
         result.refusal = None if result.score else _refusal(result, models)
+        if result.is_put_back and not (result.is_overdue or result.exclusion):
+            result.flags.append(LeftBehind())
         if result.score and result.main and not any(each.is_usable for each in result.analyses):
             # Its grade has placed it, so nothing else would say that its picture is unusable.
             result.flags.append(UnusedPicture(result.main))

@@ -12,6 +12,7 @@ from embryo_core.models.bundle import Model
 from embryo_core.records.columns import Facts, Value
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.genetics import genetics
+from embryo_core.records.timings import CLEAVAGE_SIGNS, timing_inputs
 from embryo_core.records.words import Genetics, Moment, Slot, Species
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.development import Development, development
@@ -66,7 +67,7 @@ class Refusal(Enum):
     OTHER_MOMENT = auto()
     """It has a score, but not for the moment on which the others are ranked."""
     LACKS_INPUTS = auto()
-    """The cohort is ranked by fusion or by factors, and it lacks what those take."""
+    """The cohort is ranked by fusion, factors or timings, and it lacks what those take."""
 
 
 class Basis(Enum):
@@ -150,6 +151,8 @@ class Result:
     flags: list[Flag] = field(default_factory=list)
     cohort_is_on_day_5: bool = False
 
+    is_left_behind: bool = False
+    """Whether a sibling is a blastocyst and it is not. Set only if a model takes timings."""
     ranked_by: Slot = Slot.BLASTOCYST
     refusal: Refusal | None = None
     exclusion: Exclusion | None = None
@@ -169,6 +172,21 @@ class Result:
     def facts(self) -> Facts:
         return given_facts(self.embryo)
 
+    @cached_property
+    def timings(self) -> dict[str, float]:
+        """As a model takes them."""
+        return timing_inputs(self.embryo)
+
+    def has_timings_for(self, slot: Slot) -> bool:
+        """Whether its score in the slot rests on timings."""
+        score = self.scores.get(slot)
+        return score is not None and self.has_timings_of(score.model)
+
+    def has_timings_of(self, model: Model) -> bool:
+        """Whether it has any of the hours that the model learned from."""
+        used = model.card.timings_used if model.head.uses_timings else []
+        return any(name in self.timings for name in used if name not in CLEAVAGE_SIGNS)
+
     @property
     def latest(self) -> PictureAnalysis | None:
         """The picture of its latest moment, if that is usable."""
@@ -186,6 +204,8 @@ class Result:
     @property
     def is_put_back(self) -> bool:
         """Whether it follows the blastocysts. A model that scores it as one is left to order it."""
+        if self.is_left_behind and self.score and self.score.model.head.uses_timings:
+            return True
         return self.is_overdue and not (self.score and self.ranked_by is Slot.BLASTOCYST)
 
     @property

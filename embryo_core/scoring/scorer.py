@@ -11,7 +11,15 @@ from embryo_core.imaging.fingerprints import same_pictures
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import DEFAULT_ENCODER
-from embryo_core.models.inputs import FACTORS, PREDICTORS, Framing, Input, ModelInput
+from embryo_core.models.inputs import (
+    FACTORS,
+    PREDICTORS,
+    TIMED,
+    Framing,
+    Input,
+    ModelInput,
+    in_columns,
+)
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import factor_values, has_factors
 from embryo_core.records.words import Moment, Slot, Species
@@ -88,6 +96,8 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
     inputs: dict[Input, Array] = {}
     if model.head.uses_factors and has_factors(result.embryo.facts):
         inputs[FACTORS] = np.array(factor_values(result.embryo.facts), np.float32)
+    if result.has_timings_of(model):
+        inputs[TIMED] = np.array(in_columns(result.timings, model.card.timing_columns), np.float32)
     if model.head.is_estimate and (features := predictor_features(result)) is not None:
         inputs[PREDICTORS] = features
     for fed, framing in model.framings.items():
@@ -98,7 +108,7 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
 
 
 def can_score(slot: str, wanted: Collection[Input], present: Collection[Input]) -> bool:
-    """Stacking copes with missing moments, and fusion with missing factors."""
+    """Stacking copes with missing moments, and fusion with missing factors and timings."""
     pictures = [fed for fed in wanted if isinstance(fed, ModelInput)]
     if slot == Slot.STACKED or not pictures:
         return bool(present)
@@ -155,11 +165,7 @@ def _scores(model: Model, results: list[Result]) -> Iterator[tuple[Result, Score
             ready[result] = inputs
     if not ready:
         return
-    feed = {}
-    for fed, width in model.widths.items():
-        missing = np.full(width, np.nan, np.float32)
-        feed[fed] = np.stack([inputs.get(fed, missing) for inputs in ready.values()])
-    for result, outputs in zip(ready, model.run(feed), strict=True):
+    for result, outputs in zip(ready, model.run_each(list(ready.values())), strict=True):
         if np.isfinite(outputs).all():
             yield result, Score(model, outputs)
 

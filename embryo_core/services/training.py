@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from embryo_core.common.errors import UserError
 from embryo_core.models.bundle import Bundle
 from embryo_core.records.roles import Right, User
 from embryo_core.services import datasets, registry
@@ -29,7 +30,9 @@ def train(
     """Train and store a model, inactive."""
     require(user, Right.RESEARCH)
     registry.check_name_is_free(workspace, settings.name)
-    if settings.plan.needs_events:
+    if settings.timings and not settings.uses_timings:
+        raise UserError(f"{settings.recipe} takes no timings. Use timings, clinical or fusion.")
+    if settings.needs_events:
         embryos = datasets.members_with_events(workspace, user, dataset, progress.progress)
     else:
         embryos = datasets.members(workspace, user, dataset)

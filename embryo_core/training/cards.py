@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from embryo_core.common.errors import UserError
+from embryo_core.common.text import counted
 from embryo_core.evaluation import hqb
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.card import LIVE_BIRTH, Card, Head, RecordedSettings, is_morphology
@@ -13,12 +15,16 @@ from embryo_core.models.figures import ScoreFigures
 from embryo_core.models.inputs import FACTORS, input_record
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
+from embryo_core.records.left_out import LeftOut
+from embryo_core.records.timings import TIMING_INPUTS
 from embryo_core.records.words import EARLY_MOMENTS, MOMENT_SLOTS, Comparator, Moment, Slot
 from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.labels import find_column
 from embryo_core.training.data.selection import Selection
+from embryo_core.training.data.timings import Unused
 from embryo_core.training.estimators.evidence import cited_effects
 from embryo_core.training.estimators.fitting import Purpose
+from embryo_core.training.estimators.timing_terms import timings_used
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.scope import scope_of
 from embryo_core.training.settings import Settings
@@ -62,6 +68,9 @@ def write_card(
         for purpose, head in validated.items()
         if isinstance(purpose, Comparator)
     }
+    timings = timings_used(validated[main.slot].ensemble)
+    if main.uses_timings and not timings:
+        raise UserError("Too little to train on: no fold had enough embryos with any one timing.")
     return Card(
         name=settings.name,
         created=date.today().isoformat(),
@@ -75,10 +84,12 @@ def write_card(
         seed=settings.seed,
         heads=heads,
         comparisons=comparisons,
-        scope=scope_of(embryos, settings.moment_offsets[Moment.BLASTOCYST]),
-        caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND)),
+        scope=scope_of(embryos, settings.moment_offsets[Moment.BLASTOCYST], timings),
+        timing_columns=list(TIMING_INPUTS) if timings else [],
+        caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND))
+        + _timing_caveats(selection, timings),
         sources=cited_effects() if settings.plan.recalibrates else {},
-        **input_record(DEFAULT_PREPROCESSING.name, settings.encoders),
+        **input_record(DEFAULT_PREPROCESSING.name, settings.encoders, timed=bool(timings)),
         **_wording(embryos, settings)._asdict(),
         **_high_quality(validated, cases)._asdict(),
     )
@@ -148,6 +159,23 @@ def _caveats(main: Head, background: ScoreFigures | None) -> list[str]:
         caveats.append(
             f"The background alone gives AUC {background.roc_auc:.2f}: how the pictures were "
             "taken is tied to the label, so the model may do worse on new ones."
+        )
+    return caveats
+
+
+def _timing_caveats(selection: Selection, used: Sequence[str]) -> list[str]:
+    caveats = []
+    telling = [
+        name
+        for name, why in selection.unused_timings.items()
+        if why is Unused.TELLS_THE_OUTCOME and name not in used
+    ]
+    if telling:
+        caveats.append(f"It does not use {', '.join(telling)}: {Unused.TELLS_THE_OUTCOME}.")
+    if untimed := selection.excluded[LeftOut.NO_TIMINGS]:
+        caveats.append(
+            f"It has not seen the {counted(untimed, 'embryo')} with an outcome and no timings,"
+            " which may differ from those that were annotated."
         )
     return caveats
 

@@ -10,17 +10,24 @@ import numpy as np
 from embryo_core.models.card import Scope
 from embryo_core.records.columns import egg_source, number
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.events import TIMINGS
 from embryo_core.records.time_lapse import Offset
+from embryo_core.records.timings import CLEAVAGE_SIGNS, TIMING_INPUTS, place_reached, timing_inputs
 from embryo_core.records.words import Moment
+from embryo_core.training.data.timings import seen_range, timing_table
 
 # A day, an egg source or the range of ages counts once so many embryos have shown it.
 ENOUGH_SEEN = 20
 AGE_PERCENTILES = (1, 99)
+# So many in a hundred embryos may have timings that end before `timed_until`.
+ENDED_EARLIER = 5
 
 Kind = TypeVar("Kind", int, str)
 
 
-def scope_of(embryos: Sequence[Embryo], blastocyst_offset: Offset) -> Scope:
+def scope_of(
+    embryos: Sequence[Embryo], blastocyst_offset: Offset, timings_used: Sequence[str] = ()
+) -> Scope:
     """The scope of a model that learned from the embryos, with frames cut at the offset."""
     days = (_day_of(embryo, blastocyst_offset) for embryo in embryos)
     sources = (egg_source(embryo.facts) for embryo in embryos)
@@ -28,7 +35,29 @@ def scope_of(embryos: Sequence[Embryo], blastocyst_offset: Offset) -> Scope:
         days=_seen_enough(filter(None, days)),
         ages=_age_range(embryos),
         egg_sources=_seen_enough(sources),
+        timings=_timing_ranges(embryos, timings_used) if timings_used else {},
+        timed_until=_timed_until(embryos) if timings_used else "",
     )
+
+
+def _timing_ranges(
+    embryos: Sequence[Embryo], used: Sequence[str]
+) -> dict[str, tuple[float, float]]:
+    """In whole hours. A sign reaches 1 once enough embryos have shown it."""
+    columns = dict(zip(TIMING_INPUTS, timing_table(embryos).T, strict=True))
+    ranges: dict[str, tuple[float, float]] = {}
+    for name in used:
+        if name in CLEAVAGE_SIGNS:
+            ranges[name] = 0, int(np.nansum(columns[name]) >= ENOUGH_SEEN)
+        else:
+            low, high = seen_range(columns[name])
+            ranges[name] = math.floor(low), math.ceil(high)
+    return ranges
+
+
+def _timed_until(embryos: Sequence[Embryo]) -> str:
+    places = [place_reached(timing_inputs(embryo)) for embryo in embryos]
+    return TIMINGS[int(np.percentile(places, ENDED_EARLIER, method="higher"))]
 
 
 def _seen_enough(values: Iterable[Kind]) -> list[Kind]:

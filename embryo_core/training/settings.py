@@ -128,6 +128,8 @@ class Settings(_UserChoices):
     boy_girl_twins_only: bool = False
     picture_branch: PictureBranch = PictureBranch.AUTO
     refit_curves: bool = False
+    timings: bool = False
+    """For fusion and clinical: learn from the timings too."""
     l2: float | None = None
     """None lets the inner validation choose."""
     all_backbones: bool = False
@@ -148,6 +150,15 @@ class Settings(_UserChoices):
     def plan(self) -> Recipe:
         """The recipe's entry in the table."""
         return RECIPES[self.recipe]
+
+    @property
+    def uses_timings(self) -> bool:
+        return self.plan.uses_timings or (self.plan.takes_timings and self.timings)
+
+    @property
+    def needs_events(self) -> bool:
+        """Whether frames or timings are taken from the dataset's time-lapses."""
+        return self.plan.uses_pictures or self.plan.recalibrates or self.uses_timings
 
     @property
     def outcome(self) -> Target:

@@ -132,7 +132,7 @@ def _fit_fold(cases: Cases, settings: Settings, number: int, progress: TrainingP
     for fed in cases.features:
         if isinstance(fed, ModelInput) and fed.encoder == BACKGROUND:
             background = DirectInput(fed, nn.Identity())
-            heads[Comparator.BACKGROUND] = fit_joint(cases, run, direct=background)
+            heads[Comparator.BACKGROUND] = fit_joint(cases, run, direct=[background])
     return heads
 
 

@@ -4,13 +4,21 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from models_store.sources import estimate, morphology, picture_check, starters, still_stages
+from models_store.sources import (
+    estimate,
+    morphology,
+    picture_check,
+    starters,
+    still_stages,
+    usual_timings,
+)
 
 BUILDS: dict[str, Callable[[Path], None]] = {
     "picture_check": picture_check.build,
     "still_stages": still_stages.build,
     "human": morphology.build,
     "bovine": starters.bovine,
+    "usual_timings": usual_timings.build,
     "clinical": estimate.build,
     "stages": starters.stages,
 }

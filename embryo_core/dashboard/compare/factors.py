@@ -1,4 +1,4 @@
-"""One embryo's scores that take clinical factors, and what each factor contributed."""
+"""One embryo's scores that take clinical factors or timings, and what each contributed."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,12 @@ import streamlit as st
 
 from embryo_core.dashboard import text, widgets
 from embryo_core.dashboard.compare.choosing import choose_embryo
-from embryo_core.records.words import Slot
 from embryo_core.reports import page_wording
 from embryo_core.reports.figures.cohort import contributions
-from embryo_core.reports.labels import SLOT_LABELS
+from embryo_core.reports.labels import head_label
 from embryo_core.scoring import explanations
+from embryo_core.scoring.by_timings import BEST_INFORMED_FIRST
 from embryo_core.scoring.results import Result, Score
-
-BEST_INFORMED_FIRST = (Slot.FUSION, Slot.CLINICAL)
 
 
 def factor_scores(result: Result) -> list[Score]:
@@ -28,11 +26,11 @@ def show(results: Sequence[Result]) -> None:
     left, right = st.columns(2)
     with left:
         for score in scores:
-            st.subheader(SLOT_LABELS[score.model.slot])
+            st.subheader(head_label(score.model.head))
             text.facts(page_wording.factor_score_facts(result, score))
-    best_informed = scores[0]
-    if effects := explanations.contributions(result, best_informed):
-        labels = page_wording.effect_labels(result, best_informed, effects)
+    explained = result.score if result.score in scores else scores[0]
+    if explained and (effects := explanations.contributions(result, explained)):
+        labels = page_wording.effect_labels(result, explained, effects)
         labelled = {labels[name]: effect for name, effect in effects.items()}
         with right:
-            widgets.chart(contributions(result, labelled, best_informed.model.card.name))
+            widgets.chart(contributions(result, labelled, explained.model.card.name))

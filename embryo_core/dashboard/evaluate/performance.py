@@ -9,7 +9,7 @@ from embryo_core.reports.age_table import discrimination_by_age
 from embryo_core.reports.figures import performance, success_rates
 from embryo_core.reports.figures.style import with_count
 
-COMPARED_BY_AGE = (Comparator.PICTURE_ALONE, Comparator.FACTORS_ALONE)
+COMPARED_BY_AGE = (Comparator.PICTURE_ALONE, Comparator.FACTORS_ALONE, Comparator.TIMINGS_ALONE)
 
 
 def show_buckets(visit: Visit, model: JudgedModel) -> None:

@@ -56,5 +56,5 @@ def _offer_downloads(visit: Visit, bundle: Bundle) -> None:
             "One ONNX file",
             f"{bundle.name}.onnx",
             lambda: exported(single_file=True),
-            help="From a crop to its score.",
+            help="From a crop, factors or timings to the score.",
         )

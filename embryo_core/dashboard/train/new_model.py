@@ -17,7 +17,7 @@ from embryo_core.training.settings import Settings
 
 def show(visit: Visit, dataset: DatasetReading, settings: Settings) -> None:
     """Time-lapses can be counted only once their events have been found, so that comes first."""
-    if dataset.events_to_find and settings.plan.needs_events:
+    if dataset.events_to_find and settings.needs_events:
         request = EventsJob(dataset=dataset.name)
         job_widgets.wait_for(visit, f"events-{dataset.name}", "Reading the time-lapses", request)
     else:

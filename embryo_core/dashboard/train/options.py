@@ -48,6 +48,8 @@ def choose_settings(
     """Only those options are shown that the recipe takes. Stages and grades have no `outcome`."""
     plan = RECIPES[recipe]
     options: Options = outcome.model_dump() if outcome else {}
+    if plan.takes_timings:
+        options["timings"] = st.checkbox("Learn from the timings too")
     with st.expander("Options"), st.grid(3, min_column_width=230, vertical_alignment="bottom"):
         if plan.uses_pictures:
             options["moments"] = _choose_moments(dataset, plan)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LONGEST_LABEL = 14
 PAST_OPACITY = 0.22
+BAR_HEIGHT = 22
 
 
 def scatter(
@@ -76,6 +77,7 @@ def contributions(result: Result, effects: Mapping[str, float], model: str) -> C
         [bars],
         rows,
         xaxis_tickformat="+.3f",
+        height=max(400, 130 + BAR_HEIGHT * len(rows)),
     )
 
 

@@ -12,7 +12,7 @@ from embryo_core.records.words import Moment, Slot
 
 UNKNOWN = -1
 """In place of a label or a class number."""
-# A missing picture is NaN throughout, so this many features tell. They cover the ten factors.
+# A missing picture is NaN throughout, so this many features tell.
 FEATURES_CHECKED = 16
 
 
@@ -71,7 +71,8 @@ class Cases:
 
     def has(self, fed: Input) -> Array:
         """Whether each case has the input."""
-        return np.asarray(~np.isnan(self.features[fed][:, 0, :FEATURES_CHECKED]).all(1))
+        checked = FEATURES_CHECKED if isinstance(fed, ModelInput) else None
+        return np.asarray(~np.isnan(self.features[fed][:, 0, :checked]).all(1))
 
     def as_scored(self, fed: Input) -> Array:
         """[cases, features], as a head receives them."""

@@ -14,7 +14,7 @@ from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import starters
 from embryo_core.models.encoders import BACKGROUND, ENCODERS
-from embryo_core.models.inputs import FACTORS, PREDICTORS, Framing, Input, ModelInput
+from embryo_core.models.inputs import FACTORS, PREDICTORS, TIMED, Framing, Input, ModelInput
 from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.factors import factor_values
 from embryo_core.records.left_out import LeftOut
@@ -29,6 +29,7 @@ from embryo_core.training.data.labels import grades_of
 from embryo_core.training.data.patients import patient_numbers
 from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, Selection, check_enough
 from embryo_core.training.data.stage_labels import LabelledAnalysis, labelled_analyses
+from embryo_core.training.data.timings import timing_table
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
 
@@ -60,6 +61,8 @@ def gather(
     embryos = selection.embryos
     factors = np.array([[factor_values(embryo.facts)] for embryo in embryos], np.float32)
     features: dict[Input, Array] = {FACTORS: factors}
+    if settings.uses_timings:
+        features[TIMED] = timing_table(embryos)[:, None]
     for framing, encoders in wanted.items():
         for encoder in encoders:
             analyses = [_scored_picture(examination, framing) for examination in examinations]

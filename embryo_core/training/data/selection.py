@@ -5,16 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from embryo_core.common.errors import UserError
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import has_factors
 from embryo_core.records.grades import written_grade
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.outcomes import Label
+from embryo_core.records.timings import CLEAVAGE_SIGNS, TIMING_INPUTS, timing_inputs
 from embryo_core.records.words import Moment, Species, Stage
-from embryo_core.training.data.labels import grades_of, label_embryos
+from embryo_core.training.data.labels import find_column, grades_of, label_embryos
 from embryo_core.training.data.patients import patient_of
 from embryo_core.training.data.stage_labels import stages_of
+from embryo_core.training.data.timings import FEWEST_KNOWN, Unused, timing_table, why_unused
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
 
@@ -52,6 +56,10 @@ class Selection:
     """For the stages recipe, how many embryos show each."""
     pictured: dict[Embryo, set[Moment]] = field(default_factory=dict)
     """The moments that each embryo has a still or a frame of, if the recipe uses moments."""
+    timings: dict[str, int] = field(default_factory=dict)
+    """If the recipe uses timings: how many embryos have each that it may learn from."""
+    unused_timings: dict[str, Unused] = field(default_factory=dict)
+    """The others. Both are for all the embryos, and each fold decides anew from its own."""
 
     @property
     def embryos(self) -> list[Embryo]:
@@ -96,14 +104,21 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     selection = _labelled(embryos, settings)
     if plan.learns is Learns.GRADES:
         selection.keep_only(grades_of, otherwise=LeftOut.NO_GRADE)
+    if settings.uses_timings:
+        # Also beside a picture, or having been annotated would itself count as a finding.
+        selection.keep_only(timing_inputs, otherwise=LeftOut.NO_TIMINGS)
     if plan.learns is Learns.STAGE:
         _choose_stages(selection, settings)
     elif plan.recalibrates:
         selection.keep_only(_has_grade_or_picture, otherwise=LeftOut.NO_GRADE_OR_PICTURE)
     elif plan.uses_pictures:
         _choose_moments(selection, settings)
-    else:
+    elif not settings.uses_timings:
         selection.keep_only(_has_factors, otherwise=LeftOut.NO_FACTORS)
+    if settings.uses_timings:
+        if find_column(embryos, settings.target) in TIMING_INPUTS:
+            raise UserError("A model cannot predict one of the timings that it is given.")
+        _count_timings(selection)
     return selection
 
 
@@ -118,13 +133,24 @@ def check_enough(selection: Selection, settings: Settings) -> None:
             f" {FEWEST_TO_RECALIBRATE}. There are {len(selection.labels)}."
         )
         raise TooLittleDataError(reason, selection.excluded)
+    if settings.uses_timings and not selection.labels and LeftOut.NO_TIMINGS in selection.excluded:
+        reason = "No embryo has a timing. Import a sheet with t2, t3 and so on, or time-lapses."
+        raise TooLittleDataError(reason, selection.excluded)
     if plan.takes_transfer_units and settings.transfer_units and len(selection.moments) < 2:
         raise UserError("Transfer from a stage classifier needs pictures of two or more moments.")
     for moment in selection.moments:
         _check_patients(selection, settings, moment)
     if not selection.moments:
         _check_patients(selection, settings, None)
-    if plan.uses_factors and not any(map(_has_factors, selection.labels)):
+    if settings.uses_timings and selection.timings.keys() <= set(CLEAVAGE_SIGNS):
+        reason = (
+            f"Too little to train on: a timing must vary among {FEWEST_KNOWN} embryos or more, and"
+            " be known about as often with one outcome as with the other."
+        )
+        raise TooLittleDataError(reason, selection.excluded)
+    joins_picture_and_timings = plan.uses_pictures and settings.uses_timings
+    needs_factors = plan.uses_factors and not joins_picture_and_timings
+    if needs_factors and not any(map(_has_factors, selection.labels)):
         raise UserError("No embryo has a clinical factor. Import a sheet with ages or grades.")
 
 
@@ -179,6 +205,17 @@ def _choose_moments(selection: Selection, settings: Settings) -> None:
         lambda embryo: selection.pictured[embryo].intersection(selection.moments),
         otherwise=LeftOut.NO_PICTURE,
     )
+
+
+def _count_timings(selection: Selection) -> None:
+    labels = np.array([label.value for label in selection.labels.values()], int)
+    for name, values in zip(TIMING_INPUTS, timing_table(selection.embryos).T, strict=True):
+        known = int(np.isfinite(values).sum())
+        why = why_unused(values, labels)
+        if why is None:
+            selection.timings[name] = known
+        elif known:
+            selection.unused_timings[name] = why
 
 
 def _has_enough(selection: Selection, settings: Settings, moment: Moment) -> bool:

@@ -1,4 +1,4 @@
-"""A last layer over a few numbers: other heads' logits, clinical factors, or both."""
+"""A last layer over a few numbers: other heads' logits, clinical factors and timings."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -47,16 +47,14 @@ class Joint(nn.Module):
     weight: Tensor
     """[members, columns]."""
 
-    def __init__(self, branches: Sequence[Fitted], direct: DirectInput | None) -> None:
+    def __init__(self, branches: Sequence[Fitted], direct: Sequence[DirectInput]) -> None:
         super().__init__()
         self.branches = nn.ModuleList(branch.module for branch in branches)
         self.branch_inputs = [branch.inputs for branch in branches]
         self.direct = direct
+        self.encoders = nn.ModuleList(each.encode for each in direct)
         inputs = [fed for branch in branches for fed in branch.inputs]
-        if direct:
-            inputs.append(direct.fed)
-            self.encode = direct.encode
-        self.inputs = list(dict.fromkeys(inputs))
+        self.inputs = list(dict.fromkeys([*inputs, *(each.fed for each in direct)]))
 
     def forward(self, *tensors: Tensor) -> Tensor:
         given = dict(zip(self.inputs, tensors, strict=True))
@@ -68,10 +66,9 @@ class Joint(nn.Module):
             logits = logits[:, members % logits.shape[1]]
             # A rectifier may swallow the NaN of a missing picture, so put it back.
             parts.append((logits + 0 * given[inputs[0]][:, :1])[..., None])
-        raw = None
-        if self.direct:
-            raw = given[self.direct.fed][:, None]
-            encoded = self.encode(given[self.direct.fed])
+        raw = [given[each.fed][:, None] for each in self.direct]
+        for each in self.direct:
+            encoded = each.encode(given[each.fed])
             parts.append(encoded[:, None].expand(-1, len(members), -1))
         return (self.columns(torch.cat(parts, -1), raw) * self.weight).sum(-1)
 
@@ -82,14 +79,18 @@ class Joint(nn.Module):
         self.register_buffer("mean", mean)
         self.register_buffer("scale", torch.where(spread > LEAST_SPREAD, spread, torch.nan))
 
-    def columns(self, joined: Tensor, raw: Tensor | None) -> Tensor:
-        """From [..., numbers] to [..., columns]: any further ones, the numbers, and a 1."""
+    def columns(self, joined: Tensor, raw: Sequence[Tensor]) -> Tensor:
+        """From [..., numbers] to [..., columns]: any further ones, the numbers, and a 1.
+
+        `raw` holds each direct input.
+        """
         normal = (joined - self.mean) / self.scale
         normal = torch.where(normal.isnan(), torch.zeros_like(normal), normal)
         normal = normal.clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS)
         columns = torch.cat([normal, torch.ones_like(normal[..., :1])], -1)
-        if self.direct and self.direct.more_columns and raw is not None:
-            return torch.cat([self.direct.more_columns(columns, raw), columns], -1)
+        for each, values in zip(self.direct, raw, strict=True):
+            if each.more_columns:
+                columns = torch.cat([each.more_columns(columns, values), columns], -1)
         return columns
 
 
@@ -103,7 +104,7 @@ class _Attempt(NamedTuple):
 
 
 def fit_joint(
-    cases: Cases, run: Run, branches: Sequence[Fitted] = (), direct: DirectInput | None = None
+    cases: Cases, run: Run, branches: Sequence[Fitted] = (), direct: Sequence[DirectInput] = ()
 ) -> Fitted:
     """Fit the layer, with the settings' L2 or else the one that validates best."""
     module = Joint(branches, direct)
@@ -131,10 +132,8 @@ def _training_columns(module: Joint, cases: Cases, branches: Sequence[Fitted]) -
     Branches enter by their inner logits, so that the layer never sees them on their own cases.
     """
     parts = [tensor(np.asarray(branch.inner))[:, None] for branch in branches]
-    raw = None
-    if module.direct:
-        raw = tensor(cases.as_scored(module.direct.fed))
-        parts.append(module.encode(raw))
+    raw = [tensor(cases.as_scored(each.fed)) for each in module.direct]
+    parts += [each.encode(values) for each, values in zip(module.direct, raw, strict=True)]
     joined = torch.cat(parts, 1)
     module.normalise_like(joined)
     return module.columns(joined, raw).double()

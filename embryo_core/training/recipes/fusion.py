@@ -1,4 +1,4 @@
-"""Miyagi et al. 2020: the picture and the ten factors in one model."""
+"""Miyagi et al. 2020: the picture and the ten factors in one model. Timings may join them."""
 
 from collections.abc import Callable
 
@@ -14,6 +14,7 @@ from embryo_core.training.estimators.fitting import Fitted, Heads, Run
 from embryo_core.training.estimators.heads import fit_heads
 from embryo_core.training.estimators.joint import DirectInput, fit_joint
 from embryo_core.training.estimators.small_cnn import fit_small_cnns
+from embryo_core.training.estimators.timing_terms import timing_terms
 from embryo_core.training.settings import PictureBranch
 
 
@@ -40,15 +41,19 @@ def with_factors(
     run: Run,
     more_columns: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> Heads:
-    """The joint model, and each half alone to judge it by."""
+    """The joint model, and each part alone to judge it by."""
     curves = factor_curves(cases, run.settings)
-    joint = fit_joint(cases, run, [picture], DirectInput(FACTORS, curves, more_columns))
+    timings = [timing_terms(cases)] if run.settings.uses_timings else []
+    joint = fit_joint(cases, run, [picture], [DirectInput(FACTORS, curves, more_columns), *timings])
     joint.curve = picture.curve
-    return {
+    heads: Heads = {
         Slot.FUSION: joint,
         Comparator.PICTURE_ALONE: picture,
-        Comparator.FACTORS_ALONE: fit_joint(cases, run, direct=DirectInput(FACTORS, curves)),
+        Comparator.FACTORS_ALONE: fit_joint(cases, run, direct=[DirectInput(FACTORS, curves)]),
     }
+    if timings:
+        heads[Comparator.TIMINGS_ALONE] = fit_joint(cases, run, direct=timings)
+    return heads
 
 
 def _validation_auc(branch: Fitted, cases: Cases) -> float:

@@ -29,6 +29,10 @@ class Recipe:
     encoders: tuple[str, ...] = ()
     """Those that it uses whatever the user picks."""
     uses_factors: bool = False
+    uses_timings: bool = False
+    """Whatever the user picks."""
+    takes_timings: bool = False
+    """Whether the user may add them."""
     every_moment: bool = False
     """Whether it fits a head for each moment, and not for the latest alone."""
     repeats_are_heads: bool = True
@@ -46,11 +50,6 @@ class Recipe:
     @property
     def uses_pictures(self) -> bool:
         return self.takes_backbone or bool(self.encoders)
-
-    @property
-    def needs_events(self) -> bool:
-        """Whether frames are cut from the dataset's time-lapses."""
-        return self.uses_pictures or self.recalibrates
 
 
 def _network(summary: str, encoder: str) -> Recipe:
@@ -76,6 +75,7 @@ RECIPES = {
         uses_factors=True,
         augments=True,
         takes_picture_branch=True,
+        takes_timings=True,
     ),
     "combination": Recipe(
         summary="Picture score and factors, by age band (Miyagi's comparator)",
@@ -83,7 +83,13 @@ RECIPES = {
         uses_factors=True,
         augments=True,
     ),
-    "clinical": Recipe(summary="Clinical factors only", uses_factors=True),
+    "clinical": Recipe(
+        summary="Clinical factors, with no picture", uses_factors=True, takes_timings=True
+    ),
+    "timings": Recipe(
+        summary="Timings only, from a sheet or from time-lapses, with no picture",
+        uses_timings=True,
+    ),
     RECALIBRATED: Recipe(
         summary="The published estimate, recalibrated on about 100 outcomes or more",
         recalibrates=True,

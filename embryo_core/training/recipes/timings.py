@@ -1,0 +1,11 @@
+"""The timings alone."""
+
+from embryo_core.records.words import Slot
+from embryo_core.training.data.cases import Cases
+from embryo_core.training.estimators.fitting import Heads, Run
+from embryo_core.training.estimators.joint import fit_joint
+from embryo_core.training.estimators.timing_terms import timing_terms
+
+
+def fit(cases: Cases, run: Run) -> Heads:
+    return {Slot.TIMINGS: fit_joint(cases, run, direct=[timing_terms(cases)])}
