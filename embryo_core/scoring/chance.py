@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from embryo_core.records.columns import OWN_EGGS, egg_source, number
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
-from embryo_core.records.timings import place_reached
+from embryo_core.records.timings import CLEAVAGE_SIGNS, place_reached
 from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Genetics, Moment, Slot
 from embryo_core.scoring.results import Result, Score
 
@@ -60,7 +60,8 @@ def blastocyst_day(result: Result) -> float | None:
 
 def unusual_timing(result: Result, score: Score) -> str | None:
     """The first of the embryo's timings that lies outside what the model has seen."""
-    for name, (low, high) in score.model.card.scope.timings.items():
+    never_seen = dict.fromkeys(CLEAVAGE_SIGNS, (0.0, 0.0))
+    for name, (low, high) in (never_seen | score.model.card.scope.timings).items():
         if not low <= result.timings.get(name, low) <= high:
             return name
     return None
