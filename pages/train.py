@@ -16,8 +16,8 @@ with st.container():
 
 with st.container(horizontal=True):
     dataset_name = research_choices.choose_dataset(visit.workspace, "train-dataset")
-    recipe = st.selectbox("Recipe", RECIPES)
     dataset = read_dataset(visit, dataset_name)
+    recipe = options.choose_recipe(dataset)
     learns_outcome = RECIPES[recipe].learns is Learns.OUTCOME
     outcome = research_choices.choose_outcome(dataset) if learns_outcome else None
 text.say(f"{RECIPES[recipe].summary}.", muted=True)

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.events import TIMINGS
 from embryo_core.records.outcomes import has_outcome
 from embryo_core.records.roles import User
 from embryo_core.records.time_lapse import PAPER_OFFSETS
@@ -40,6 +41,14 @@ class DatasetReading:
     @cached_property
     def has_births(self) -> bool:
         return any(map(has_outcome, self.embryos))
+
+    @cached_property
+    def has_only_timings(self) -> bool:
+        """Whether it has timings from a sheet, and no picture or time-lapse."""
+        has_files = any(embryo.has_files for embryo in self.embryos)
+        return not has_files and any(
+            not each.facts.keys().isdisjoint(TIMINGS) for each in self.embryos
+        )
 
     @cached_property
     def moments(self) -> list[Moment]:

@@ -185,10 +185,7 @@ def _flag(flag: flags.Flag, result: Result) -> str:
         case flags.Overdue(development):
             return _overdue(development, result.is_put_back)
         case flags.LeftBehind():
-            return (
-                "No timing, grade or picture shows it as a blastocyst, so its siblings that are"
-                " come first."
-            )
+            return "No timing, grade or picture shows it as a blastocyst, so blastocysts go first."
         case flags.UnlikeItsGrade(shows):
             return f"It is graded as a blastocyst, but its picture looks like {STAGE_WORDS[shows]}."
         case flags.DoubtfulEvent(moment):

@@ -1,6 +1,6 @@
 """Models, their evaluations and their training data, in words."""
 
-from collections.abc import Mapping
+from collections import defaultdict
 
 from embryo_core.common.text import capitalised, sentences
 from embryo_core.models.card import Card, Head
@@ -28,11 +28,12 @@ def selection_facts(selection: Selection, learns: Learns) -> dict[str, str]:
         f"{moment.label} {len(selection.labels_at(moment)):,}" for moment in selection.moments
     ]
     stages = [f"{stage.replace('_', ' ')} {count}" for stage, count in selection.stages.items()]
+    timings = [f"{input_label(name)} ({count:,})" for name, count in selection.timings.items()]
     left_out = [f"{count:,}: {why}" for why, count in selection.excluded.most_common()]
     return {
         "Will be used": used,
         "With pictures": ", ".join(moments or stages),
-        "With timings": _timing_counts(selection),
+        "With timings": ", ".join(timings),
         "Timings not used": _unused_timings(selection),
         "Left out": "\n".join(left_out) or "None",
     }
@@ -132,24 +133,12 @@ def about_recipes(study: RecipesResult) -> str:
     )
 
 
-def _timing_counts(selection: Selection) -> str:
-    """A line for each number of embryos, with the timings that so many have."""
-    counts = selection.timings
-    return "\n".join(
-        f"{count:,}: {_names_with(count, counts)}"
-        for count in sorted(set(counts.values()), reverse=True)
-    )
-
-
 def _unused_timings(selection: Selection) -> str:
-    reasons = selection.unused_timings
-    return "\n".join(
-        f"{_names_with(why, reasons)}: {why}" for why in dict.fromkeys(reasons.values())
-    )
-
-
-def _names_with(value: object, by_name: Mapping[str, object]) -> str:
-    return ", ".join(input_label(name) for name in by_name if by_name[name] == value)
+    """A line for each reason."""
+    by_reason = defaultdict(list)
+    for name, why in selection.unused_timings.items():
+        by_reason[why].append(input_label(name))
+    return "\n".join(f"{', '.join(names)}: {why}" for why, names in by_reason.items())
 
 
 def _auc(figures: ScoreFigures) -> str:

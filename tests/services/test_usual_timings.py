@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.events import Event, Source
@@ -125,3 +126,24 @@ def test_embryos_with_no_timings_or_no_clock_are_named():
         "No timings: embryo 2.",
         "No clock, so the time-lapse gives no hours: embryo 3.",
     ]
+
+
+def show_timings(workspace, embryos):
+    from embryo_core.dashboard.session import Visit
+    from embryo_core.dashboard.time_lapse import timings
+    from embryo_core.records.roles import OWNER
+
+    timings.show(Visit(workspace, OWNER), embryos)
+
+
+def test_the_tab_draws_the_rarer_timings_on_request(workspace):
+    embryos = [timed("P", "1", t2=26, t6=52), timed("P", "2")]
+    tab = AppTest.from_function(show_timings, args=(workspace, embryos), default_timeout=60).run()
+
+    def drawn():
+        (chart,) = tab.get("plotly_chart")
+        return chart.proto.spec
+
+    assert '"t2"' in drawn() and '"t6"' not in drawn()
+    tab.toggle[0].set_value(True).run()
+    assert '"t6"' in drawn()

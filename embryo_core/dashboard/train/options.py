@@ -1,4 +1,4 @@
-"""Choose a recipe's options."""
+"""Choose a recipe and its options."""
 
 from typing import Any
 
@@ -40,6 +40,11 @@ BRANCH_WORDS = {
 
 Options = dict[str, Any]
 """Fields of `Settings`, by name."""
+
+
+def choose_recipe(dataset: DatasetReading) -> str:
+    usual = "timings" if dataset.has_only_timings else USUAL.recipe
+    return st.selectbox("Recipe", RECIPES, list(RECIPES).index(usual))
 
 
 def choose_settings(
