@@ -7,7 +7,7 @@ from embryo_core.records.decision import ShownRow
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import DETECTED_EVENTS, Event
 from embryo_core.records.grades import written_grade
-from embryo_core.records.words import SCORE_SLOTS
+from embryo_core.records.words import SCORE_SLOTS, Slot
 from embryo_core.reports import chance_wording, reasons, wording
 from embryo_core.scoring.results import Result
 
@@ -18,6 +18,8 @@ def ranking_row(result: Result) -> ShownRow:
     """An embryo's line of a ranking. docs/commands.md says what each column is."""
     key, score, placement = result.embryo.key, result.score, result.placement
     every_score = {slot: result.scores.get(slot) for slot in SCORE_SLOTS}
+    # Later columns come last, so that the released ones keep their places.
+    of_timings = every_score.pop(Slot.TIMINGS)
     row = {
         "cycle_id": key.cycle_id,
         "embryo_id": key.embryo_id,
@@ -43,6 +45,7 @@ def ranking_row(result: Result) -> ShownRow:
         **_chance_cells(result),
         "notes": wording.models_at_chance(result),
         "moment": str(result.main.picture.moment) if result.main and result.main.is_usable else "",
+        "score_timings": of_timings.value if of_timings else None,
     }
     return {
         column: round(cell, DIGITS) if isinstance(cell, float) else cell

@@ -21,7 +21,6 @@ from embryo_core.storage.workspace import Workspace
 # Only the latest count, so that the ranges follow a new medium or incubator, and come quickly.
 LATEST_IN_SHEETS = 1000
 LATEST_MARKED = 300
-READ_AT_ONCE = 50
 
 Hours = dict[str, float]
 
@@ -58,13 +57,14 @@ def usual_timings(workspace: Workspace) -> UsualTimings:
 
 
 def _read(workspace: Workspace, ids: Sequence[int]) -> Iterator[Embryo]:
-    """A few at a time, since a time-lapse has thousands of frames."""
-    for start in range(0, len(ids), READ_AT_ONCE):
-        embryos = stored_embryos.by_ids(workspace, ids[start : start + READ_AT_ONCE])
-        # Hours that were read from the stamps in the frames are kept with the detected events.
-        if stamped := [each for each in embryos if each.time_lapse and not each.time_lapse.clock]:
-            time_lapses.add_known_events(workspace, stamped)
-        yield from embryos
+    for embryo in timed_embryos.with_marked_frames(workspace, ids):
+        if embryo.time_lapse and not embryo.time_lapse.clock:
+            # Hours that were read from the stamps in the frames are kept with the detected events.
+            whole = stored_embryos.by_ids(workspace, [embryo.id])
+            time_lapses.add_known_events(workspace, whole)
+            yield from whole
+        else:
+            yield embryo
 
 
 def _given_hours(embryo: Embryo) -> Hours:
