@@ -1,9 +1,11 @@
 """Models, their evaluations and their training data, in words."""
 
+from collections import defaultdict
+
 from embryo_core.common.text import capitalised, sentences
 from embryo_core.models.card import Card, Head
 from embryo_core.models.figures import ClassFigures, Figures, ScoreFigures
-from embryo_core.reports.labels import SLOT_LABELS
+from embryo_core.reports.labels import SLOT_LABELS, head_label, input_label
 from embryo_core.reports.wording import threshold_source
 from embryo_core.scoring.policy import Policy
 from embryo_core.services.evaluations import Evaluation
@@ -26,10 +28,13 @@ def selection_facts(selection: Selection, learns: Learns) -> dict[str, str]:
         f"{moment.label} {len(selection.labels_at(moment)):,}" for moment in selection.moments
     ]
     stages = [f"{stage.replace('_', ' ')} {count}" for stage, count in selection.stages.items()]
+    timings = [f"{input_label(name)} ({count:,})" for name, count in selection.timings.items()]
     left_out = [f"{count:,}: {why}" for why, count in selection.excluded.most_common()]
     return {
         "Will be used": used,
         "With pictures": ", ".join(moments or stages),
+        "With timings": ", ".join(timings),
+        "Timings not used": _unused_timings(selection),
         "Left out": "\n".join(left_out) or "None",
     }
 
@@ -41,12 +46,13 @@ def card_facts(card: Card, policy: Policy) -> dict[str, str]:
     made = f"{card.created}, by the recipe {card.recipe}, with seed {card.seed}"
     if card.backbones:
         made += f", on {', '.join(card.backbones)}"
-    heads = [f"{SLOT_LABELS[head.slot]}: {out_of_fold(head)}" for head in card.heads]
+    heads = [f"{head_label(head)}: {out_of_fold(head)}" for head in card.heads]
     return {
         "Predicts": card.predicts,
         "Its number": card.score_name,
         "Species": card.species.capitalize(),
         "Learned from": f"Simulated: {card.data}" if card.simulated else card.data,
+        "Timings used": ", ".join(map(input_label, card.timings_used)),
         "Out of fold": "\n".join(heads),
         "Population": capitalised(card.population),
         "Limits": "\n".join(card.caveats),
@@ -125,6 +131,14 @@ def about_recipes(study: RecipesResult) -> str:
         f" Friedman's test on balanced accuracy: p = {study.friedman_p:.2g}. Rounds reuse the"
         " same embryos, so such p-values are optimistic."
     )
+
+
+def _unused_timings(selection: Selection) -> str:
+    """A line for each reason."""
+    by_reason = defaultdict(list)
+    for name, why in selection.unused_timings.items():
+        by_reason[why].append(input_label(name))
+    return "\n".join(f"{', '.join(names)}: {why}" for why, names in by_reason.items())
 
 
 def _auc(figures: ScoreFigures) -> str:

@@ -1,4 +1,4 @@
-"""Choose a recipe's options."""
+"""Choose a recipe and its options."""
 
 from typing import Any
 
@@ -42,12 +42,19 @@ Options = dict[str, Any]
 """Fields of `Settings`, by name."""
 
 
+def choose_recipe(dataset: DatasetReading) -> str:
+    usual = "timings" if dataset.has_only_timings else USUAL.recipe
+    return st.selectbox("Recipe", RECIPES, list(RECIPES).index(usual))
+
+
 def choose_settings(
     visit: Visit, dataset: DatasetReading, recipe: str, outcome: OtherOutcome | None
 ) -> Settings:
     """Only those options are shown that the recipe takes. Stages and grades have no `outcome`."""
     plan = RECIPES[recipe]
     options: Options = outcome.model_dump() if outcome else {}
+    if plan.takes_timings:
+        options["timings"] = st.checkbox("Learn from the timings too")
     with st.expander("Options"), st.grid(3, min_column_width=230, vertical_alignment="bottom"):
         if plan.uses_pictures:
             options["moments"] = _choose_moments(dataset, plan)
