@@ -55,7 +55,7 @@ def score(
 
 
 def moments(paths: Paths, times: str | Path | None = None) -> "pd.DataFrame":
-    """Find the six events in each time-lapse. `times` is a table of frame and hours."""
+    """Find the events in each time-lapse. `times` is a table of frame and hours."""
     import pandas as pd
 
     from embryo_core.intake.media.clocks import Clock

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from embryo_core.common.files import File
 from embryo_core.intake import batches
@@ -218,3 +218,12 @@ def write_pdb(path, rows, fertilised=43830.5):
             database.executemany("INSERT INTO GENERAL VALUES (?, ?, ?)", general)
         database.executemany("INSERT INTO IMAGES VALUES (?, ?, ?, 43830.5 + ? / 24.0, ?)", rows)
     return path
+
+
+def stamped(grey, hours):
+    """A 500 × 500 frame with its hours burned in."""
+    image = Image.fromarray(grey)
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((444, 474, 496, 491), 255)
+    pen.text((494, 487), f"{hours:.1f} h", 0, ImageFont.load_default(13), anchor="rs")
+    return np.asarray(image)

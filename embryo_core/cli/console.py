@@ -20,7 +20,8 @@ SpeciesName = Annotated[
     str | None, typer.Option("--species", help="human (the default) or bovine.")
 ]
 Paths = Annotated[
-    list[Path] | None, typer.Argument(help="Pictures, videos, folders or ZIPs.", show_default=False)
+    list[Path] | None,
+    typer.Argument(help="Pictures, videos, .pdb files, folders or ZIPs.", show_default=False),
 ]
 Columns = Annotated[
     list[str] | None, typer.Option("--column", help='Read a header as a column: "AMH=amh_pmol_l".')

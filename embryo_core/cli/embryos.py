@@ -167,7 +167,7 @@ def moments(
         bool, typer.Option("--clock", help="List each frame's hours, not the events.")
     ] = False,
 ) -> None:
-    """Find tPNf, t2, t4, t9, tSB and tB in time-lapses, as CSV."""
+    """Find the events from tPNf to tB in time-lapses, as CSV."""
     from embryo_core.intake.media.clocks import Clock
     from embryo_core.reports.spreadsheets import write_csv
     from embryo_core.reports.tables import clock_rows, event_rows

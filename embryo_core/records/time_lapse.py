@@ -74,8 +74,8 @@ class TimeLapse:
 
     @property
     def originals(self) -> list[Original]:
-        shots = (shot for frame in self.frames for shot in frame.shots.values())
-        return list(dict.fromkeys([shot.original for shot in shots]))
+        every = [shot.original for frame in self.frames for shot in frame.shots.values()]
+        return list(dict.fromkeys(every))
 
     @property
     def digests(self) -> set[str]:
@@ -193,7 +193,9 @@ class TimeLapse:
             hours = number(facts, name)
             if hours is None or not self.clock:
                 continue
-            in_sheet, marked = Event(self.frame_at(hours), source=Source.SHEET), events.get(name)
+            # A sheet may hold 0 for an event that was not seen.
+            in_sheet = Event(self.frame_at(hours) if hours else None, source=Source.SHEET)
+            marked = events.get(name)
             if not (marked and marked.source is Source.CONFIRMED) or marked.yields_to(in_sheet):
                 events[name] = in_sheet
         return _without_contradictions(events)

@@ -54,7 +54,7 @@ def ranking_row(result: Result) -> ShownRow:
 
 
 def event_rows(embryo: Embryo) -> Iterator[dict[str, Any]]:
-    """One row for each of the six events, empty where it was not seen."""
+    """One row for each event that is detected, empty where it was not seen."""
     recording, events = embryo.time_lapse, embryo.events
     for name in DETECTED_EVENTS:
         event = events.get(name, Event(None))

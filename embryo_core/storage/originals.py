@@ -24,7 +24,7 @@ def lock(workspace: Workspace) -> AbstractContextManager[Any]:
 
 
 def path_of(workspace: Workspace, digest: str) -> Path:
-    return workspace.path / ORIGINALS / digest[:2] / digest
+    return workspace.path.joinpath(ORIGINALS, digest[:2], digest)
 
 
 def is_there(workspace: Workspace, digest: str) -> bool:

@@ -1,18 +1,9 @@
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from embryo_core.imaging.stamps import read_stamp
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.media.stamped_clock import steady_hours
-from tests.helpers import rows
-
-
-def stamped_frame(hours):
-    image = Image.new("L", (500, 500))
-    pen = ImageDraw.Draw(image)
-    pen.rectangle((444, 474, 496, 491), 255)
-    pen.text((494, 487), f"{hours:.1f} h", 0, ImageFont.load_default(13), anchor="rs")
-    return np.asarray(image)
+from tests.helpers import rows, stamped
 
 
 def test_all_six_stamps_are_read_exactly(data):
@@ -25,7 +16,10 @@ def test_all_six_stamps_are_read_exactly(data):
 
 def test_small_stamps_in_an_unknown_typeface_give_the_clock_past_100():
     true_hours = dict(enumerate(np.arange(92, 112, 0.3).round(1).tolist()))
-    stamps = {number: read_stamp(stamped_frame(hours)) for number, hours in true_hours.items()}
+    stamps = {
+        number: read_stamp(stamped(np.zeros((500, 500), np.uint8), hours))
+        for number, hours in true_hours.items()
+    }
     clock = steady_hours(stamps)
     assert len(clock) > 0.9 * len(true_hours)
     assert clock.items() <= true_hours.items()

@@ -10,7 +10,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.intake.media.clocks import Clock, set_clock
+from embryo_core.intake.media.later_exports import joined
 from embryo_core.intake.media.pictures import decode
 from embryo_core.records.events import Event, Source
 from embryo_core.records.marks import Mark
@@ -25,9 +27,11 @@ from embryo_core.storage.workspace import Workspace
 from tests.helpers import (
     batch_of,
     confirm,
+    counted_in,
     frames_of,
     last_act,
     ranked,
+    stamped,
     store_batch,
     stored,
     write_pdb,
@@ -321,3 +325,21 @@ def test_a_dated_still_is_no_frame(workspace):
     send(workspace, {"P1/C1/day5/S1_WELL1_RUN600.jpg": frame(180)})
     embryo = only_embryo(workspace)
     assert (len(embryo.pictures), len(embryo.time_lapse.frames)) == (1, 10)
+
+
+def test_videos_in_parts_are_placed_by_the_hours_stamped_in_them(workspace, tmp_path):
+    for part in (range(12, 24), range(10)):
+        frames = (stamped(decode(frame(index)), hours_of(index)) for index in part)
+        send(workspace, {"P1/C1/e1.mp4": write_video(tmp_path / "e.mp4", frames).read_bytes()})
+    assert every_hour(workspace) == [hours_of(index) for index in (*range(10), *range(12, 24))]
+
+
+def test_a_video_that_format_1_only_counted_keeps_its_marks_when_it_gets_a_clock():
+    file = File.in_memory("e.avi", b"")
+    old, again = counted_in(file, 3, digest="same"), counted_in(file, 4, digest="same")
+    old.events = {"t2": Event(3, source=Source.CONFIRMED)}
+    del again.frames[1]
+    again.set_interval(20, 60)
+    recording = joined(old, again).recording
+    (marked,) = [each for each in recording.frames if each.number == recording.events["t2"].frame]
+    assert (marked.hours, marked.middle.place, len(recording.frames)) == (23, 3, 3)

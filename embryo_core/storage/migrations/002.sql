@@ -119,6 +119,7 @@ ALTER TABLE time_lapses RENAME COLUMN video TO first_digest;
 ALTER TABLE time_lapses ADD COLUMN is_counted INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE time_lapses ADD COLUMN correction REAL;
 CREATE INDEX time_lapses_by_digest ON time_lapses (first_digest);
+CREATE INDEX time_lapses_marked ON time_lapses (embryo) WHERE events != '{}';
 ALTER TABLE old_time_lapses RENAME COLUMN video TO first_digest;
 ALTER TABLE old_time_lapses ADD COLUMN is_counted INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE old_time_lapses ADD COLUMN correction REAL;
