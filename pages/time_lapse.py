@@ -1,7 +1,7 @@
 import streamlit as st
 
 from embryo_core.dashboard import cohort_widgets, session, text, widgets
-from embryo_core.dashboard.time_lapse import checking, missing, player
+from embryo_core.dashboard.time_lapse import checking, clock, missing, player
 from embryo_core.services import cohorts
 
 visit = session.visit()
@@ -9,6 +9,7 @@ cohort = cohort_widgets.cohort_or_stop(visit, "Time-lapse")
 with st.container(horizontal=True, vertical_alignment="center"):
     text.title(cohort.title)
     cohort_widgets.picker(visit, cohort, "time_lapse")
+    tools = st.container(horizontal=True, width="content")
 
 embryos = cohorts.embryos_of(*visit, cohort)
 recorded_ids = {embryo.id for embryo in embryos if embryo.time_lapse and embryo.time_lapse.frames}
@@ -19,12 +20,11 @@ if not recorded_ids:
 # All are ranked, so that the flags are the same as on Compare.
 ranked = cohort_widgets.ranked(visit, embryos)
 results = [result for result in ranked if result.embryo.id in recorded_ids]
-recorded = [result.embryo for result in results]
-missing.ask_for_clock(visit, recorded)
+clock.warn_of_missing(results)
 
 tabs = {
-    "Check events": lambda: checking.show(visit, results),
-    "The cohort in step": lambda: player.in_step(visit, recorded),
+    "Check events": lambda: checking.show(visit, cohort, results, tools),
+    "The cohort in step": lambda: player.in_step(visit, results),
 }
 for name in widgets.tabs(list(tabs), "time-lapse-tab"):
     tabs[name]()

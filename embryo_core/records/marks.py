@@ -32,13 +32,15 @@ class Mark(NamedTuple):
     """As typed, for an event that is a number."""
     is_withdrawn: bool = False
     """Whether the person takes their word back, so that the sheet or the detector counts again."""
+    restores: Value | None = None
+    """What a withdrawn number or sign had replaced."""
 
     @property
     def value(self) -> Value | None:
         """Of the fact that it sets. None clears that."""
         marking = EVENT_KINDS[self.name].marking
         if self.is_withdrawn:
-            return None
+            return self.restores
         if marking is Marking.SIGN:
             return YES if self.frames else NO
         return len(set(self.frames)) if marking is Marking.REPEATED else self.number or None
@@ -70,6 +72,9 @@ def _check(mark: Mark, recording: TimeLapse) -> None:
     kind = EVENT_KINDS.get(mark.name)
     if kind is None:
         raise UserError(f'"{mark.name}" is no event.')
+    stored = recording.events.get(mark.name)
+    if mark.is_withdrawn and not (stored and stored.source is Source.CONFIRMED):
+        raise UserError(f"{kind.words} has no mark to withdraw.")
     if len(mark.frames) > 1 and kind.marking is not Marking.REPEATED:
         raise UserError(f"{kind.words} is marked in one frame only.")
     if not set(mark.frames) <= {frame.number for frame in recording.frames}:

@@ -124,12 +124,14 @@ def event_state(event: Event) -> str:
 
     >>> event_state(Event(frame=104, confidence=0.6))
     '? doubtful, 60%'
+    >>> event_state(Event(frame=None, confidence=0))
+    '? doubtful'
     """
     if event.source is Source.CONFIRMED:
         return "✓ confirmed"
     if event.source is Source.SHEET:
-        return "from the sheet"
+        return "? sheet, doubtful" if event.is_doubtful else "sheet"
     if event.frame is None:
-        return ""
+        return "? doubtful" if event.is_doubtful else "detected"
     state = "? doubtful" if event.is_doubtful else "detected"
     return f"{state}, {event.confidence:.0%}"

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from embryo_core.common import paths
 from embryo_core.common.errors import UserError
-from embryo_core.server import films, guard, login
+from embryo_core.server import films, guard, login, marking
 from embryo_core.services import accounts
 from embryo_core.storage.workspace import Workspace
 
@@ -32,7 +32,8 @@ def routes() -> list[Route]:
         Route(login.LOGIN, login.show_form, methods=["GET"]),
         Route(login.LOGIN, login.log_in, methods=["POST"]),
         Route(login.LOGOUT, login.log_out),
-        Route(films.ROUTE, films.film),
+        Route(films.ROUTE, films.film, methods=["GET"]),
+        Route(films.ROUTE, marking.save, methods=["POST"]),
     ]
 
 

@@ -9,15 +9,18 @@ from streamlit.components import v2
 
 
 def read(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
 @cache
-def component(name: str) -> Callable[..., Any]:
-    """The widget that `name`.js draws, for what needs the browser's own speed."""
+def component(name: str, *parts: str) -> Callable[..., Any]:
+    """The widget that `name`.js draws, for what needs the browser's own speed.
+
+    A widget is sent as one module, so the scripts that it builds on, `parts`, are put before it.
+    """
     return v2.component(
         f"embryo_{name}",
         html='<div class="root"></div>',
         css=read("components.css"),
-        js=read(f"{name}.js"),
+        js="\n".join(read(f"{script}.js") for script in (*parts, name)),
     )

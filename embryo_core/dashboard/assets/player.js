@@ -1,200 +1,340 @@
-// Plays one time-lapse with its events, or several in step by hour. Text from data goes in as text only.
-// time_lapse/player.py says what a film and an event hold.
-const FRAME_MILLISECONDS = 50;
-// A longer recording skips frames while it plays.
-const MOST_FRAMES_PLAYED = 900;
-// A film with no frame within so many hours was not being recorded then.
-const FURTHEST_HOURS = 2;
+// Annotates a cohort's time-lapses, one embryo at a time. It builds on the scripts in player/.
+// time_lapse/player.py says what the data holds.
+// The rest of the page is drawn again, with new scores, once the person has paused for this long.
+const REFRESH_MILLISECONDS = 700;
+const NUMBER_PATTERN = "[0-9]+([.,][0-9]+)?";
 
-function add(parent, kind, className = "", text = "") {
-  return parent.appendChild(Object.assign(document.createElement(kind), { className, textContent: text }));
-}
-
-function nearest(items, distance) {
-  return items.reduce((best, item) => (distance(item) < distance(best) ? item : best));
-}
-
-// The times at which any of the films has a frame: hours or, unless all have a clock, frame numbers.
-class Timeline {
-  constructor(films) {
-    this.inHours = films.every((film) => Object.values(film.hours)[0] != null);
-    const times = films.flatMap((film) => Object.keys(film.hours).map((frame) => this.timeOf(film, frame)));
-    this.times = [...new Set(times)].sort((earlier, later) => earlier - later);
-    this.lastStep = this.times.length - 1;
+class Player {
+  constructor(root, data) {
+    Object.assign(this, { root, kinds: data.kinds, isEditable: data.isEditable });
+    Object.assign(this, { embryos: [], places: new Map(), refusals: [], rows: [] });
+    const layout = add(root, "div", "player");
+    this.buildEmbryoList(add(layout, "div", "cohort"));
+    const middle = add(layout, "div", "film");
+    this.viewer = new Viewer(middle, () => this.refresh());
+    this.notes = add(this.viewer.stage, "div", "notes");
+    this.buildNumberForm();
+    this.clock = add(middle, "div", "muted small");
+    this.buildEventList(add(layout, "div", "events"));
+    this.stopListening = listenToKeys(root, this.viewer.stage, () => this.commands);
+    this.sizeWatcher = new ResizeObserver(() => this.drawLabels());
+    this.sizeWatcher.observe(this.viewer.labels);
   }
 
-  timeOf(film, frame) {
-    return this.inHours ? film.hours[frame] : Number(frame);
+  buildEmbryoList(parent) {
+    this.embryoList = add(parent, "div", "embryos");
+    this.nextButton = addButton(parent, "Next", () => this.moveToEmbryo(1), { key: "W", label: "Next embryo" });
+    const help = add(parent, "div", "muted small help");
+    add(help, "p", "", "Shift: ten frames a step, or the previous doubt or embryo.");
+    add(help, "p", "", "Wheel, ↑ ↓: focal plane.");
   }
 
-  stepOf(film, frame) {
-    return this.times.indexOf(this.timeOf(film, frame));
-  }
-
-  label(time) {
-    return this.inHours ? `${time.toFixed(1)} h` : `frame ${time}`;
-  }
-}
-
-// One film's picture and caption.
-class View {
-  constructor(screen, film, timeline, isSingle) {
-    Object.assign(this, { film, timeline, isSingle });
-    const cell = add(screen, "div");
-    this.image = add(cell, "img");
-    this.caption = add(cell, "div", "muted", "Loading frames");
-    // Pairs of a frame's number and its picture, once they have been fetched.
-    this.frames = null;
-    this.shownFrame = null;
-  }
-
-  show(time) {
-    if (this.frames === null) return;
-    if (this.frames.length === 0) {
-      this.caption.textContent = "No frame can be read";
-      return;
+  buildEventList(parent) {
+    const top = add(parent, "div", "row");
+    this.doubtButton = addButton(top, "", () => this.moveToDoubt(1), { key: "D", label: "Next doubt", className: "doubts" });
+    addButton(top, "Previous", () => this.moveToEvent(-1), { key: "J", label: "Previous event" });
+    addButton(top, "Next", () => this.moveToEvent(1), { key: "K", label: "Next event" });
+    if (this.isEditable) {
+      const actions = add(parent, "div", "row actions");
+      this.selectedName = add(actions, "b");
+      this.acceptButton = addButton(actions, "Accept", () => this.accept(), { key: "Enter" });
+      this.notSeenButton = addButton(actions, "Not seen", () => this.sayNotSeen(), { key: "X" });
+      this.withdrawButton = addButton(actions, "Withdraw", () => this.withdraw(), { key: "Del" });
     }
-    const distance = (frame) => Math.abs(this.timeline.timeOf(this.film, frame) - time);
-    const [frame, picture] = nearest(this.frames, ([number]) => distance(number));
-    if (frame !== this.shownFrame) this.image.src = picture;
-    this.shownFrame = frame;
-
-    const isRecorded = !this.timeline.inHours || distance(frame) <= FURTHEST_HOURS;
-    this.image.style.opacity = isRecorded ? 1 : 0.25;
-    const name = this.isSingle ? `Frame ${frame}` : this.film.name;
-    const stage = isRecorded ? this.stageAt(frame) : "not recorded";
-    this.caption.textContent = stage ? `${name} · ${stage}` : name;
+    this.list = Object.assign(add(parent, "div", "list"), { role: "grid", ariaLabel: "Events" });
   }
 
-  stageAt(frame) {
-    const reached = this.film.events.findLast((event) => event.beginsStage && event.frame !== null && event.frame <= frame);
-    return reached ? `${reached.words} (${reached.state})` : "";
-  }
-}
-
-// The buttons and the slider, which move every view together.
-class Controls {
-  constructor(root, views, timeline, kept) {
-    Object.assign(this, { views, timeline, kept });
-    const row = add(root, "div", "row");
-    this.playButton = add(row, "button", "", "Play");
-    this.playButton.onclick = () => (kept.timer ? this.pause() : this.play());
-    add(row, "button", "", "‹").onclick = () => this.goTo(kept.step - 1);
-    add(row, "button", "", "›").onclick = () => this.goTo(kept.step + 1);
-    const track = add(row, "div", "track");
-    this.stages = add(track, "div", "stages");
-    this.slider = Object.assign(add(track, "input"), { type: "range", min: 0, max: timeline.lastStep, ariaLabel: "Time" });
-    this.slider.oninput = () => this.goTo(Number(this.slider.value));
-    this.clock = add(row, "div", "clock");
+  buildNumberForm() {
+    const form = Object.assign(add(this.viewer.stage, "form", "number"), { hidden: true });
+    const label = add(form, "label");
+    const words = add(label, "span");
+    const input = Object.assign(add(label, "input"), { inputMode: "decimal", pattern: NUMBER_PATTERN, required: true });
+    addButton(form, "Save", null, { key: "Enter" });
+    addButton(form, "Cancel", () => this.closeNumberForm(), { key: "Esc" }).type = "button";
+    input.onkeydown = (press) => {
+      press.stopPropagation();
+      if (press.key === "Escape") this.closeNumberForm();
+      if (!digitOf(press) || press.ctrlKey || press.altKey || press.metaKey) return;
+      press.preventDefault();
+      input.setRangeText(digitOf(press), input.selectionStart, input.selectionEnd, "end");
+    };
+    this.numberForm = { form, words, input };
   }
 
-  goTo(step) {
-    this.kept.step = Math.max(0, Math.min(step, this.timeline.lastStep));
-    const time = this.timeline.times[this.kept.step];
-    this.slider.value = this.kept.step;
-    this.clock.textContent = this.timeline.label(time);
-    for (const view of this.views) view.show(time);
+  get commands() {
+    const backOrOn = (move) => (isShifted) => move.call(this, isShifted ? -1 : 1);
+    const watching = {
+      ...this.viewer.commands,
+      j: () => this.moveToEvent(-1),
+      k: () => this.moveToEvent(1),
+      d: backOrOn(this.moveToDoubt),
+      w: backOrOn(this.moveToEmbryo),
+      Escape: () => this.dismiss(() => true),
+    };
+    if (!this.isEditable) return watching;
+    return {
+      ...watching,
+      ...Object.fromEntries(this.kinds.map((kind) => [kind.key, () => this.mark(kind)])),
+      Enter: () => this.accept(),
+      x: () => this.sayNotSeen(),
+      Delete: () => this.withdraw(),
+      Backspace: () => this.withdraw(),
+    };
   }
 
-  play() {
-    const { kept, timeline } = this;
-    if (kept.step === timeline.lastStep) this.goTo(0);
-    this.playButton.textContent = "Pause";
-    const stride = Math.ceil(timeline.times.length / MOST_FRAMES_PLAYED);
-    const advance = () => (kept.step < timeline.lastStep ? this.goTo(kept.step + stride) : this.pause());
-    kept.timer = setInterval(advance, FRAME_MILLISECONDS);
-  }
-
-  pause() {
-    clearInterval(this.kept.timer);
-    this.kept.timer = null;
-    this.playButton.textContent = "Play";
-  }
-}
-
-function isSeen(film, event) {
-  return event.frame in film.hours;
-}
-
-// A bar above the slider for each stage, from its event to the next.
-function drawStages(controls, film) {
-  const { timeline } = controls;
-  const events = film.events.filter((event) => event.beginsStage && isSeen(film, event));
-  const percentAt = (event) => (timeline.stepOf(film, event.frame) / timeline.lastStep) * 100;
-  events.forEach((event, index) => {
-    const next = events[index + 1];
-    const bar = add(controls.stages, "div", event.detected ? "" : "given", event.name);
-    bar.style.cssText = `left:${percentAt(event)}%;right:${next ? 100 - percentAt(next) : 0}%`;
-  });
-}
-
-// Without `say`, the row has no buttons to correct the event with.
-function drawEvent(table, event, view, controls, say) {
-  const { film, timeline } = view;
-  const seen = isSeen(film, event);
-  const row = add(table, "tr", event.doubtful ? "doubtful" : "");
-  const name = add(add(row, "td"), "button", "", event.beginsStage ? `${event.name} · ${event.words}` : event.words);
-  if (seen) name.onclick = () => controls.goTo(timeline.stepOf(film, event.frame));
-  add(row, "td", "", seen ? timeline.label(timeline.timeOf(film, event.frame)) : "not seen");
-  add(row, "td", "muted", event.state);
-  const buttons = add(row, "td");
-  if (!say) return;
-
-  const addButton = (text, disabled, onclick) => Object.assign(add(buttons, "button", "", text), { disabled, onclick });
-  addButton("Confirm", !seen || event.confirmed, () => say(event.name, event.frame));
-  addButton("Move here", false, () => {
-    if (view.shownFrame !== null) say(event.name, view.shownFrame);
-  });
-  addButton("Not seen", !seen, () => say(event.name, null));
-}
-
-function drawEvents(screen, view, controls, say) {
-  const { events } = view.film;
-  const { kept } = controls;
-  // Doubtful events come first, but no row moves from under the pointer once it is confirmed.
-  kept.order ??= events.toSorted((one, other) => other.doubtful - one.doubtful).map((event) => event.name);
-  const table = add(screen, "table");
-  for (const name of kept.order) {
-    drawEvent(table, events.find((event) => event.name === name), view, controls, say);
-  }
-}
-
-// Each doubtful event is gone to once, when it becomes the first that is left.
-function moveToNextDoubt(film, timeline, kept) {
-  const doubtful = film.events.find((event) => event.doubtful && isSeen(film, event));
-  if (doubtful && doubtful.name !== kept.lastDoubt) kept.step = timeline.stepOf(film, doubtful.frame);
-  kept.lastDoubt = doubtful?.name;
-}
-
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".root");
-  // Kept across redraws, so that confirming an event neither fetches again nor loses the place.
-  root.kept ??= { fetched: {}, step: 0, timer: null };
-  const { kept } = root;
-  root.replaceChildren();
-
-  const timeline = new Timeline(data.films);
-  const screen = add(root, "div", data.single ? "single" : "many");
-  const views = data.films.map((film) => new View(screen, film, timeline, data.single));
-  const controls = new Controls(root, views, timeline, kept);
-  controls.pause();
-  controls.stages.hidden = !data.single;
-  if (data.single) {
-    const [view] = views;
-    const say = (name, frame) => setTriggerValue("said", { name, frame });
-    drawStages(controls, view.film);
-    drawEvents(screen, view, controls, data.editable ? say : null);
-    moveToNextDoubt(view.film, timeline, kept);
-  }
-  controls.goTo(kept.step);
-
-  for (const view of views) {
-    const { url } = view.film;
-    kept.fetched[url] ??= fetch(url).then((reply) => (reply.ok ? reply.json() : []));
-    kept.fetched[url].then((frames) => {
-      view.frames = frames;
-      controls.goTo(kept.step);
+  // With each drawing of the page. The embryos keep their order, so that none moves from under the hand.
+  update(data, tellPage) {
+    this.tellPage = tellPage;
+    const earlier = this.embryos;
+    const place = ({ id }) => (earlier.findIndex((embryo) => embryo.id === id) + 1 || earlier.length + 1);
+    this.embryos = data.embryos.toSorted((one, other) => place(one) - place(other)).map((given) => {
+      const embryo = earlier.find(({ film }) => film.url === given.film.url) ?? Annotations.of(given, this);
+      embryo.update(given);
+      return embryo;
     });
+    const wanted = this.embryo?.id ?? data.shown;
+    this.open(this.embryos.find(({ id }) => id === wanted) ?? this.embryos[0]);
   }
-  return () => controls.pause();
+
+  open(embryo) {
+    const { viewer } = this;
+    const isSameFilm = embryo === this.embryo;
+    if (this.embryo) {
+      const { step } = viewer.transport;
+      this.places.set(this.embryo.id, { url: viewer.film.url, step, hours: viewer.film.hours[step] });
+    }
+    if (!isSameFilm) {
+      this.closeNumberForm();
+      this.selection = null;
+    }
+    this.embryo = embryo;
+    this.rows = rowsOf(this.kinds, embryo);
+    const first = this.rows.find((row) => row.event.isDoubtful) ?? this.rows.find((row) => row.index !== null);
+    const step = this.stepLeftAt(embryo);
+    if (step === null && first) this.selection = { name: first.kind.name, frame: first.frame };
+    viewer.load(embryo.name, embryo.film, step ?? first?.place ?? 0);
+    this.draw();
+    if (!isSameFilm) scrollToSelected(this.list);
+  }
+
+  // After a later export, the same hour may be another step.
+  stepLeftAt({ id, film }) {
+    const place = this.places.get(id);
+    if (!place) return null;
+    const hasHours = place.hours !== null && !film.hours.includes(null);
+    return place.url !== film.url && hasHours ? nearestIndex(film.hours, place.hours) : place.step;
+  }
+
+  choose(embryo) {
+    this.open(embryo);
+    this.refresh();
+  }
+
+  moveToEmbryo(direction) {
+    this.choose(this.embryos.at((this.embryos.indexOf(this.embryo) + direction) % this.embryos.length));
+  }
+
+  get selected() {
+    const rows = this.rows.filter((row) => row.kind.name === this.selection?.name);
+    return rows.find((row) => row.frame === this.selection.frame) ?? rows[0];
+  }
+
+  // A doubt with no frame is looked for from the event before it.
+  select(row) {
+    this.selection = { name: row.kind.name, frame: row.frame };
+    if (row.index !== null || row.event.isDoubtful) this.viewer.transport.goTo(row.index ?? this.stepBefore(row));
+    this.draw();
+    scrollToSelected(this.list);
+  }
+
+  stepBefore(row) {
+    return row.isTiming ? row.place : this.viewer.transport.step;
+  }
+
+  // Through every row, so that one with no frame can be said to be not seen. Once the film has
+  // been moved away from the selected row, it goes on from the frame on show.
+  moveToEvent(direction) {
+    const { rows, selected } = this;
+    const { step } = this.viewer.transport;
+    const hasLeft = !selected || (selected.index !== null && selected.index !== step);
+    const ahead = direction > 0 ? rows : rows.toReversed();
+    const nextInFilm = ahead.find(({ index }) => index !== null && (index - step) * direction >= 0);
+    const nextInList = ahead[ahead.indexOf(selected) + 1];
+    const next = (hasLeft && nextInFilm) || nextInList;
+    if (next) this.select(next);
+  }
+
+  moveToDoubt(direction) {
+    const ahead = direction > 0 ? this.rows : this.rows.toReversed();
+    const from = ahead.indexOf(this.selected) + 1;
+    const doubt = [...ahead.slice(from), ...ahead.slice(0, from)].find((row) => row.event.isDoubtful);
+    if (doubt) this.select(doubt);
+  }
+
+  mark(kind) {
+    const { name, marking } = kind;
+    const { frame } = this.viewer;
+    this.selection = { name, frame };
+    if (marking === "number") return this.askForNumber(kind);
+    if (marking !== "repeated") return this.edit({ name, frames: [frame] });
+    this.edit(this.embryo.events[name].frames.includes(frame) ? { name, remove: frame } : { name, add: frame });
+  }
+
+  askForNumber({ name, words }) {
+    const { form, input } = this.numberForm;
+    this.viewer.transport.pause();
+    this.numberForm.words.textContent = words;
+    input.value = "";
+    form.hidden = false;
+    form.onsubmit = (submitting) => {
+      submitting.preventDefault();
+      this.closeNumberForm();
+      this.edit({ name, frames: [this.viewer.frame], number: input.value });
+    };
+    this.draw();
+    input.focus({ preventScroll: true });
+  }
+
+  closeNumberForm() {
+    if (this.numberForm.form.hidden) return;
+    this.numberForm.form.hidden = true;
+    this.root.focus({ preventScroll: true });
+  }
+
+  get canAccept() {
+    const row = this.selected;
+    return Boolean(row) && row.index !== null && row.event.source !== "confirmed";
+  }
+
+  get canSayNotSeen() {
+    const row = this.selected;
+    if (!row || row.kind.marking === "number") return false;
+    return row.event.source !== "confirmed" || row.frame !== null;
+  }
+
+  get canWithdraw() {
+    return this.selected?.event.source === "confirmed";
+  }
+
+  accept() {
+    if (!this.canAccept) return;
+    const { kind, frame, index } = this.selected;
+    this.viewer.transport.goTo(index);
+    this.edit({ name: kind.name, frames: [frame] });
+  }
+
+  sayNotSeen() {
+    if (this.canSayNotSeen) this.edit({ name: this.selected.kind.name, frames: [] });
+  }
+
+  withdraw() {
+    if (!this.canWithdraw) return;
+    const { kind, frame } = this.selected;
+    const isOneOfSeveral = kind.marking === "repeated" && frame !== null;
+    this.edit(isOneOfSeveral ? { name: kind.name, remove: frame } : { name: kind.name, isWithdrawn: true });
+  }
+
+  edit(edit) {
+    clearTimeout(this.refreshTimer);
+    this.dismiss(({ id, name }) => id === this.embryo.id && name === edit.name);
+    this.embryo.edit(edit);
+    scrollToSelected(this.list);
+  }
+
+  changed() {
+    if (!this.isClosed) this.draw();
+  }
+
+  // It stays until it is dismissed or the event is marked again, since the next key may be down already.
+  refused(embryo, name, reason) {
+    this.refusals.push({ id: embryo.id, embryoName: embryo.name, name, reason });
+    this.drawRefusals();
+    this.refresh();
+  }
+
+  idle() {
+    clearTimeout(this.refreshTimer);
+    this.refreshTimer = setTimeout(() => this.refresh(), REFRESH_MILLISECONDS);
+  }
+
+  // The time makes each one news to Streamlit.
+  refresh() {
+    if (!this.isClosed) this.tellPage("shown", { id: this.embryo.id, at: Date.now() });
+  }
+
+  dismiss(isDone) {
+    this.refusals = this.refusals.filter((refusal) => !isDone(refusal));
+    this.drawRefusals();
+  }
+
+  drawRefusals() {
+    this.notes.replaceChildren();
+    const groups = new Map();
+    for (const refusal of this.refusals) {
+      const key = `${refusal.id} ${refusal.reason}`;
+      groups.set(key, [...(groups.get(key) ?? []), refusal]);
+    }
+    for (const group of groups.values()) {
+      const [{ embryoName, reason }] = group;
+      const names = [...new Set(group.map(({ name }) => name.replace("_", " ")))].join(", ");
+      const note = Object.assign(add(this.notes, "div", "refusal"), { role: "alert" });
+      add(note, "span", "", `${embryoName}: ${names} not saved. ${reason}`);
+      addButton(note, "✕", () => this.dismiss((refusal) => group.includes(refusal)), { key: "Esc", label: "Dismiss" });
+    }
+  }
+
+  draw() {
+    const { embryo } = this;
+    this.rows = rowsOf(this.kinds, embryo);
+    const { rows, selected } = this;
+    const mark = this.isEditable ? (kind) => this.mark(kind) : null;
+    drawRows(this.list, rows, embryo.film, selected, (row) => this.select(row), mark);
+    this.list.ariaBusy = this.embryos.some(({ edits }) => edits.length);
+    this.drawLabels();
+    this.drawEmbryos();
+    this.clock.textContent = embryo.film.clock;
+
+    const doubts = rows.filter((row) => row.event.isDoubtful).map(shortName);
+    this.doubtButton.firstChild.textContent = doubts.length ? `To check: ${doubts.join(", ")}` : "No doubts";
+    this.doubtButton.disabled = doubts.length === 0;
+    if (!this.isEditable) return;
+    this.selectedName.textContent = selected ? shortName(selected) : "";
+    this.acceptButton.disabled = !this.canAccept;
+    this.notSeenButton.disabled = !this.canSayNotSeen;
+    this.withdrawButton.disabled = !this.canWithdraw;
+  }
+
+  drawLabels() {
+    drawLabels(this.viewer.labels, this.rows, this.viewer.transport.lastStep, (row) => this.select(row));
+  }
+
+  drawEmbryos() {
+    this.nextButton.hidden = this.embryos.length < 2;
+    this.embryoList.replaceChildren();
+    for (const embryo of this.embryos) {
+      const { name, doubts } = embryo;
+      const label = doubts ? `${name}, ${doubts} to check` : name;
+      const button = addButton(this.embryoList, name, () => this.choose(embryo), { label });
+      button.ariaPressed = embryo === this.embryo;
+      if (doubts) add(button, "span", "count", doubts);
+    }
+  }
+
+  close() {
+    this.isClosed = true;
+    this.viewer.close();
+    this.stopListening();
+    this.sizeWatcher.disconnect();
+  }
+}
+
+// Streamlit calls this with each drawing of the page, and what it returns when the widget goes.
+export default function ({ data, parentElement, setStateValue }) {
+  const root = parentElement.querySelector(".root");
+  if (root.player?.isClosed ?? true) {
+    root.replaceChildren();
+    root.player = new Player(root, data);
+  }
+  root.player.update(data, setStateValue);
+  return () => root.isConnected || root.player.close();
 }

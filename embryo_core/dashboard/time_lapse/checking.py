@@ -1,62 +1,58 @@
-"""Check one embryo: its events in the player, and the frames that are cut at them."""
+"""Check one embryo: its events in the player, its clock, and the frames that are cut at them."""
 
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from embryo_core.common.text import sentences
-from embryo_core.dashboard import outline_editor, text
+from embryo_core.dashboard import outline_editor, text, widgets
 from embryo_core.dashboard.session import Visit
-from embryo_core.dashboard.time_lapse import player
-from embryo_core.records.events import DETECTED_EVENTS
+from embryo_core.dashboard.time_lapse import clock, player
+from embryo_core.records.cohort import Cohort
+from embryo_core.records.roles import Right
 from embryo_core.records.words import MOMENT_SLOTS, Moment
 from embryo_core.reports import page_wording, reasons, wording
 from embryo_core.scoring.results import Result
+from embryo_core.services import cohorts, demo_workspace
 
 
-def show(visit: Visit, results: Sequence[Result]) -> None:
-    result = _choose_embryo(results)
-    player.single(visit, result.embryo)
-    _scored_frames(visit, result)
+def show(visit: Visit, cohort: Cohort, results: Sequence[Result], tools: DeltaGenerator) -> None:
+    """`tools` is where the buttons go that are about the embryo on show."""
+    shown = player.annotate(visit, sorted(results, key=_doubts_first))
+    with tools:
+        if visit.user.may(Right.IMPORT):
+            clock.offer(visit, shown, results)
+        _offer_film(visit, cohort, shown)
+    _scored_frames(visit, shown)
 
 
-def _choose_embryo(results: Sequence[Result]) -> Result:
-    """Those with doubtful events come first."""
-    ordered = sorted(results, key=lambda result: (_doubts(result) == 0, result.embryo.id))
-    by_id = {result.embryo.id: result for result in ordered}
-    labels = {id_: _label(result) for id_, result in by_id.items()}
-    # The widget is made anew when its labels change, so the choice is kept apart from it.
-    key = f"checking-{results[0].embryo.cohort}"
-    if st.session_state.get(key) not in by_id:
-        st.session_state[key] = ordered[0].embryo.id
-    st.session_state[key] = st.pills(
-        "Embryo",
-        by_id,
-        default=st.session_state[key],
-        required=True,
-        format_func=labels.__getitem__,
-        label_visibility="collapsed",
-        key=f"{key}-{hash(tuple(labels.values()))}",
-    )
-    return by_id[st.session_state[key]]
+def _doubts_first(result: Result) -> tuple[bool, int]:
+    events = result.embryo.events.values()
+    return not any(event.is_doubtful for event in events), result.embryo.id or 0
 
 
-def _doubts(result: Result) -> int:
-    events = result.embryo.events
-    return sum(events[name].is_doubtful for name in DETECTED_EVENTS if name in events)
+def _offer_film(visit: Visit, cohort: Cohort, shown: Result) -> None:
+    embryo, recording = shown.embryo, shown.embryo.time_lapse
+    if recording is None:
+        return
+    simulated = demo_workspace.is_demo(visit.workspace)
 
+    def note_and_make() -> bytes:
+        # Imported late, so that the page does not wait for the video library.
+        from embryo_core.reports.patient_film import patient_film
 
-def _label(result: Result) -> str:
-    name = text.literal(wording.name_of(result))
-    doubts = _doubts(result)
-    return f"{name} · {doubts} to check" if doubts else name
+        with visit.workspace.again() as workspace:
+            cohorts.note_export(workspace, visit.user, cohort, f"film of embryo {embryo.id}")
+        return patient_film(recording, simulated)
+
+    label = text.literal(f"{wording.name_of(shown)} as MP4")
+    file_name = f"cohort-{cohort.id}-embryo-{embryo.key.embryo_id}.mp4"
+    widgets.download(label, file_name, note_and_make, mime="video/mp4")
 
 
 def _scored_frames(visit: Visit, result: Result) -> None:
-    st.subheader("The frames that are scored")
-    recording = result.embryo.time_lapse
-    clock = f"Hours come from {recording.clock}." if recording and recording.clock else None
-    text.say(sentences("Click an embryo's centre to move its crop.", clock), muted=True)
+    st.subheader(text.literal(f"{wording.name_of(result)}: the frames that are scored"))
+    text.say("Click an embryo's centre to move its crop.", muted=True)
     with st.grid(5, min_column_width=190):
         for moment in Moment:
             with st.container(gap="xsmall"):

@@ -1,66 +1,72 @@
-"""Play one time-lapse with its events to confirm, or a cohort's in step."""
+"""Play a cohort's time-lapses: one at a time to annotate them, or all in step."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
 
-from embryo_core.dashboard import assets, session
+from embryo_core.dashboard import assets
 from embryo_core.dashboard.session import Visit
-from embryo_core.records.embryo import Embryo
-from embryo_core.records.events import DETECTED_EVENTS, EVENT_KINDS, LAST_FRAME, Event, Source
-from embryo_core.records.marks import Mark
+from embryo_core.records.events import EVENT_KINDS
 from embryo_core.records.roles import Right
-from embryo_core.reports import page_wording
-from embryo_core.server import films
-from embryo_core.services import demo_workspace, time_lapses
+from embryo_core.reports import clock_wording, wording
+from embryo_core.scoring.results import Result
+from embryo_core.server import films, marking
+from embryo_core.services import demo_workspace
+
+SHARED_SCRIPTS = ("player/elements", "player/frames", "player/transport", "player/keys")
+ANNOTATING_SCRIPTS = ("player/viewer", "player/annotations", "player/event_list")
+# Streamlit fades what it has not yet drawn again, but the film is in use while scores follow.
+NEVER_FADED = '<style>[class*="st-key-player-"] { opacity: 1 !important; }</style>'
 
 
-def single(visit: Visit, embryo: Embryo) -> None:
-    key = f"player-{embryo.id}"
+def annotate(visit: Visit, results: Sequence[Result]) -> Result:
+    """Returns the one on show. The player changes embryo and saves marks by itself."""
+    key = f"player-{results[0].embryo.cohort}"
+    # The widget's own state goes whenever it is not drawn, as while a job finds events anew.
+    kept = f"shown-in-{key}"
 
-    def save() -> None:
-        said = st.session_state[key].said
-        frames = [] if said["frame"] is None else [said["frame"]]
-        time_lapses.annotate(*visit, embryo, [Mark(said["name"], frames)])
+    def note_shown() -> None:
+        st.session_state[kept] = st.session_state[key].shown["id"]
 
-    data = {
-        "films": [_film(visit, embryo, films.Size.LARGE)],
-        "single": True,
-        "editable": visit.user.may(Right.IMPORT),
+    by_id = {result.embryo.id: result for result in results}
+    shown = by_id.get(st.session_state.get(kept), results[0])
+    st.session_state[kept] = shown.embryo.id
+    data = _data(visit, results) | {
+        "shown": shown.embryo.id,
+        "isEditable": visit.user.may(Right.IMPORT),
     }
-    assets.component("player")(key=key, data=data, on_said_change=session.action(save))
+    player = assets.component("player", *SHARED_SCRIPTS, *ANNOTATING_SCRIPTS)
+    player(key=key, data=data, on_shown_change=note_shown)
+    st.html(NEVER_FADED)
+    return shown
 
 
-def in_step(visit: Visit, embryos: Sequence[Embryo]) -> None:
+def in_step(visit: Visit, results: Sequence[Result]) -> None:
     """All at the same hour, in the order in which they were stored."""
-    ordered = sorted(embryos, key=lambda embryo: embryo.id or 0)
-    data = {"films": [_film(visit, embryo, films.Size.SMALL) for embryo in ordered]}
-    assets.component("player")(key=f"in-step-{ordered[0].cohort}", data=data | {"single": False})
+    ordered = sorted(results, key=lambda result: result.embryo.id or 0)
+    key = f"in-step-{ordered[0].embryo.cohort}"
+    assets.component("in_step", *SHARED_SCRIPTS)(key=key, data=_data(visit, ordered))
 
 
-def _film(visit: Visit, embryo: Embryo, size: films.Size) -> dict[str, Any]:
-    """What player.js is told of a time-lapse. It fetches the frames itself."""
-    frames = embryo.time_lapse.frames if embryo.time_lapse else []
-    events = embryo.events
-    return {
-        "name": f"Embryo {embryo.key.embryo_id}",
-        "url": films.address(embryo.id, size, demo_workspace.is_demo(visit.workspace)),
-        "hours": {frame.number: frame.hours for frame in frames},
-        "events": [
-            _event(name, events.get(name, Event(None))) for name in (*DETECTED_EVENTS, LAST_FRAME)
-        ],
-    }
-
-
-def _event(name: str, event: Event) -> dict[str, Any]:
-    return {
-        "name": name,
-        "words": EVENT_KINDS[name].words,
-        "state": page_wording.event_state(event),
-        "frame": event.frame,
-        "beginsStage": name != LAST_FRAME,
-        "detected": event.source is Source.DETECTED,
-        "doubtful": event.is_doubtful,
-        "confirmed": event.source is Source.CONFIRMED,
-    }
+def _data(visit: Visit, results: Sequence[Result]) -> dict[str, Any]:
+    """What the scripts are told. They fetch the frames themselves."""
+    in_demo = demo_workspace.is_demo(visit.workspace)
+    embryos = [
+        {
+            "id": result.embryo.id,
+            "name": wording.name_of(result),
+            "annotations": marking.annotations_of(result.embryo),
+            "film": {
+                "url": films.address(result.embryo.id, recording, in_demo),
+                "numbers": [frame.number for frame in recording.frames],
+                "hours": [frame.hours for frame in recording.frames],
+                "planes": recording.planes,
+                "clock": clock_wording.about_clock(recording),
+            },
+        }
+        for result in results
+        if (recording := result.embryo.time_lapse)
+    ]
+    return {"kinds": [asdict(kind) for kind in EVENT_KINDS.values()], "embryos": embryos}
