@@ -1,7 +1,7 @@
 import streamlit as st
 
 from embryo_core.dashboard import cohort_widgets, session, text, widgets
-from embryo_core.dashboard.time_lapse import checking, clock, missing, player
+from embryo_core.dashboard.time_lapse import checking, missing, player
 from embryo_core.services import cohorts
 
 visit = session.visit()
@@ -20,7 +20,6 @@ if not recorded_ids:
 # All are ranked, so that the flags are the same as on Compare.
 ranked = cohort_widgets.ranked(visit, embryos)
 results = [result for result in ranked if result.embryo.id in recorded_ids]
-clock.warn_of_missing(results)
 
 tabs = {
     "Check events": lambda: checking.show(visit, cohort, results, tools),

@@ -27,6 +27,8 @@ SECONDS_PLAYED = 23
 SECONDS_HELD_AT_END = 2
 ENCODING = {"crf": "23", "preset": "veryfast", "profile": "main"}
 FRAMES_SEARCHED = 16
+# In radii of the embryo, with room for its zona and for hatching.
+MARGIN = 1.5
 # Incubators print ids and times along the edges. This share of the height and width is never shown.
 EDGE = 0.07
 SIMULATED_MARK = "Simulated: not a real embryo"
@@ -92,7 +94,7 @@ def _window(recording: TimeLapse) -> Circle:
     if not found:
         raise UserError("No frame of this time-lapse can be read.")
     x, y = np.median([(circle.x, circle.y) for circle in found], axis=0)
-    reach = max(np.hypot(each.x - x, each.y - y) + crop.WITH_ZONA * each.radius for each in found)
+    reach = max(np.hypot(each.x - x, each.y - y) + MARGIN * each.radius for each in found)
     return Circle(float(x), float(y), float(reach))
 
 

@@ -50,9 +50,8 @@ def annotations_of(embryo: Embryo) -> dict[str, Any]:
 def _event(event: Event | None, timing: Timing | None, fact: object) -> dict[str, Any]:
     """A sheet may give hours that no frame has, and a number or a sign with no frame at all."""
     in_sheet = timing.hours if timing and timing.source is Source.SHEET else None
-    if in_sheet is not None and not (event and event.source is Source.SHEET):
-        event = Event(None, source=Source.SHEET)
-    elif event is None and fact is not None:
+    has_only_hours = in_sheet is not None and not (event and event.source is Source.SHEET)
+    if has_only_hours or (event is None and fact is not None):
         event = Event(None, source=Source.SHEET)
     return {
         "frames": event.frames if event else [],
@@ -60,7 +59,7 @@ def _event(event: Event | None, timing: Timing | None, fact: object) -> dict[str
         "state": page_wording.event_state(event) if event else "",
         "isDoubtful": bool(event and event.is_doubtful),
         "sheetHours": in_sheet,
-        "value": f"{fact:g}" if isinstance(fact, float) else fact,
+        "value": f"{fact:g}" if isinstance(fact, int | float) else fact,
     }
 
 

@@ -1,5 +1,3 @@
-import re
-
 import pypdf
 import pytest
 from playwright.sync_api import expect
@@ -158,21 +156,22 @@ def test_a_time_lapse_is_uploaded_played_and_corrected(visit, data, workspace):
         page.get_by_role("button", name="Save and rank").click()
         expect(cards(page)).to_have_count(1, timeout=JOB_MILLISECONDS)
         go_to(page, "Time-lapse")
+        press(page, "Clock")
         page.get_by_role("spinbutton", name="First frame").fill("1.4")
         page.get_by_role("spinbutton", name="Minutes between").fill("15")
         page.get_by_role("button", name="Set the clock").click()
         wait_for_text(page, "Hours come from the start and interval given")
 
         page.get_by_role("slider", name="Time").fill("104")
-        expect(page.get_by_text("Frame 105 ·")).to_be_visible()
+        expect(page.get_by_role("img", name="Frame 105,")).to_be_visible()
         two_cells = page.get_by_role("row").filter(has_text="Two cells")
-        two_cells.get_by_role("button", name="Move here").click()
+        two_cells.get_by_role("button", name="Mark t2 here").click()
         expect(two_cells).to_contain_text("confirmed")
         settle(page)
         page.locator(".holder img").first.click(position={"x": 100, "y": 100})
         settle(page)
         page.get_by_role("button", name="Play").click()
-        expect(page.get_by_text("Frame 285")).to_be_visible()
+        expect(page.get_by_role("img", name="Frame 285,")).to_be_visible()
     (result,) = ranked(workspace)
     assert result.shown[Moment.TWO_CELL].picture.frame == 105
     clicked = result.shown[Moment.PN].picture.outline
@@ -192,7 +191,7 @@ def test_viewing_a_saved_time_lapse_changes_no_record(visit, data, workspace):
         go_to(page, "Time-lapse")
         expect(page.get_by_role("row").filter(has_text="Two cells")).to_contain_text("%")
         open_tab(page, "The cohort in step")
-        expect(page.locator(".many img")).to_have_attribute("src", re.compile("^data:"))
+        expect(page.locator(".many").get_by_role("img", name="frame 1")).to_be_visible()
     assert record_without_jobs(workspace) == as_saved
 
 

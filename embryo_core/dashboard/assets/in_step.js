@@ -6,11 +6,12 @@ const FRAMES_AT_FIRST = 6;
 // A browser has few connections to one server, and the page needs some.
 const FETCHES_AT_ONCE = 2;
 
-// One film's picture and caption. Its times are hours or, unless all films have some, frame numbers.
+// One film's picture and caption. Its times are hours or, if no film has any, frame numbers.
 class SmallFilm {
   constructor(parent, embryo, kinds, inHours) {
     Object.assign(this, { embryo, kinds, inHours, pictures: new Map(), loaded: [] });
     this.times = inHours ? embryo.film.hours : embryo.film.numbers;
+    this.isTimed = this.times.some((time) => time !== null);
     const cell = add(parent, "div");
     this.screen = new Screen(cell);
     this.caption = add(cell, "div", "muted");
@@ -32,7 +33,8 @@ class SmallFilm {
   show(time) {
     const { name, film } = this.embryo;
     if (this.loaded.length === 0) {
-      this.caption.textContent = `${name} · ${this.isWhole ? "no frame can be read" : "loading"}`;
+      const whyNone = this.isWhole ? "no frame can be read" : "loading";
+      this.caption.textContent = `${name} · ${this.isTimed ? whyNone : "no clock"}`;
       return;
     }
     const index = this.loaded[nearestIndex(this.loaded.map((each) => this.times[each]), time)];
@@ -47,13 +49,13 @@ class SmallFilm {
   stageAt(frame) {
     const { events } = this.embryo.annotations;
     const reached = this.kinds.findLast(({ name, marking }) => marking === "onset" && events[name].frames[0] <= frame);
-    return reached ? `${reached.words} (${events[reached.name].state})` : "";
+    return reached ? `${reached.words} · ${events[reached.name].state}` : "";
   }
 }
 
 // Returns a function that stops it.
 function playInStep(root, { embryos, kinds }) {
-  const inHours = embryos.every(({ film }) => film.hours.some((hours) => hours !== null));
+  const inHours = embryos.some(({ film }) => film.hours.some((hours) => hours !== null));
   const grid = add(root, "div", "many");
   const films = embryos.map((embryo) => new SmallFilm(grid, embryo, kinds, inHours));
   const everyTime = films.flatMap((film) => film.times).filter((time) => time !== null);
@@ -69,7 +71,8 @@ function playInStep(root, { embryos, kinds }) {
 
   // A few frames of each come first, so that no embryo waits for the others.
   const stopper = new AbortController();
-  const waiting = [FRAMES_AT_FIRST, MOST_SMALL_FRAMES].flatMap((frames) => films.map((film) => [film, frames]));
+  const timed = films.filter((film) => film.isTimed);
+  const waiting = [FRAMES_AT_FIRST, MOST_SMALL_FRAMES].flatMap((frames) => timed.map((film) => [film, frames]));
   const fetchInTurn = async () => {
     while (waiting.length && !stopper.signal.aborted) {
       const [film, frames] = waiting.shift();

@@ -2,22 +2,32 @@
 // time_lapse/player.py says what the data holds.
 // The rest of the page is drawn again, with new scores, once the person has paused for this long.
 const REFRESH_MILLISECONDS = 700;
+// Those that are on no button.
+const OTHER_KEYS = ["← →: frame", "Shift ← →: 10 frames", "↑ ↓ or wheel: plane", "Shift D, Shift W: back"];
 const NUMBER_PATTERN = "[0-9]+([.,][0-9]+)?";
+
+// The player goes while a job finds events anew. It comes back to the same place and refusals.
+let remembered = {};
 
 class Player {
   constructor(root, data) {
     Object.assign(this, { root, kinds: data.kinds, isEditable: data.isEditable });
-    Object.assign(this, { embryos: [], places: new Map(), refusals: [], rows: [] });
+    if (remembered.cohort !== data.cohort) remembered = { cohort: data.cohort, places: new Map(), refusals: [] };
+    Object.assign(this, { embryos: [], rows: [], kept: remembered, isClosed: false });
     const layout = add(root, "div", "player");
     this.buildEmbryoList(add(layout, "div", "cohort"));
     const middle = add(layout, "div", "film");
     this.viewer = new Viewer(middle, () => this.refresh());
     this.notes = add(this.viewer.stage, "div", "notes");
     this.buildNumberForm();
-    this.clock = add(middle, "div", "muted small");
+    this.clock = add(middle, "div", "small clock");
     this.buildEventList(add(layout, "div", "events"));
     this.stopListening = listenToKeys(root, this.viewer.stage, () => this.commands);
-    this.sizeWatcher = new ResizeObserver(() => this.drawLabels());
+    this.drawRefusals();
+    this.sizeWatcher = new ResizeObserver(() => {
+      this.drawLabels();
+      scrollToSelected(this.list);
+    });
     this.sizeWatcher.observe(this.viewer.labels);
   }
 
@@ -25,17 +35,17 @@ class Player {
     this.embryoList = add(parent, "div", "embryos");
     this.nextButton = addButton(parent, "Next", () => this.moveToEmbryo(1), { key: "W", label: "Next embryo" });
     const help = add(parent, "div", "muted small help");
-    add(help, "p", "", "Shift: ten frames a step, or the previous doubt or embryo.");
-    add(help, "p", "", "Wheel, ↑ ↓: focal plane.");
+    for (const line of OTHER_KEYS) add(help, "div", "", line);
   }
 
   buildEventList(parent) {
-    const top = add(parent, "div", "row");
+    const bars = add(parent, "div", "bars");
+    const top = add(bars, "div", "row");
     this.doubtButton = addButton(top, "", () => this.moveToDoubt(1), { key: "D", label: "Next doubt", className: "doubts" });
     addButton(top, "Previous", () => this.moveToEvent(-1), { key: "J", label: "Previous event" });
     addButton(top, "Next", () => this.moveToEvent(1), { key: "K", label: "Next event" });
     if (this.isEditable) {
-      const actions = add(parent, "div", "row actions");
+      const actions = add(bars, "div", "row actions");
       this.selectedName = add(actions, "b");
       this.acceptButton = addButton(actions, "Accept", () => this.accept(), { key: "Enter" });
       this.notSeenButton = addButton(actions, "Not seen", () => this.sayNotSeen(), { key: "X" });
@@ -85,6 +95,9 @@ class Player {
   // With each drawing of the page. The embryos keep their order, so that none moves from under the hand.
   update(data, tellPage) {
     this.tellPage = tellPage;
+    // The player fills the window under whatever the page has above it.
+    const page = document.querySelector("[data-testid=stMain]");
+    this.root.style.setProperty("--top", `${this.root.getBoundingClientRect().top + page.scrollTop}px`);
     const earlier = this.embryos;
     const place = ({ id }) => (earlier.findIndex((embryo) => embryo.id === id) + 1 || earlier.length + 1);
     this.embryos = data.embryos.toSorted((one, other) => place(one) - place(other)).map((given) => {
@@ -99,10 +112,7 @@ class Player {
   open(embryo) {
     const { viewer } = this;
     const isSameFilm = embryo === this.embryo;
-    if (this.embryo) {
-      const { step } = viewer.transport;
-      this.places.set(this.embryo.id, { url: viewer.film.url, step, hours: viewer.film.hours[step] });
-    }
+    this.notePlace();
     if (!isSameFilm) {
       this.closeNumberForm();
       this.selection = null;
@@ -117,9 +127,14 @@ class Player {
     if (!isSameFilm) scrollToSelected(this.list);
   }
 
+  notePlace() {
+    const { film, transport: { step } } = this.viewer;
+    if (this.embryo) this.kept.places.set(this.embryo.id, { url: film.url, step, hours: film.hours[step] });
+  }
+
   // After a later export, the same hour may be another step.
   stepLeftAt({ id, film }) {
-    const place = this.places.get(id);
+    const place = this.kept.places.get(id);
     if (!place) return null;
     const hasHours = place.hours !== null && !film.hours.includes(null);
     return place.url !== film.url && hasHours ? nearestIndex(film.hours, place.hours) : place.step;
@@ -247,7 +262,7 @@ class Player {
 
   // It stays until it is dismissed or the event is marked again, since the next key may be down already.
   refused(embryo, name, reason) {
-    this.refusals.push({ id: embryo.id, embryoName: embryo.name, name, reason });
+    this.kept.refusals.push({ id: embryo.id, embryoName: embryo.name, name, reason });
     this.drawRefusals();
     this.refresh();
   }
@@ -263,14 +278,14 @@ class Player {
   }
 
   dismiss(isDone) {
-    this.refusals = this.refusals.filter((refusal) => !isDone(refusal));
+    this.kept.refusals = this.kept.refusals.filter((refusal) => !isDone(refusal));
     this.drawRefusals();
   }
 
   drawRefusals() {
     this.notes.replaceChildren();
     const groups = new Map();
-    for (const refusal of this.refusals) {
+    for (const refusal of this.kept.refusals) {
       const key = `${refusal.id} ${refusal.reason}`;
       groups.set(key, [...(groups.get(key) ?? []), refusal]);
     }
@@ -293,6 +308,7 @@ class Player {
     this.drawLabels();
     this.drawEmbryos();
     this.clock.textContent = embryo.film.clock;
+    this.clock.classList.toggle("missing", embryo.film.hours.includes(null));
 
     const doubts = rows.filter((row) => row.event.isDoubtful).map(shortName);
     this.doubtButton.firstChild.textContent = doubts.length ? `To check: ${doubts.join(", ")}` : "No doubts";
@@ -322,6 +338,7 @@ class Player {
 
   close() {
     this.isClosed = true;
+    this.notePlace();
     this.viewer.close();
     this.stopListening();
     this.sizeWatcher.disconnect();

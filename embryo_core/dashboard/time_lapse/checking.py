@@ -23,6 +23,7 @@ def show(visit: Visit, cohort: Cohort, results: Sequence[Result], tools: DeltaGe
         if visit.user.may(Right.IMPORT):
             clock.offer(visit, shown, results)
         _offer_film(visit, cohort, shown)
+    clock.warn_of_missing(results)
     _scored_frames(visit, shown)
 
 

@@ -26,26 +26,29 @@ PLACE = "clock"
 
 
 def warn_of_missing(results: Sequence[Result]) -> None:
-    # Always there, so that the notice does not move the page's elements and reset them.
-    slot = st.empty()
     if untimed := _untimed(results):
-        with slot:
-            text.notice(
-                f"There is no clock for {counted(len(untimed), 'time-lapse')} here, so moments"
-                " that lie hours from an event cannot be cut. It is set under “Clock”.",
-                "warning",
-            )
+        text.notice(
+            f"There is no clock for {counted(len(untimed), 'time-lapse')} here, so moments that"
+            " lie hours from an event cannot be cut. It is set under “Clock”.",
+            "warning",
+        )
 
 
 def offer(visit: Visit, shown: Result, results: Sequence[Result]) -> None:
     embryo = shown.embryo
     # With the embryo in every key, nothing that is typed for one is there for the next.
     key = f"clock-{embryo.id}-{st.session_state.get('clocks_set', 0)}"
-    with st.popover("Clock", icon=":material/schedule:", key=key), st.container(width=420):
+    popover = st.popover(
+        "Clock",
+        icon=":material/schedule:",
+        type="primary" if _untimed([shown]) else "secondary",
+        key=key,
+    )
+    with popover, st.container(width=520):
         if embryo.time_lapse:
             text.say(f"{wording.name_of(shown)}. {clock_wording.about_clock(embryo.time_lapse)}")
         embryos = _choose_embryos(shown, results, key)
-        way = st.radio("By", (BY_INTERVAL, BY_TABLE), horizontal=True, key=f"{key}-way")
+        way = _choose("By", [BY_INTERVAL, BY_TABLE], f"{key}-way")
         _form(visit, embryos, way, f"{key}-{way}")
 
 
@@ -63,7 +66,11 @@ def _choose_embryos(shown: Result, results: Sequence[Result], key: str) -> list[
         choices[f"All {len(results)} of the cohort"] = [result.embryo for result in results]
     if len(choices) == 1:
         return [shown.embryo]
-    return choices[st.radio("For", list(choices), horizontal=True, key=f"{key}-for")]
+    return choices[_choose("For", list(choices), f"{key}-for")]
+
+
+def _choose(label: str, choices: list[str], key: str) -> str:
+    return st.radio(label, choices, horizontal=True, key=key, label_visibility="collapsed")
 
 
 def _form(visit: Visit, embryos: Sequence[Embryo], way: str, key: str) -> None:
@@ -76,6 +83,8 @@ def _form(visit: Visit, embryos: Sequence[Embryo], way: str, key: str) -> None:
             raise UserError("Nothing was changed. To replace the uneven hours, tick the box.")
         if way == BY_INTERVAL:
             clock = Clock(None, typed[f"{key}-start"], typed[f"{key}-minutes"])
+            if clock.start is None or clock.minutes is None:
+                raise UserError("Give both the start and the interval.")
         elif table := typed[f"{key}-table"]:
             clock = Clock(File.in_memory(table.name, table.getvalue()))
         else:
@@ -85,7 +94,8 @@ def _form(visit: Visit, embryos: Sequence[Embryo], way: str, key: str) -> None:
 
     with st.form(f"{key}-form", border=False):
         if way == BY_INTERVAL:
-            _interval_inputs(key)
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                _interval_inputs(key)
         else:
             st.file_uploader("A table of frame and hours", SUFFIXES, key=f"{key}-table")
         if uneven:
@@ -95,19 +105,19 @@ def _form(visit: Visit, embryos: Sequence[Embryo], way: str, key: str) -> None:
                 "warning",
             )
             st.checkbox("Replace the uneven hours", key=agreement)
-        text.say("Marks stay on their frames, and their hours change.", muted=True)
         session.show_mistake(PLACE)
-        st.form_submit_button("Set the clock", on_click=session.action(save, beside=PLACE))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button("Set the clock", on_click=session.action(save, beside=PLACE))
+            text.say("Marks stay on their frames, and their hours change.", muted=True)
 
 
 def _interval_inputs(key: str) -> None:
     st.number_input(
-        "First frame, in hours from insemination",
+        "First frame, hours from insemination",
         min_value=0.0,
         max_value=float(LATEST_HOUR),
         value=None,
         key=f"{key}-start",
-        required=True,
     )
     st.number_input(
         "Minutes between frames",
@@ -115,7 +125,6 @@ def _interval_inputs(key: str) -> None:
         max_value=float(LONGEST_INTERVAL_MINUTES),
         value=None,
         key=f"{key}-minutes",
-        required=True,
     )
 
 

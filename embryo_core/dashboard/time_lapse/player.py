@@ -34,6 +34,7 @@ def annotate(visit: Visit, results: Sequence[Result]) -> Result:
     shown = by_id.get(st.session_state.get(kept), results[0])
     st.session_state[kept] = shown.embryo.id
     data = _data(visit, results) | {
+        "cohort": f"{results[0].embryo.cohort} {demo_workspace.is_demo(visit.workspace)}",
         "shown": shown.embryo.id,
         "isEditable": visit.user.may(Right.IMPORT),
     }

@@ -12,8 +12,8 @@ class Transport {
     this.row = add(parent, "div", "row");
     this.playButton = addButton(this.row, "Play", () => this.playOrPause(), { key: "Space", className: "play" });
     addButton(this.row, "«", () => this.move(-LARGE_STEP), { label: `Back ${LARGE_STEP} frames` });
-    addButton(this.row, "‹", () => this.move(-1), { key: "←", label: "Previous frame" });
-    addButton(this.row, "›", () => this.move(1), { key: "→", label: "Next frame" });
+    addButton(this.row, "‹", () => this.move(-1), { label: "Previous frame" });
+    addButton(this.row, "›", () => this.move(1), { label: "Next frame" });
     addButton(this.row, "»", () => this.move(LARGE_STEP), { label: `On ${LARGE_STEP} frames` });
   }
 
