@@ -103,6 +103,12 @@ def settle(page):
     page.wait_for_function(HAS_STAYED_IDLE)
 
 
+def wait_for_marks(page):
+    """Until the player has saved them, and the page has been drawn after that."""
+    page.locator("[role=grid][aria-busy=false]").wait_for()
+    settle(page)
+
+
 def link_to(page, title):
     return page.get_by_test_id("stTopNavLink").filter(has_text=title).first
 

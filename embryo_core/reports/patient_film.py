@@ -18,7 +18,8 @@ from embryo_core.common.errors import UnusablePictureError, UserError
 from embryo_core.imaging import crop
 from embryo_core.imaging.locate import Circle, locate
 from embryo_core.intake.media.recordings import read_frames
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.reports.film_frames import brightened
 
 SIDE = 720

@@ -15,7 +15,8 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from embryo_core.common.errors import UnusablePictureError, UserError
 from embryo_core.common.parallel import in_parallel
 from embryo_core.intake.media.recordings import Pixels, read_frames
-from embryo_core.records.time_lapse import Frame, TimeLapse
+from embryo_core.records.frames import Frame
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.reports.film_frames import brightened
 from embryo_core.reports.thumbnails import fitted, jpeg
 from embryo_core.server import login

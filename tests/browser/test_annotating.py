@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import av
 import pytest
 from playwright.sync_api import expect
@@ -8,8 +10,8 @@ from embryo_core.records.roles import OWNER, Role
 from embryo_core.records.time_lapse import ClockSource
 from embryo_core.services import access, accounts
 from embryo_core.simulation import clinic, drawing
-from tests.helpers import confirm, store_embryos, stored
-from tests.serving import answer, in_memory, press, serving, settle
+from tests.helpers import batch_of, confirm, store_batch, store_embryos, stored
+from tests.serving import answer, in_memory, press, serving, settle, wait_for_marks
 
 pytestmark = pytest.mark.slow
 
@@ -31,10 +33,6 @@ def keys(page, *names):
 
 def row(page, words):
     return page.get_by_role("row").filter(has_text=words)
-
-
-def expect_saved(page):
-    expect(page.get_by_role("grid", name="Events")).to_have_attribute("aria-busy", "false")
 
 
 def confirmed(workspace, name):
@@ -90,7 +88,7 @@ def test_a_whole_embryo_is_annotated_from_the_keyboard(visit, workspace):
         for route in held:
             route.continue_()
         page.unroute_all()
-        expect_saved(page)
+        wait_for_marks(page)
         expect(page.get_by_role("alert").filter(has_text="not saved")).to_contain_text(
             'Embryo 2: tB not saved. "Full blastocyst" cannot be at 4.0 h'
         )
@@ -110,9 +108,6 @@ def test_a_whole_embryo_is_annotated_from_the_keyboard(visit, workspace):
         ]
 
         # A colleague's change is shown, and not overwritten.
-        expect(page.get_by_role("button", name="Embryo 1 as MP4")).to_be_visible()
-        page.wait_for_timeout(1000)
-        settle(page)
         confirm(workspace, stored(workspace)["P|1|1"], {"t2": 3})
         keys(page, "Escape", "End", "2")
         expect(page.get_by_role("alert")).to_contain_text("Somebody else changed this")
@@ -139,3 +134,48 @@ def test_a_whole_embryo_is_annotated_from_the_keyboard(visit, workspace):
     assert confirmed(workspace, "1") == {"t2": (3,)}
     clocks = [embryo.time_lapse.clock for embryo in stored(workspace).values()]
     assert clocks == [ClockSource.TIMES_TABLE, ClockSource.SIMULATION]
+
+
+def overlap(one, other):
+    def along(start, size):
+        return one[start] < other[start] + other[size] and other[start] < one[start] + one[size]
+
+    return along("x", "width") and along("y", "height")
+
+
+def test_a_clinician_watches_every_plane_on_a_tablet_without_asking_the_server(visit, workspace):
+    names = [f"P/E1/F{plane}/RUN{run}.jpg" for plane in (-15, 0, 15) for run in range(1, 13)]
+    batch = batch_of(names)
+    recording = batch.embryos[0].time_lapse
+    recording.events = {name: Event(6) for name in ("t3", "t4", "t5")} | {"t8": Event(7)}
+    recording.analysed = True
+    store_batch(workspace, batch)
+    accounts.add(workspace, OWNER, "ann", Role.CLINICIAN, "correct horse")
+    with serving() as server:
+        page = visit(server.url, wait=False)
+        page.set_viewport_size({"width": 820, "height": 1180})
+        page.get_by_label("Name").fill("ann")
+        page.get_by_label("Password").fill("correct horse")
+        page.get_by_role("button", name="Log in").click()
+        page.goto(f"{server.url}/time_lapse")
+        expect(page.get_by_role("img", name="Frame 6, plane 0")).to_be_visible()
+        expect(page.locator(".loading")).to_be_empty()
+        asked = []
+        page.on("request", lambda request: "/film/" in request.url and asked.append(request.url))
+
+        keys(page, "End", "ArrowUp", "2", "Enter")
+        expect(page.get_by_role("img", name="Frame 12, plane 15")).to_be_visible()
+        page.get_by_role("button", name="Plane down").click()
+        page.get_by_role("button", name="Previous frame").click()
+        page.locator(".stage").hover()
+        page.mouse.wheel(0, 100)
+        expect(page.get_by_role("img", name="Frame 11, plane -15")).to_be_visible()
+        assert asked == []
+        for name in ("Mark t2 here", "Accept", "Clock"):
+            expect(page.get_by_role("button", name=name)).to_have_count(0)
+
+        film, slider = page.locator(".stage").bounding_box(), page.get_by_role("slider")
+        assert 0 < slider.bounding_box()["y"] - film["y"] - film["height"] < 60
+        labels = [label.bounding_box() for label in page.locator(".label").all()]
+        assert len(labels) >= 3
+        assert not any(overlap(*pair) for pair in combinations(labels, 2))

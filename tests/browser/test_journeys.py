@@ -23,6 +23,7 @@ from tests.serving import (
     serving,
     settle,
     upload,
+    wait_for_marks,
 )
 
 pytestmark = pytest.mark.slow
@@ -167,7 +168,7 @@ def test_a_time_lapse_is_uploaded_played_and_corrected(visit, data, workspace):
         two_cells = page.get_by_role("row").filter(has_text="Two cells")
         two_cells.get_by_role("button", name="Mark t2 here").click()
         expect(two_cells).to_contain_text("confirmed")
-        settle(page)
+        wait_for_marks(page)
         page.locator(".holder img").first.click(position={"x": 100, "y": 100})
         settle(page)
         page.get_by_role("button", name="Play").click()

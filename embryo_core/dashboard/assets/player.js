@@ -251,6 +251,7 @@ class Player {
 
   edit(edit) {
     clearTimeout(this.refreshTimer);
+    this.list.ariaBusy = true;
     this.dismiss(({ id, name }) => id === this.embryo.id && name === edit.name);
     this.embryo.edit(edit);
     scrollToSelected(this.list);
@@ -269,7 +270,11 @@ class Player {
 
   idle() {
     clearTimeout(this.refreshTimer);
-    this.refreshTimer = setTimeout(() => this.refresh(), REFRESH_MILLISECONDS);
+    if (this.embryos.some(({ edits }) => edits.length)) return;
+    this.refreshTimer = setTimeout(() => {
+      this.refresh();
+      this.list.ariaBusy = false;
+    }, REFRESH_MILLISECONDS);
   }
 
   // The time makes each one news to Streamlit.
@@ -304,7 +309,6 @@ class Player {
     const { rows, selected } = this;
     const mark = this.isEditable ? (kind) => this.mark(kind) : null;
     drawRows(this.list, rows, embryo.film, selected, (row) => this.select(row), mark);
-    this.list.ariaBusy = this.embryos.some(({ edits }) => edits.length);
     this.drawLabels();
     this.drawEmbryos();
     this.clock.textContent = embryo.film.clock;
