@@ -23,6 +23,7 @@ from embryo_core.server import login
 from embryo_core.services import time_lapses
 
 ROUTE = "/film/{embryo:int}"
+OUTDATED = "Its frames have changed meanwhile, as with a later export. Look again first."
 KEPT_BYTES = 150_000_000
 JPEG_QUALITY = 72
 HEADER = struct.Struct(">II")
@@ -94,7 +95,7 @@ def film(request: Request) -> Response:
     if recording is None:
         return PlainTextResponse("There is no such time-lapse.", 404)
     if wanted.edition != edition_of(recording):
-        return PlainTextResponse("The time-lapse has changed.", 409)
+        return PlainTextResponse(OUTDATED, 409)
     return StreamingResponse(
         _stream(recording, wanted), headers=AS_THEY_ARE, media_type="application/octet-stream"
     )

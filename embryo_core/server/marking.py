@@ -86,8 +86,9 @@ def _save(request: Request, said: Said) -> Response:
         embryo = annotating.with_known_events(*visit, request.path_params["embryo"])
         # A row number can pass to another embryo, and a frame number to another picture.
         edition = films.edition_of(embryo.time_lapse) if embryo and embryo.time_lapse else None
-        is_as_seen = embryo and embryo.version == said.version
-        if not (embryo and is_as_seen and edition == request.query_params.get("edition", "")):
+        if embryo is None or edition != request.query_params.get("edition", ""):
+            return PlainTextResponse(films.OUTDATED, 409)
+        if embryo.version != said.version:
             raise UserError(CHANGED)
         mark = Mark(said.name, said.frames, said.number, said.is_withdrawn)
         return JSONResponse(annotations_of(annotating.save_mark(*visit, embryo, mark)))

@@ -118,7 +118,7 @@ def test_a_whole_embryo_is_annotated_from_the_keyboard(visit, workspace):
         assert_a_phone_plays_it(download.value.path())
         assert "film of embryo 1" in access.read_trail(workspace, OWNER)[0].subject
 
-        # Digits that are typed for the clock mark nothing, and stay with their embryo.
+        # Digits that are typed for the clock mark nothing.
         press(page, "Clock")
         start = page.get_by_role("spinbutton", name="First frame")
         start.press_sequentially("23")
@@ -131,6 +131,16 @@ def test_a_whole_embryo_is_annotated_from_the_keyboard(visit, workspace):
         settle(page)
         page.get_by_role("button", name="Set the clock").click()
         expect(row(page, "Two cells")).to_contain_text("31.0 h")
+
+        # What is typed for one embryo is not there for the next.
+        settle(page)
+        press(page, "Clock")
+        start.fill("7")
+        keys(page, "Escape")
+        press(page, "Next embryo")
+        press(page, "Clock")
+        expect(page.get_by_text("Embryo 2. Hours come from the simulation")).to_be_visible()
+        expect(start).to_have_value("")
     assert confirmed(workspace, "1") == {"t2": (3,)}
     clocks = [embryo.time_lapse.clock for embryo in stored(workspace).values()]
     assert clocks == [ClockSource.TIMES_TABLE, ClockSource.SIMULATION]

@@ -4,7 +4,6 @@
 const REFRESH_MILLISECONDS = 700;
 // Those that are on no button.
 const OTHER_KEYS = ["← →: frame", "Shift ← →: 10 frames", "↑ ↓ or wheel: plane", "Shift D, Shift W: back"];
-const NUMBER_PATTERN = "[0-9]+([.,][0-9]+)?";
 
 // The player goes while a job finds events anew. It comes back to the same place and refusals.
 let remembered = {};
@@ -19,7 +18,7 @@ class Player {
     const middle = add(layout, "div", "film");
     this.viewer = new Viewer(middle, () => this.refresh());
     this.notes = add(this.viewer.stage, "div", "notes");
-    this.buildNumberForm();
+    this.numberForm = new NumberForm(this.viewer.stage, () => root.focus({ preventScroll: true }));
     this.clock = add(middle, "div", "small clock");
     this.buildEventList(add(layout, "div", "events"));
     this.stopListening = listenToKeys(root, this.viewer.stage, () => this.commands);
@@ -54,23 +53,6 @@ class Player {
     this.list = Object.assign(add(parent, "div", "list"), { role: "grid", ariaLabel: "Events" });
   }
 
-  buildNumberForm() {
-    const form = Object.assign(add(this.viewer.stage, "form", "number"), { hidden: true });
-    const label = add(form, "label");
-    const words = add(label, "span");
-    const input = Object.assign(add(label, "input"), { inputMode: "decimal", pattern: NUMBER_PATTERN, required: true });
-    addButton(form, "Save", null, { key: "Enter" });
-    addButton(form, "Cancel", () => this.closeNumberForm(), { key: "Esc" }).type = "button";
-    input.onkeydown = (press) => {
-      press.stopPropagation();
-      if (press.key === "Escape") this.closeNumberForm();
-      if (!digitOf(press) || press.ctrlKey || press.altKey || press.metaKey) return;
-      press.preventDefault();
-      input.setRangeText(digitOf(press), input.selectionStart, input.selectionEnd, "end");
-    };
-    this.numberForm = { form, words, input };
-  }
-
   get commands() {
     const backOrOn = (move) => (isShifted) => move.call(this, isShifted ? -1 : 1);
     const watching = {
@@ -82,6 +64,7 @@ class Player {
       Escape: () => this.dismiss(() => true),
     };
     if (!this.isEditable) return watching;
+    if (this.numberForm.isOpen) return { ...this.viewer.commands, ...this.numberForm.commands };
     return {
       ...watching,
       ...Object.fromEntries(this.kinds.map((kind) => [kind.key, () => this.mark(kind)])),
@@ -114,7 +97,7 @@ class Player {
     const isSameFilm = embryo === this.embryo;
     this.notePlace();
     if (!isSameFilm) {
-      this.closeNumberForm();
+      this.numberForm.close();
       this.selection = null;
     }
     this.embryo = embryo;
@@ -156,14 +139,11 @@ class Player {
 
   // A doubt with no frame is looked for from the event before it.
   select(row) {
+    this.numberForm.close();
     this.selection = { name: row.kind.name, frame: row.frame };
-    if (row.index !== null || row.event.isDoubtful) this.viewer.transport.goTo(row.index ?? this.stepBefore(row));
+    if (row.index !== null || (row.isTiming && row.event.isDoubtful)) this.viewer.transport.goTo(row.place);
     this.draw();
     scrollToSelected(this.list);
-  }
-
-  stepBefore(row) {
-    return row.isTiming ? row.place : this.viewer.transport.step;
   }
 
   // Through every row, so that one with no frame can be said to be not seen. Once the film has
@@ -189,6 +169,7 @@ class Player {
   mark(kind) {
     const { name, marking } = kind;
     const { frame } = this.viewer;
+    this.numberForm.close();
     this.selection = { name, frame };
     if (marking === "number") return this.askForNumber(kind);
     if (marking !== "repeated") return this.edit({ name, frames: [frame] });
@@ -196,24 +177,9 @@ class Player {
   }
 
   askForNumber({ name, words }) {
-    const { form, input } = this.numberForm;
     this.viewer.transport.pause();
-    this.numberForm.words.textContent = words;
-    input.value = "";
-    form.hidden = false;
-    form.onsubmit = (submitting) => {
-      submitting.preventDefault();
-      this.closeNumberForm();
-      this.edit({ name, frames: [this.viewer.frame], number: input.value });
-    };
     this.draw();
-    input.focus({ preventScroll: true });
-  }
-
-  closeNumberForm() {
-    if (this.numberForm.form.hidden) return;
-    this.numberForm.form.hidden = true;
-    this.root.focus({ preventScroll: true });
+    this.numberForm.ask(words, (number) => this.edit({ name, frames: [this.viewer.frame], number }));
   }
 
   get canAccept() {

@@ -16,7 +16,12 @@ from embryo_core.server import films, marking
 from embryo_core.services import demo_workspace
 
 SHARED_SCRIPTS = ("player/elements", "player/frames", "player/transport", "player/keys")
-ANNOTATING_SCRIPTS = ("player/viewer", "player/annotations", "player/event_list")
+ANNOTATING_SCRIPTS = (
+    "player/viewer",
+    "player/annotations",
+    "player/event_list",
+    "player/number_form",
+)
 # Streamlit fades what it has not yet drawn again, but the film is in use while scores follow.
 NEVER_FADED = '<style>[class*="st-key-player-"] { opacity: 1 !important; }</style>'
 

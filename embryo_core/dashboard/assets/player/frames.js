@@ -35,7 +35,7 @@ async function fetchFrames(url, query, signal, receive) {
 // One embryo's frames in every plane. A plane is given by its place among the film's planes.
 class FrameStore {
   constructor(film, onChange, onOutdated) {
-    Object.assign(this, { film, onChange, onOutdated, bytes: 0, hasFailed: false });
+    Object.assign(this, { film, onChange, onOutdated, bytes: 0, count: 0, hasFailed: false });
     const count = film.numbers.length;
     // A JPEG, null if the frame cannot be read, or undefined until that is known.
     this.pictures = film.planes.map(() => new Array(count));
@@ -50,7 +50,7 @@ class FrameStore {
   }
 
   get loadedShare() {
-    return this.blocks.filter((block) => block.isWhole).length / this.blocks.length;
+    return this.count / (this.film.numbers.length * this.film.planes.length);
   }
 
   // Says which frame is on show. It is fetched first, and the others by their distance from it.
@@ -102,7 +102,9 @@ class FrameStore {
   }
 
   keep(plane, index, picture) {
-    this.bytes += (picture?.length ?? 0) - (this.pictures[plane][index]?.length ?? 0);
+    const replaced = this.pictures[plane][index];
+    this.bytes += (picture?.length ?? 0) - (replaced?.length ?? 0);
+    this.count += Boolean(picture) - Boolean(replaced);
     this.pictures[plane][index] = picture;
   }
 

@@ -1,5 +1,7 @@
 // Gives the page's keys to a player, unless they are meant for something else.
-const TAKES_ALL_KEYS = "input:not(.slider), textarea, select, [contenteditable], [role=dialog], [role=menu], [data-testid=stPopoverBody]";
+const TAKES_ALL_KEYS = "input:not(.slider), textarea, select, [contenteditable]";
+// While one is open, a person may start to type before a field has the focus.
+const POPUPS = "[role=dialog], [role=menu], [data-testid=stPopoverBody]";
 const CONTROLS = "button, a, summary, [role=tab]";
 
 // The digit that is printed on a key. On AZERTY, the top row types something else without Shift.
@@ -28,6 +30,7 @@ function listenToKeys(root, picture, commands) {
     const name = nameOf(press);
     if (press.ctrlKey || press.altKey || press.metaKey || press.isComposing) return;
     if (target.closest?.(TAKES_ALL_KEYS) || !isInView(picture)) return;
+    if ([...document.querySelectorAll(POPUPS)].some((popup) => popup.getClientRects().length)) return;
     const isArrow = name.startsWith("Arrow");
     const pressesControl = (name === "Enter" || name === " ") && target.closest?.(CONTROLS);
     if (pressesControl || (isArrow && target.closest?.("[role=tab]"))) return;
