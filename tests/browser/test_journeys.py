@@ -171,6 +171,7 @@ def test_a_time_lapse_is_uploaded_played_and_corrected(visit, data, workspace):
         wait_for_marks(page)
         page.locator(".holder img").first.click(position={"x": 100, "y": 100})
         settle(page)
+        page.get_by_role("slider", name="Time").fill("270")
         page.get_by_role("button", name="Play").click()
         expect(page.get_by_role("img", name="Frame 285,")).to_be_visible()
     (result,) = ranked(workspace)

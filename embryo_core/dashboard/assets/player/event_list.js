@@ -12,7 +12,7 @@ function rowsOf(kinds, { events, film }) {
       const found = film.numbers.indexOf(frame);
       const index = found < 0 ? null : found;
       const isTiming = kind.marking === "onset";
-      if (isTiming) reached = index ?? reached;
+      if (isTiming) reached = Math.max(reached, index ?? 0);
       const place = index ?? (isTiming ? reached : film.numbers.length);
       return { kind, event, frame, index, place, isTiming };
     });
