@@ -26,6 +26,7 @@ from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.reports.spreadsheets import csv_bytes
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import (
+    annotating,
     cohorts,
     datasets,
     decisions,
@@ -33,7 +34,6 @@ from embryo_core.services import (
     profiles,
     ranking,
     registry,
-    time_lapses,
     training,
 )
 from embryo_core.services.exporting import export_dataset
@@ -198,7 +198,7 @@ def wait_until(condition, seconds=120):
 def confirm(workspace, embryo, frames, user=OWNER):
     """`frames` has each event's frame, or None for one that was not seen."""
     marks = [Mark(name, [] if frame is None else [frame]) for name, frame in frames.items()]
-    time_lapses.annotate(workspace, user, embryo, marks)
+    annotating.annotate(workspace, user, embryo, marks)
 
 
 def counted_in(file, count, container=Container.VIDEO, digest=""):

@@ -10,7 +10,7 @@ from embryo_core.records.marks import Mark
 from embryo_core.records.roles import OWNER
 from embryo_core.records.timings import direct_cleavage_hours, timings_of
 from embryo_core.reports import reasons
-from embryo_core.services import history, time_lapses
+from embryo_core.services import annotating, history
 from embryo_core.simulation import clinic, drawing
 from tests.helpers import exported, last_act, ranked, store, store_embryos, stored
 
@@ -30,7 +30,7 @@ def embryo_of(workspace):
 
 
 def mark(workspace, *marks):
-    time_lapses.annotate(workspace, OWNER, embryo_of(workspace), marks)
+    annotating.annotate(workspace, OWNER, embryo_of(workspace), marks)
 
 
 def test_each_event_has_a_key_of_its_own():
@@ -96,7 +96,7 @@ def test_signs_are_exported_and_reverse_cleavage_is_flagged(recorded):
 
 def test_a_corrected_clock_moves_a_marks_hours_and_not_its_frame(recorded):
     mark(recorded, Mark("t2", [12]))
-    time_lapses.set_clock_of(recorded, OWNER, [embryo_of(recorded)], Clock(start=5, minutes=120))
+    annotating.set_clock_of(recorded, OWNER, [embryo_of(recorded)], Clock(start=5, minutes=120))
     assert timings_of(embryo_of(recorded))["t2"].hours == 27
     history.undo(recorded, OWNER, last_act(recorded))
     assert timings_of(embryo_of(recorded))["t2"].hours == 25

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -20,7 +21,7 @@ from embryo_core.records.outline import Outline
 from embryo_core.records.roles import OWNER
 from embryo_core.records.time_lapse import ClockSource
 from embryo_core.records.timings import timings_of
-from embryo_core.services import editing, history, time_lapses
+from embryo_core.services import annotating, editing, history
 from embryo_core.simulation import drawing
 from embryo_core.storage import originals
 from embryo_core.storage.workspace import Workspace
@@ -257,7 +258,7 @@ def test_a_table_that_fits_neither_the_frames_nor_their_count_is_refused():
 def test_a_corrected_clock_outlasts_later_exports(workspace):
     send(workspace, by_hours(range(10)))
     embryos = [only_embryo(workspace)]
-    time_lapses.set_clock_of(workspace, OWNER, embryos, Clock(start=26, minutes=30))
+    annotating.set_clock_of(workspace, OWNER, embryos, Clock(start=26, minutes=30))
     send(workspace, by_hours(range(10, 20)))
     assert "was corrected" in send(workspace, by_hours(range(COUNT))).kept_back[0].text
     assert every_hour(workspace) == [hours_of(index) + 2 for index in range(COUNT)]
@@ -307,7 +308,7 @@ def test_an_outline_stays_on_its_picture_when_earlier_frames_come(workspace):
 
 def test_not_seen_holds_only_for_the_frames_that_a_person_had(workspace):
     send(workspace, by_hours(range(10)))
-    time_lapses.annotate(workspace, OWNER, only_embryo(workspace), [Mark("t2"), Mark("t3")])
+    annotating.annotate(workspace, OWNER, only_embryo(workspace), [Mark("t2"), Mark("t3")])
     send(workspace, by_hours(range(10, 20)))
     store_batch(workspace, batch_of([], "patient,cycle,embryo,t2,t3\nP1,C1,1,26,31"))
     events = only_embryo(workspace).events
@@ -329,7 +330,7 @@ def test_a_dated_still_is_no_frame(workspace):
 
 def test_videos_in_parts_are_placed_by_the_hours_stamped_in_them(workspace, tmp_path):
     for part in (range(12, 24), range(10)):
-        frames = (stamped(decode(frame(index)), hours_of(index)) for index in part)
+        frames = (stamped(cv2.resize(decode(frame(i)), (500, 500)), hours_of(i)) for i in part)
         send(workspace, {"P1/C1/e1.mp4": write_video(tmp_path / "e.mp4", frames).read_bytes()})
     assert every_hour(workspace) == [hours_of(index) for index in (*range(10), *range(12, 24))]
 

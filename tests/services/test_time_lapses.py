@@ -15,7 +15,15 @@ from embryo_core.records.outline import Outline
 from embryo_core.records.roles import OWNER
 from embryo_core.reports import reasons
 from embryo_core.reports.tables import ranking_row
-from embryo_core.services import datasets, editing, erasure, history, ranking, registry, time_lapses
+from embryo_core.services import (
+    annotating,
+    datasets,
+    editing,
+    erasure,
+    history,
+    ranking,
+    registry,
+)
 from embryo_core.services.exporting import export_dataset
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage import originals
@@ -56,7 +64,7 @@ def video(tmp_path_factory):
 def uploaded(workspace, video):
     """A video as the Upload page saves it, before anybody has looked at it."""
     store_batch(workspace, batch_of({"P1/C1/e.mp4": video}), find_events=False)
-    time_lapses.set_clock_of(workspace, OWNER, stored_embryos(workspace), Clock(None, 20, 8 * 60))
+    annotating.set_clock_of(workspace, OWNER, stored_embryos(workspace), Clock(None, 20, 8 * 60))
     return workspace
 
 

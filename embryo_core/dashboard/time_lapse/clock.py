@@ -16,7 +16,7 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.time_lapse import LATEST_HOUR, LONGEST_INTERVAL_MINUTES, ClockSource
 from embryo_core.reports import clock_wording, wording
 from embryo_core.scoring.results import Result
-from embryo_core.services import time_lapses
+from embryo_core.services import annotating
 
 SHORTEST_INTERVAL_MINUTES = 0.1
 # Times tables are often rounded to a tenth of an hour.
@@ -89,7 +89,7 @@ def _form(visit: Visit, embryos: Sequence[Embryo], way: str, key: str) -> None:
             clock = Clock(File.in_memory(table.name, table.getvalue()))
         else:
             raise UserError("Choose a times table first.")
-        time_lapses.set_clock_of(*visit, embryos, clock)
+        annotating.set_clock_of(*visit, embryos, clock)
         typed["clocks_set"] = typed.get("clocks_set", 0) + 1
 
     with st.form(f"{key}-form", border=False):
