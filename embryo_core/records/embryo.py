@@ -39,6 +39,18 @@ class Key(NamedTuple):
         return Key(self.patient_id, self.cycle_id)
 
     @property
+    def short_id(self) -> str:
+        """For where the cycle is known: an incubator's well needs no slide before it.
+
+        >>> Key("", "S1055", "S1055_WELL06").short_id
+        'Well 6'
+        """
+        well = self.embryo_id.removeprefix(f"{self.cycle_id}_WELL")
+        return (
+            f"Well {int(well)}" if well != self.embryo_id and well.isdecimal() else self.embryo_id
+        )
+
+    @property
     def folded(self) -> "Key":
         """For comparing: one spelling of each id."""
         cycle = ids.cycle_name(self.cycle_id)

@@ -51,9 +51,9 @@ def without_timings(embryos: Sequence[Embryo]) -> list[str]:
     no_clock, none_yet = [], []
     for embryo in embryos:
         if embryo.time_lapse and not embryo.time_lapse.clock:
-            no_clock.append(embryo.key.embryo_id)
+            no_clock.append(embryo.key.short_id)
         elif not timings_of(embryo):
-            none_yet.append(embryo.key.embryo_id)
+            none_yet.append(embryo.key.short_id)
     lines = {"No timings": none_yet, "No clock, so the time-lapse gives no hours": no_clock}
     return [
         f"{why}: {'embryo' if len(ids) == 1 else 'embryos'} {some_of(ids, MOST_NAMED)}."

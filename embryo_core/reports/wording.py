@@ -27,8 +27,8 @@ def name_of(result: Result, with_cycle: bool = False) -> str:
     """Such as "Embryo 3"."""
     key = result.embryo.key
     if with_cycle and key.cycle_id:
-        return f"{_called(key.embryo_id)}, cycle {key.cycle_id}"
-    return _called(key.embryo_id)
+        return f"{_called(key.short_id)}, cycle {key.cycle_id}"
+    return _called(key.short_id)
 
 
 def names_of(results: Sequence[Result]) -> dict[Result, str]:
@@ -115,7 +115,8 @@ def close_rivals(result: Result) -> list[str]:
 
 
 def too_close(result: Result) -> str:
-    rivals = [_called(rival, "embryo") for rival in close_rivals(result)]
+    named = [rival._replace(embryo_id=rival.short_id) for rival in result.too_close_to]
+    rivals = [_called(_rival_id(rival, result.embryo.key), "embryo") for rival in named]
     return f"Too close to call with {' and '.join(rivals)}" if rivals else ""
 
 

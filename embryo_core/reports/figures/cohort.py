@@ -85,7 +85,7 @@ def _cohort_points(results: Sequence[Result], x: Slot, y: Slot) -> go.Scatter:
     return go.Scatter(
         x=[result.scores[x].value for result in results],
         y=[result.scores[y].value for result in results],
-        text=[escape(result.embryo.key.embryo_id[:LONGEST_LABEL]) for result in results],
+        text=[escape(result.embryo.key.short_id[:LONGEST_LABEL]) for result in results],
         customdata=[[result.embryo.id] for result in results],
         mode="markers+text",
         textposition="top center",

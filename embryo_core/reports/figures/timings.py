@@ -336,7 +336,7 @@ def _rows_axis(rows: Sequence[TimingRow]) -> dict[str, Any]:
 
 def _heading(row: TimingRow) -> str:
     """The end of a long id is kept, since that is where siblings differ."""
-    name = row.embryo.key.embryo_id
+    name = row.embryo.key.short_id
     if len(name) > LONGEST_NAME:
         name = f"…{name[1 - LONGEST_NAME :]}"
     signs = [f"⚑ {sign.replace('_', ' ')}" for sign in row.signs]
