@@ -48,26 +48,34 @@ def bovine(data: Path) -> None:
 
 
 def stages(data: Path) -> None:
-    selection, cases = stage_data.gather(data)
-    settings = Settings(
-        recipe="stages", name="human-stages", backbone=stage_data.STAGE_INPUT.encoder
-    )
     ship(
-        trainer.train_on(selection, cases, settings, TrainingProgress()),
+        train_stages(stage_data.gather(data), "human-stages"),
         seen=[],
         caveats=[
-            "Its cleavage stages come from only 14 embryos in one make of incubator.",
+            "Most of its pictures are generated, by networks that learned from real ones, and its"
+            " figures count them. It is right less often on real frames.",
+            "Its real zygotes and cleavage stages come mostly from 14 embryos in one make of"
+            " incubator.",
             "Its licence does not allow commercial use. Train the stages recipe on your own"
             " confirmed events to replace it.",
         ],
         predicts="The stage of development in one frame.",
         data=(
-            "Nantes frames (Gomez et al. 2022): with the publishers' phases for eight embryos, and"
-            " model-labelled for six. STORK and STORK-A blastocysts, and cell counts from Nguyen et"
-            " al. 2025."
+            "416 generated pictures (Presacan et al. 2025), model-labelled, and kept where two"
+            " readings agree with each other and with the publishers' stage. 295 real ones: Nantes"
+            " frames (Gomez et al. 2022), with the publishers' phases for eight embryos and"
+            " model-labelled for six; STORK and STORK-A blastocysts; and cell counts from Nguyen et"
+            " al. 2025. Each was also learned compressed, tinted, lit otherwise and written on."
         ),
-        licence="CC BY-NC-SA 4.0, as a mirror states for the Nantes data.",
+        licence="CC BY-NC-SA 4.0, as a mirror states for the Nantes data. The other data is MIT.",
     )
+
+
+def train_stages(pictures: stage_data.StageData, name: str) -> Trained:
+    """With a narrow hidden layer, which keeps the bundle small."""
+    encoder = stage_data.STAGE_INPUT.encoder
+    settings = Settings(recipe="stages", name=name, backbone=encoder, transfer_units=100)
+    return trainer.train_on(pictures.selection, pictures.cases, settings, TrainingProgress())
 
 
 def _train(embryos: list[Embryo], settings: Settings) -> Trained:
