@@ -1,13 +1,14 @@
-"""Show some of a recording's frames to the stage model. That is the slow part of finding events."""
+"""Show some of a recording's frames to the stage model. That is the slow part of finding events.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+Which frames depends only on how many there are, so neither growth nor a new clock asks for an old
+frame that was not classified before.
+"""
 
-import numpy as np
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from embryo_core.common.arrays import Array
+from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.parallel import in_parallel
-from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.intake.media.recordings import Pixels, read_frames
 from embryo_core.models.bundle import Model
@@ -15,74 +16,66 @@ from embryo_core.models.encoders import ENCODERS, LocatedEmbryo
 from embryo_core.models.picture_check import picture_check
 from embryo_core.records.frames import Frame
 from embryo_core.records.time_lapse import TimeLapse
-from embryo_core.time_lapse.evidence import phase_likelihoods
-from embryo_core.time_lapse.measures import inner_detail
-from embryo_core.time_lapse.tracking import (
-    CIRCLES_AN_OUTLINE,
-    FEW_FRAMES,
-    LOCATE_EVERY,
-    TrackedFrame,
-    median_circle,
-)
+from embryo_core.time_lapse.tracking import TrackedFrame, thinned
+
+# Of more frames than this, at most every second one is classified,
+MOST_IF_ALL = 120
+# and no more than so many.
+MOST_CLASSIFIED = 200
 
 
-@dataclass(frozen=True)
-class ClassifiedFrame:
-    """A frame that shows an embryo, as the stage model saw it."""
+class Classification(NamedTuple):
+    """A frame as the stage model saw it."""
 
-    index: int
-    """Among the tracked frames."""
-    probabilities: Array
+    probabilities: list[float]
     """[classes]."""
-    inner_detail: float
+    passes_check: bool
+    """Whether the picture check takes it for an embryo."""
 
 
-class FrameClassifier:
-    """Classifies one recording's tracked frames as they are asked for, and keeps the results."""
+def classify(
+    recording: TimeLapse,
+    tracked: Sequence[TrackedFrame],
+    model: Model,
+    known: dict[str, Classification],
+) -> dict[int, Classification]:
+    """By index among the tracked frames, in order. The new ones are added to `known`."""
+    keys = {index: _key(recording, tracked[index]) for index in _chosen_indices(len(tracked))}
+    missing = {key: tracked[index] for index, key in keys.items() if key not in known}
+    known.update(_classified(recording, missing, model))
+    return {index: known[key] for index, key in keys.items() if key in known}
 
-    def __init__(self, recording: TimeLapse, tracked: list[TrackedFrame], model: Model) -> None:
-        self.classified: dict[int, ClassifiedFrame] = {}
-        self.classes = model.head.classes
-        self._recording = recording
-        self._tracked = tracked
-        self._index_of = {each.frame.number: index for index, each in enumerate(tracked)}
-        self._model = model
-        (self._input,) = model.picture_inputs
-        self._encoder = ENCODERS[self._input.encoder]
-        self._preprocessing = PREPROCESSINGS[self._input.preprocessing]
 
-    def classify(self, indices: Iterable[int]) -> None:
-        """Add the frames at those indices to `classified`, but for any that show no embryo."""
-        missing = set(indices) - self.classified.keys()
-        numbers = {self._tracked[index].frame.number for index in missing}
-        for frame in in_parallel(self._classify_one, read_frames(self._recording, numbers)):
-            if frame is not None:
-                self.classified[frame.index] = frame
+def _chosen_indices(count: int) -> list[int]:
+    """A grid from the first frame, and the last frame too."""
+    grid = thinned(range(0, count, 1 if count <= MOST_IF_ALL else 2), MOST_CLASSIFIED)
+    return sorted({*grid, count - 1}) if count else []
 
-    def likelihoods(self, hours: Array) -> Array:
-        """Log-likelihoods [frames, phases] at each of [frames] hours, by interpolation."""
-        indices = sorted(self.classified)
-        probabilities = np.array([self.classified[index].probabilities for index in indices])
-        known = phase_likelihoods(probabilities, self.classes)
-        return np.column_stack([np.interp(hours, hours[indices], column) for column in known.T])
 
-    def _classify_one(self, job: tuple[Frame, Pixels]) -> ClassifiedFrame | None:
+def _key(recording: TimeLapse, tracked: TrackedFrame) -> str:
+    circle = tracked.sighting.circle
+    return f"{recording.content_of(tracked.frame)}/{circle.x},{circle.y},{circle.radius}"
+
+
+def _classified(
+    recording: TimeLapse, frames: Mapping[str, TrackedFrame], model: Model
+) -> dict[str, Classification]:
+    (stage_input,) = model.picture_inputs
+    encoder = ENCODERS[stage_input.encoder]
+    preprocessing = PREPROCESSINGS[stage_input.preprocessing]
+    key_of = {tracked.frame.number: key for key, tracked in frames.items()}
+
+    def classify_one(job: tuple[Frame, Pixels]) -> tuple[str, Classification] | None:
         frame, pixels = job
-        index = self._index_of[frame.number]
-        grey = pixels(self._preprocessing.working_side)
-        circle = self._outline(index, grey)
-        embryo = LocatedEmbryo(b"", grey, circle, self._preprocessing)
-        features = self._encoder.encode(embryo, views=1)
-        if not picture_check(self._encoder.name, self._preprocessing).is_embryo(features[0]):
+        key = key_of[frame.number]
+        try:
+            grey = pixels(preprocessing.working_side)
+        except UnusablePictureError:
             return None
-        probabilities = self._model.run({self._input: features})[0]
-        return ClassifiedFrame(index, probabilities, inner_detail(grey, circle))
+        embryo = LocatedEmbryo(b"", grey, frames[key].sighting.circle, preprocessing)
+        features = encoder.encode(embryo, views=1)
+        probabilities = model.run({stage_input: features})[0].tolist()
+        passes_check = picture_check(encoder.name, preprocessing).is_embryo(features[0])
+        return key, Classification(probabilities, passes_check)
 
-    def _outline(self, index: int, grey: Array) -> Circle:
-        """In a dense recording outlines lag, so the frame's own is joined by later frames'."""
-        if len(self._tracked) <= FEW_FRAMES:
-            return self._tracked[index].circle
-        end = index + CIRCLES_AN_OUTLINE * LOCATE_EVERY
-        later = self._tracked[index + LOCATE_EVERY : end : LOCATE_EVERY]
-        located = self._preprocessing.locate(grey)[0]
-        return median_circle([located, *(tracked.circle for tracked in later)])
+    return dict(filter(None, in_parallel(classify_one, read_frames(recording, set(key_of)))))

@@ -1,37 +1,44 @@
 """Find a recording's course through the phases, by a decoding that only moves forward.
 
 It is a hidden semi-Markov model. Three things speak for a course: how each frame looks, the
-leaps in change that divisions cause, and how long each phase usually lasts. The Viterbi
-algorithm finds the likeliest course, and the forward-backward algorithm says how sure each of
-its events is.
+leaps in change that divisions cause, and how long each phase usually lasts. The forward-backward
+algorithm gives each event's probability at each time, and the event is put at the median.
 
-A weight is a log-probability, up to a constant, so a course's weight is the sum of its parts'.
-A recording may open and close in any phase. A phase that starts at index 0 is one that was
-already under way.
+Time runs in even steps, so a sum over all of a phase's lengths is one convolution. A weight is a
+log-probability, up to a constant, so a course's weight is the sum of its parts'. A recording may
+open and close in any phase.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from embryo_core.common.arrays import Array
-from embryo_core.time_lapse import phases
-from embryo_core.time_lapse.evidence import Timeline
-from embryo_core.time_lapse.phases import FIRST_PHASE, PHASES, Phase
+from embryo_core.time_lapse.evidence import Timeline, readings_of
+from embryo_core.time_lapse.phases import (
+    FIRST_WITH_CAVITY,
+    PHASES,
+    SHORTCUT,
+    STEP_HOURS,
+    LengthPrior,
+    length_prior,
+    opening_prior,
+)
 
 IMPOSSIBLE = -1e9
 # Neighbouring frames look alike, so a classifier's word counts only this much an hour,
-STAGE_WEIGHT_AN_HOUR = 0.6
+STAGE_WEIGHT_AN_HOUR = 0.8
 # and one frame speaks for at most so many hours.
 MOST_HOURS_A_FRAME = 6
 # An event's confidence is the probability that it lies this near to where it was found.
 WITHIN_HOURS = 1.0
-# Half of all spans would run backwards. Summing so many frames at a time skips most of those.
-BLOCK = 96
+# Within so many steps, the weights that matter are near enough to share one scale,
+BLOCK = 256
+# and those that lie this far below it are left out.
+NEGLIGIBLE = -500
 
 
 class Onset(NamedTuple):
@@ -43,166 +50,173 @@ class Onset(NamedTuple):
 
 @dataclass(frozen=True)
 class Course:
-    """One way through the phases."""
+    """The way through the phases."""
 
-    starts: dict[str, int]
-    """The index of each event that the recording holds, latest first."""
-    last_phase: Phase
+    opening: int
+    """The place in PHASES of the one that was under way at the first frame."""
+    onsets: dict[str, Onset]
+    """In order."""
 
 
-class _Weights(NamedTuple):
-    """The parts that one phase can have in a course."""
+class Steps:
+    """What the frames say, on even steps from the first frame to the last.
 
-    opening: float
-    """Of being under way at the first frame."""
-    entering: Array
-    """[frames]: of its event showing first in that frame."""
-    spanning: Array
-    """[frames, frames]: of lasting from the row's frame until the column's, and looking so."""
-    closing: Array
-    """[frames]: of lasting from that frame to the end of the recording, and looking so."""
+    `probabilities` is a stage classifier's [frames, classes], for at least two frames.
+    """
+
+    def __init__(self, timeline: Timeline, probabilities: Array, classes: Sequence[str]) -> None:
+        hours, odds = timeline.hours, timeline.division_odds
+        step_of_frame = np.rint((hours - hours[0]) / STEP_HOURS).astype(int)
+        step_of_frame[1:] = np.maximum(step_of_frame[1:], 1)
+        self.timeline = timeline
+        self.count = int(step_of_frame[-1]) + 1
+
+        # Of frames that share a step, the one likeliest to show a division stands for it.
+        order = np.lexsort((-odds, step_of_frame))
+        self.frames = order[np.searchsorted(step_of_frame, np.arange(self.count))]
+        """[steps]: the first frame to show what happened in each."""
+
+        frame_weights = STAGE_WEIGHT_AN_HOUR * np.minimum(np.gradient(hours), MOST_HOURS_A_FRAME)
+
+        def before_each_step(looks: Array) -> Array:
+            return np.cumsum(np.bincount(step_of_frame + 1, looks * frame_weights))
+
+        self.readings = [
+            [
+                (weight, before_each_step(looks))
+                for weight, looks in readings_of(phase, probabilities, classes)
+            ]
+            for phase in PHASES
+        ]
+        """For each phase, each reading's own weight, and [steps + 1] that of the frames before."""
+
+        entering = [phase.division * odds - phase.calm * timeline.unrest for phase in PHASES]
+        self.entering = np.array(entering)[:, self.frames]
+        """[phases, steps]: the weight of the phase's event happening in each."""
+        self.entering[:, 0] = IMPOSSIBLE
+
+        first_hour = hours[0] if timeline.has_clock else None
+        self.opening = np.array([opening_prior(phase, first_hour) for phase in PHASES])
 
 
 class Decoding:
-    """All the courses that a recording may have taken. Each pass runs only when it is needed.
+    """All the courses of an embryo that takes `slowness` times as long as most."""
 
-    `likelihoods` is [frames, phases] of log-likelihoods, for at least two frames.
-    """
-
-    def __init__(self, timeline: Timeline, likelihoods: Array) -> None:
-        self.timeline = timeline
-        self._weights = _weigh_phases(timeline, likelihoods)
-        self._closing = np.array([weights.closing for weights in self._weights])
+    def __init__(self, steps: Steps, slowness: float = 1) -> None:
+        self.steps = steps
+        self.slowness = slowness
+        self._priors = [length_prior(phase, slowness) for phase in PHASES]
 
     @cached_property
     def evidence(self) -> float:
         """The weight of all courses together: how well the model explains the recording."""
-        return float(logsumexp(self._all_ways_to_start + self._closing))
+        opened = self.steps.opening + self._closing[:, 0]
+        return _total(np.append(opened, self._begun + self._closing))
 
-    def likeliest_course(self) -> Course:
-        """The course of the greatest weight, traced back from the end of the recording."""
-        best = self._forward(_best_over_starts)
-        last, start = divmod(int((best + self._closing).argmax()), best.shape[1])
-        starts = {}
-        phase = last
-        while start > 0:
-            starts[PHASES[phase].event] = start
-            phase -= 1
-            start = int((best[phase] + self._weights[phase].spanning[:, start]).argmax())
-        return Course(starts, PHASES[last])
+    def course(self) -> Course:
+        """Each event that more likely than not lies within the recording."""
+        after_opening, after_beginning = self._all_ways_to_finish()
+        opened = np.exp(self.steps.opening + after_opening - self.evidence)
+        # A phase's event is past if the recording opens in it, or in any later one.
+        is_past = np.cumsum(opened[::-1])[::-1]
+        chances = np.exp(self._begun + after_beginning - self.evidence)
+        opening = int(np.flatnonzero(is_past >= 0.5)[-1])
 
-    def confidence(self, event: str, index: int) -> float:
-        """The probability, over all courses, that the event lies near that frame."""
-        phase = [phase.event for phase in PHASES].index(event)
-        through = self._all_ways_to_start[phase] + self._all_ways_to_finish[phase]
-        chances = np.exp(through - self.evidence)
-        return chance_near(index, chances[1:], self.timeline.hours)
+        onsets = {}
+        step = 0
+        for place in range(opening + 1, len(PHASES)):
+            median = int(np.searchsorted(is_past[place] + np.cumsum(chances[place]), 0.5))
+            if median < self.steps.count:
+                step = max(step, median)
+                onsets[PHASES[place].event] = self._onset(step, chances[place])
+        return Course(opening, onsets)
 
-    @cached_property
-    def _all_ways_to_start(self) -> Array:
-        return self._forward(_sum_over_starts)
-
-    def _forward(self, over_starts: Callable[[Array, Array], Array]) -> Array:
-        """[phases, frames]: the weight of the courses up to each phase's starting in each frame."""
-        started = np.full(self._closing.shape, IMPOSSIBLE)
-        for phase, weights in enumerate(self._weights):
-            if phase > 0:
-                ended = over_starts(started[phase - 1], self._weights[phase - 1].spanning)
-                started[phase] = ended + weights.entering
-            started[phase, 0] = weights.opening
-        return started
+    def _onset(self, step: int, chances: Array) -> Onset:
+        """An event somewhere in a long gap is not sure to be near the frame that ends it."""
+        index = int(self.steps.frames[step])
+        hours = self.steps.timeline.hours
+        step_hours = hours[0] + STEP_HOURS * np.arange(self.steps.count)
+        return Onset(index, chance_near(hours[index], chances, step_hours))
 
     @cached_property
-    def _all_ways_to_finish(self) -> Array:
-        """[phases, frames]: the weight of all that may follow each phase's starting there.
+    def _closing(self) -> Array:
+        """[phases, steps]: the weight of lasting from each step to the end, and looking so."""
+        closing = []
+        for prior, readings in zip(self._priors, self.steps.readings, strict=True):
+            looking = [weight + looks[-1] - looks[:-1] for weight, looks in readings]
+            lasting = np.log(prior.at_least[: self.steps.count])[::-1]
+            closing.append(lasting + np.logaddexp.reduce(looking))
+        return np.array(closing)
 
-        The first phase has no event to be sure of, so its row is left unfinished.
-        """
+    @cached_property
+    def _begun(self) -> Array:
+        """[phases, steps]: the weight of all the courses up to each phase's event in each step."""
+        steps = self.steps
+        begun = np.full(steps.entering.shape, IMPOSSIBLE)
+        ended = begun.copy()
+        for place in range(len(PHASES) - 1):
+            opening = steps.opening[place]
+            for weight, looks in steps.readings[place]:
+                since = begun[place] - looks[:-1]
+                for following, lengths in self._ways_on(place):
+                    opened = opening + np.log(lengths.remaining[: steps.count])
+                    arriving = np.logaddexp(opened, _convolved(since, lengths.exactly))
+                    arriving += weight + looks[:-1]
+                    ended[following] = np.logaddexp(ended[following], arriving)
+            begun[place + 1] = ended[place + 1] + steps.entering[place + 1]
+        return begun
+
+    def _all_ways_to_finish(self) -> tuple[Array, Array]:
+        """The weight of all that may follow: [phases] for opening in each, and [phases, steps]
+        for its event in each step."""
+        steps = self.steps
         finish = self._closing.copy()
-        for phase in reversed(range(1, len(PHASES) - 1)):
-            after = self._weights[phase + 1].entering + finish[phase + 1]
-            goes_on = _sum_over_ends(self._weights[phase].spanning, after)
-            finish[phase] = np.logaddexp(self._closing[phase], goes_on)
-        return finish
+        after_opening = finish[:, 0].copy()
+        for place in reversed(range(len(PHASES) - 1)):
+            for weight, looks in steps.readings[place]:
+                for following, lengths in self._ways_on(place):
+                    ending = weight + looks[:-1] + steps.entering[following] + finish[following]
+                    goes_on = _convolved(ending[::-1], lengths.exactly)[::-1] - looks[:-1]
+                    finish[place] = np.logaddexp(finish[place], goes_on)
+                    opened = _total(ending + np.log(lengths.remaining[: steps.count]))
+                    after_opening[place] = np.logaddexp(after_opening[place], opened)
+        return after_opening, finish
+
+    def _ways_on(self, place: int) -> Iterator[tuple[int, LengthPrior]]:
+        """Each phase that may follow one, and after how long."""
+        yield place + 1, self._priors[place]
+        if place + 1 < FIRST_WITH_CAVITY:
+            yield FIRST_WITH_CAVITY, SHORTCUT
 
 
-def chance_near(index: int, chances: Array, hours: Array) -> float:
-    """The probability that an event lies within an hour of the frame at the index.
+def likeliest_decoding(steps: Steps, weight_of_slowness: Mapping[float, float]) -> Decoding:
+    """At the pace that explains the recording best."""
+    decodings = (Decoding(steps, slowness) for slowness in weight_of_slowness)
+    return max(decodings, key=lambda each: each.evidence + weight_of_slowness[each.slowness])
 
-    `hours` is [frames]. `chances` is [frames - 1], since no event shows in the first frame.
 
-    >>> chance_near(1, np.array([0.5, 0.25, 0.25]), np.array([0, 1, 2, 3]))
+def chance_near(hour: float, chances: Array, hours: Array) -> float:
+    """The probability that an event lies within an hour of that one. The arrays are [times].
+
+    >>> chance_near(1, np.array([0.5, 0.25, 0.25]), np.array([1, 2, 3]))
     0.75
     """
-    return float(chances[np.abs(hours[1:] - hours[index]) <= WITHIN_HOURS].sum())
+    return float(chances[np.abs(hours - hour) <= WITHIN_HOURS].sum())
 
 
-def _weigh_phases(timeline: Timeline, likelihoods: Array) -> list[_Weights]:
-    hours = timeline.hours
-    gaps = np.gradient(hours)
-    hours_a_frame = float(np.median(gaps))
-    stage_weights = _running_stage_weights(likelihoods, gaps)
-    first_hour = hours[0] if timeline.has_clock else None
-    lengths = phases.length_bins(hours[None] - hours[:, None])
-    runs_backwards = np.tri(len(hours), k=-1, dtype=bool)
-
-    weights = []
-    for phase, running in zip(PHASES, stage_weights.T, strict=True):
-        prior = phases.length_prior(phase, hours_a_frame)
-        spanning = prior.exactly.take(lengths)
-        spanning[runs_backwards] = IMPOSSIBLE
-        if not phase.may_go_unseen:
-            np.fill_diagonal(spanning, IMPOSSIBLE)
-        spanning[0, 0] = IMPOSSIBLE
-        spanning[0, 1:] = phases.remaining_prior(phase, hours[1:] - hours[0], hours_a_frame)
-        spanning += (running[None, :-1] - running[:-1, None]).astype(np.float32)
-        closing = prior.at_least[lengths[:, -1]] + running[-1] - running[:-1]
-        entering = _entering(phase, timeline, hours_a_frame)
-        weights.append(
-            _Weights(phases.opening_prior(phase, first_hour), entering, spanning, closing)
-        )
-    return weights
+def _total(weights: Array) -> float:
+    greatest = weights.max()
+    return float(greatest + np.log(np.exp(np.maximum(weights - greatest, NEGLIGIBLE)).sum()))
 
 
-def _running_stage_weights(likelihoods: Array, gaps: Array) -> Array:
-    """[frames + 1, phases]: the weight of all the frames before each one being of the phase."""
-    weights = likelihoods * np.minimum(gaps, MOST_HOURS_A_FRAME)[:, None] * STAGE_WEIGHT_AN_HOUR
-    return np.vstack([np.zeros(len(PHASES)), np.cumsum(weights, axis=0)])
-
-
-def _entering(phase: Phase, timeline: Timeline, hours_a_frame: float) -> Array:
-    """[frames]: the weight of the phase's event showing first in each."""
-    hours = timeline.hours
-    # The longer the gap before a frame, the more can have happened in it.
-    gaps_before = np.diff(hours, prepend=hours[0])
-    weight = np.log(np.maximum(gaps_before, hours_a_frame) / hours_a_frame)
-    weight += phase.division * timeline.division_odds
-    weight -= phase.calm * timeline.unrest
-    if timeline.has_clock and phase is not FIRST_PHASE:
-        weight += phases.timing_prior(phase, hours)
-    return np.asarray(weight)
-
-
-def _best_over_starts(before: Array, spanning: Array) -> Array:
-    """[frames]: the weight of the best way for a phase to end in each."""
-    return np.asarray((before[:, None] + spanning).max(axis=0))
-
-
-def _sum_over_starts(before: Array, spanning: Array) -> Array:
-    """[frames]: the weight of all the ways for a phase to end in each."""
-    sums = []
-    for first in range(0, len(before), BLOCK):
-        starts = slice(0, first + BLOCK)
-        ends = slice(first, first + BLOCK)
-        sums.append(logsumexp(before[starts, None] + spanning[starts, ends], axis=0))
-    return np.concatenate(sums)
-
-
-def _sum_over_ends(spanning: Array, after: Array) -> Array:
-    """[frames]: the weight of all the ways to go on from a phase that starts in each."""
-    sums = []
-    for first in range(0, len(after), BLOCK):
-        starts = slice(first, first + BLOCK)
-        ends = slice(first, None)
-        sums.append(logsumexp(spanning[starts, ends] + after[ends], axis=1))
-    return np.concatenate(sums)
+def _convolved(weights: Array, chances: Array) -> Array:
+    """[steps]: the weight of arriving in each, from [steps] weights and each length's chance."""
+    arriving = np.full(len(weights), IMPOSSIBLE)
+    for first in range(0, len(weights), BLOCK):
+        block, left = weights[first : first + BLOCK], len(weights) - first
+        scale = block.max()
+        shares = np.exp(np.maximum(block - scale, NEGLIGIBLE)) * (block - scale > NEGLIGIBLE)
+        with np.errstate(divide="ignore"):
+            sums = np.log(np.convolve(shares, chances[:left])[:left])
+        arriving[first:] = np.logaddexp(arriving[first:], sums + scale)
+    return arriving

@@ -10,7 +10,7 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import LAST_FRAME, Source
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
 from embryo_core.records.words import Slot
-from embryo_core.time_lapse.events import Detection, detect
+from embryo_core.time_lapse.events import Detection, FrameFindings, detect
 
 FINDING_EVENTS = "Finding events"
 
@@ -18,8 +18,10 @@ FINDING_EVENTS = "Finding events"
 class DetectionCache(Protocol):
     def load_detection(self, recording: TimeLapse, stage_model: Model) -> Detection | None: ...
 
+    def load_findings(self, recording: TimeLapse, stage_model: Model) -> FrameFindings: ...
+
     def save_detection(
-        self, recording: TimeLapse, stage_model: Model, detection: Detection
+        self, recording: TimeLapse, stage_model: Model, detection: Detection, findings: FrameFindings
     ) -> None: ...
 
 
@@ -34,9 +36,10 @@ def add_events(
     for done, (recording, stage_model) in enumerate(waiting):
         progress(FINDING_EVENTS, done, len(waiting))
         stage_model.card.check_usable()
-        detection = detect(recording, stage_model, progress)
+        findings = cache.load_findings(recording, stage_model) if cache else FrameFindings()
+        detection = detect(recording, stage_model, progress, findings)
         if cache:
-            cache.save_detection(recording, stage_model, detection)
+            cache.save_detection(recording, stage_model, detection, findings)
         _apply(detection, recording)
 
 

@@ -1,10 +1,10 @@
 """Read a time-lapse for its clock and its events.
 
-`tracking` follows the embryo and reads the stamps, `clock` makes hours of those, and `search`
-finds the events.
+`tracking` follows the embryo and reads the stamps, `clock` makes hours of those, `classifying`
+shows frames to the stage model, and `search` finds the events.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.progress import Progress
@@ -14,7 +14,9 @@ from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.events import Event
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
-from embryo_core.time_lapse.tracking import follow
+from embryo_core.time_lapse.classifying import Classification, classify
+from embryo_core.time_lapse.search import find_events
+from embryo_core.time_lapse.tracking import Track, TrackedFrame, follow, followed_frames
 
 
 @dataclass(frozen=True)
@@ -26,21 +28,43 @@ class Detection:
     events: dict[str, Event]
 
 
-def detect(recording: TimeLapse, stage_model: Model, progress: Progress) -> Detection:
-    """Find the events, and the clock if it is stamped. The recording is left as it was."""
-    # The search needs SciPy, which is slow to import and of no use to those who score stills.
-    from embryo_core.time_lapse.search import find_events
+@dataclass
+class FrameFindings:
+    """All that was read from a recording's pixels. It outlasts growth and a change of clock."""
 
+    track: Track = field(default_factory=Track)
+    classified: dict[str, Classification] = field(default_factory=dict)
+
+
+def detect(
+    recording: TimeLapse, stage_model: Model, progress: Progress, findings: FrameFindings
+) -> Detection:
+    """Find the events, and the clock if it is stamped. The recording is left as it was.
+
+    Only the frames that `findings` lacks are read, and they are added to it.
+    """
     (stage_input,) = stage_model.picture_inputs
     ENCODERS[stage_input.encoder].prepare(progress)
-    recording = replace(recording, frames=[replace(frame) for frame in recording.frames])
-    stamped_hours: dict[int, float] = {}
+    preprocessing = PREPROCESSINGS[stage_input.preprocessing]
+    # A track that breaks off must not be taken up again.
+    track, findings.track = findings.track, Track()
     try:
-        track = follow(recording, PREPROCESSINGS[stage_input.preprocessing])
-        stamped_hours = steady_hours(track.stamps)
+        findings.track = track = follow(recording, preprocessing, track)
+        stamped_hours = _stamped_hours(recording, track)
         if stamped_hours:
+            recording = recording.copy()
             recording.set_hours(stamped_hours, ClockSource.STAMPS)
-        events = find_events(recording, track.frames, stage_model) if len(track.frames) > 1 else {}
+        sightings = zip(followed_frames(recording), track.sightings, strict=True)
+        tracked = [TrackedFrame(frame, sighting) for frame, sighting in sightings if sighting]
+        classified = classify(recording, tracked, stage_model, findings.classified)
     except UnusablePictureError:
-        events = {}
+        return Detection({}, {})
+    events = find_events(recording, tracked, classified, stage_model.head.classes)
     return Detection(stamped_hours, events)
+
+
+def _stamped_hours(recording: TimeLapse, track: Track) -> dict[int, float]:
+    if recording.clock:
+        return {}
+    numbers = [frame.number for frame in followed_frames(recording)]
+    return steady_hours(dict(zip(numbers, track.stamps, strict=True)))

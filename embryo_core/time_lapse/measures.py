@@ -1,5 +1,6 @@
 """What a frame's pixels tell without a model: how much has changed, and how detailed it is."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -16,35 +17,34 @@ _RADII = np.hypot(*(np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2)) / (SIDE / 2) * WIT
 BODY = (_RADII < 1).astype(np.float32)
 # The pronuclei lie within so many radii of a zygote's centre.
 MIDDLE = 0.62
+# Left alone, an embryo's outline moves by fewer radii than this from frame to frame,
+MOST_DRIFT = 0.45
+# and the brighter frame is less than so many times as bright.
+MOST_BRIGHTENING = 1.15
 
 
-class _MeasuredFrame(NamedTuple):
+class Shown(NamedTuple):
+    """A frame's pixels, [height, width], and where the embryo is in them."""
+
     grey: Array
     circle: Circle
-    membranes: Array
 
 
-class ChangeMeter:
-    """Compares each frame that it is given with the one before."""
+def change_between(before: Shown, after: Shown) -> float:
+    """One less the embryo's correlation with itself in two frames. A division makes it leap."""
+    # An outline wavers, so the same one serves both frames unless the embryo has left it.
+    circle = after.circle
+    if _has_moved(before.circle, circle):
+        circle = replace(before.circle, radius=circle.radius)
+    earlier, later = _membranes(before.grey, circle), _membranes(*after)
+    aligned = _without_drift(later, earlier)
+    return 1 - max(_correlation(earlier, later), _correlation(earlier, aligned))
 
-    def __init__(self) -> None:
-        self._previous: _MeasuredFrame | None = None
 
-    def measure(self, grey: Array, circle: Circle) -> float:
-        """One less the frames' correlation within the circle. A division makes it leap.
-
-        `grey` is [height, width]. The first frame, or the first of another size, gives 0.
-        """
-        previous = self._previous
-        membranes = _membranes(grey, circle)
-        self._previous = _MeasuredFrame(grey, circle, membranes)
-        if previous is None or previous.grey.shape != grey.shape:
-            return 0.0
-        before = previous.membranes
-        if previous.circle != circle:
-            before = _membranes(previous.grey, circle)
-        aligned = _without_drift(membranes, before)
-        return 1 - max(_correlation(before, membranes), _correlation(before, aligned))
+def was_handled(before: Shown, after: Shown) -> bool:
+    """Whether the embryo lies elsewhere or is lit otherwise, as when its dish was taken out."""
+    dimmer, brighter = sorted(cv2.mean(shown.grey)[0] for shown in (before, after))
+    return brighter > MOST_BRIGHTENING * dimmer or _has_moved(before.circle, after.circle)
 
 
 def inner_detail(grey: Array, circle: Circle) -> float:
@@ -53,6 +53,11 @@ def inner_detail(grey: Array, circle: Circle) -> float:
     detail = _band_pass(middle, finest=1.2, coarsest=3)
     contrast = np.sqrt(np.mean(detail**4 * TAPER)) / (middle.mean() ** 2 + 1)
     return float(np.log(contrast + 1e-9))
+
+
+def _has_moved(before: Circle, after: Circle) -> bool:
+    distance = np.hypot(after.x - before.x, after.y - before.y)
+    return bool(distance + abs(after.radius - before.radius) > MOST_DRIFT * before.radius)
 
 
 def _membranes(grey: Array, circle: Circle) -> Array:

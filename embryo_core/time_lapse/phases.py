@@ -1,10 +1,7 @@
-"""The phases of development, and what is expected of them before any frame is seen.
-
-Every prior here is a log-probability, up to a constant.
-"""
+"""The phases of development, and what is expected of them before any frame is seen."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +27,14 @@ class Phase:
     """The standard deviation of the logarithm of its length."""
     stage_share: float = 1
     """Its share of those stages' probability. Less if it only lies between two of them."""
+    mistaken_for: tuple[Stage, ...] = ()
+    """What some embryos look like all through it, as when fragments pass for cells."""
     division: float = 0
     """How surely a leap in change marks its event."""
     calm: float = 0
     """How surely the hours after its event are still. That tells t4 from t3."""
     churn_hours: float = 0
     """For so long its own division churns, which must not be read as the next ones."""
-    may_go_unseen: bool = False
-    """Whether it may begin and end between one frame and the next."""
 
 
 # Medians are those of the Nantes phase tables, at about 15 minutes a frame.
@@ -57,6 +54,7 @@ PHASES = (
         usual_start=26,
         median_hours=11,
         spread=0.16,
+        mistaken_for=(Stage.FOUR_CELL,),
         division=1,
         churn_hours=2.5,
     ),
@@ -69,7 +67,6 @@ PHASES = (
         spread=0.9,
         stage_share=0.7,
         division=1,
-        may_go_unseen=True,
     ),
     Phase(
         event="t4",
@@ -78,6 +75,7 @@ PHASES = (
         usual_start=38.5,
         median_hours=11.5,
         spread=0.22,
+        mistaken_for=(Stage.EIGHT_CELL,),
         division=0.7,
         calm=1.8,
     ),
@@ -98,6 +96,7 @@ PHASES = (
         usual_start=58,
         median_hours=15,
         spread=0.4,
+        mistaken_for=(Stage.SIXTEEN_CELL,),
         division=0.3,
     ),
     Phase(
@@ -107,6 +106,7 @@ PHASES = (
         usual_start=72,
         median_hours=20,
         spread=0.45,
+        mistaken_for=(Stage.EIGHT_CELL, Stage.MORULA),
         division=0.5,
     ),
     Phase(
@@ -116,6 +116,7 @@ PHASES = (
         usual_start=92,
         median_hours=6.5,
         spread=0.6,
+        mistaken_for=(Stage.SIXTEEN_CELL,),
     ),
     Phase(
         event="tSB",
@@ -132,77 +133,67 @@ PHASES = (
         usual_start=109,
         median_hours=30,
         spread=1.0,
+        # When it has collapsed.
+        mistaken_for=(Stage.EARLY_BLASTOCYST, Stage.MORULA),
     ),
 )
 FIRST_PHASE = PHASES[0]
 LAST_PHASE = PHASES[-1]
+FIRST_WITH_CAVITY = [phase.event for phase in PHASES].index("tSB")
 
-# Lengths are tabled in bins, up to 200 hours.
-BINS_AN_HOUR = 10
-BIN_HOURS = 1 / BINS_AN_HOUR
-BINS = 2000
-# This share of phases keeps to no schedule, as in direct cleavage or arrest.
+# Time is decoded in steps, and lengths are tabled up to the longest recording.
+STEP_HOURS = 1 / 8
+LONGEST_HOURS = 300
+# This share of phases keeps to no schedule, as in direct cleavage,
 IRREGULAR_SHARE = 0.1
 IRREGULAR_MEAN_HOURS = 15
+# and this share never ends, since the embryo arrests. The last phase need not end.
+ARRESTED_SHARE = 0.02
 # An irregular phase is this much less likely to end while its division churns.
-WHILE_CHURNING = 0.01
-# The chance that a phase never ends. The last one need not.
-NEVER_ENDS = 1e-3
-
-# A phase that is under way at the first frame may end at any time within its median and
-# SLACK_HOURS. After OVERDUE_MEDIANS, its prior falls by one every OVERDUE_HOURS.
-SLACK_HOURS = 5
-OVERDUE_MEDIANS = 1.5
-OVERDUE_HOURS = 8
+WHILE_CHURNING = 0.001
 
 # Opening after the zygote costs this much,
 LATE_OPENING_COST = 1
 # and one more for every so many hours that the phase is off its schedule, up to a limit.
-OFF_SCHEDULE_HOURS = 3
-MOST_OFF_SCHEDULE_COST = 12
+OFF_SCHEDULE_HOURS = 4
+MOST_OFF_SCHEDULE_COST = 6
 LAST_PHASE_EXTRA_HOURS = 100
-
-TIMING_SPREAD = 0.3
-TIMING_WEIGHT = 2.5
-EARLIEST_HOUR = 0.1
 
 
 class LengthPrior(NamedTuple):
-    """A phase's prior for each of [bins] lengths."""
+    """A phase's probabilities for each length in steps, from 0."""
 
     exactly: Array
-    """That it ends in the one frame that comes so long after its event."""
     at_least: Array
+    remaining: Array
+    """Of ending after so many more, if it began at an unknown time before."""
 
 
-def length_bins(hours: Array) -> Array:
-    """The bin of each length, in the same shape.
-
-    >>> length_bins(np.array([0.26, 11, 500])).tolist()
-    [3, 110, 1999]
-    """
-    return np.clip(np.rint(hours * BINS_AN_HOUR).astype(int), 0, BINS - 1)
+_LENGTHS = round(LONGEST_HOURS / STEP_HOURS) + 2
+SHORTCUT = LengthPrior(*np.full((3, _LENGTHS), 5e-5))
+"""A cavity may follow any phase at any time, so that no earlier mistake can hide a blastocyst.
+The events in between are then not found."""
 
 
-def length_prior(phase: Phase, hours_a_frame: float) -> LengthPrior:
-    """How long the phase lasts, in a recording with frames so far apart."""
-    chances = _length_chances(phase)
-    never_ends = 1 if phase is LAST_PHASE else NEVER_ENDS
-    return LengthPrior(
-        exactly=np.log(chances * BINS_AN_HOUR * hours_a_frame + 1e-12).astype(np.float32),
-        at_least=np.log(np.cumsum(chances[::-1])[::-1] + never_ends),
-    )
-
-
-def remaining_prior(phase: Phase, hours_left: Array, hours_a_frame: float) -> Array:
-    """[frames]: that a phase with an unknown part behind it ends after so many more hours."""
-    overdue = np.maximum(hours_left - OVERDUE_MEDIANS * phase.median_hours, 0)
-    in_any_frame = np.log(hours_a_frame / (phase.median_hours + SLACK_HOURS))
-    return np.asarray(in_any_frame - overdue / OVERDUE_HOURS)
+@lru_cache(maxsize=256)
+def length_prior(phase: Phase, slowness: float) -> LengthPrior:
+    """How long the phase lasts in an embryo that takes `slowness` times as long as most."""
+    hours = (np.arange(_LENGTHS) + 0.5) * STEP_HOURS / slowness
+    regular = np.exp(-0.5 * (np.log(hours / phase.median_hours) / phase.spread) ** 2) / hours
+    irregular = np.exp(-hours / IRREGULAR_MEAN_HOURS)
+    irregular[hours < phase.churn_hours] *= WHILE_CHURNING
+    exactly = (1 - IRREGULAR_SHARE) * regular / regular.sum()
+    exactly += IRREGULAR_SHARE * irregular / irregular.sum()
+    longer = np.cumsum(exactly[::-1])[::-1]
+    never_ends = 1 if phase is LAST_PHASE else ARRESTED_SHARE
+    return LengthPrior(exactly, never_ends + (1 - never_ends) * longer, longer / longer.sum())
 
 
 def opening_prior(phase: Phase, first_hour: float | None) -> float:
-    """That a recording opens in the phase. Without a clock it has no first hour."""
+    """The log-probability that a recording opens in the phase. Without a clock it has no hour.
+
+    Nothing else heeds the hour, so that an embryo is never held to the usual schedule.
+    """
     cost = 0 if phase is FIRST_PHASE else LATE_OPENING_COST
     if first_hour is None:
         return -cost
@@ -211,30 +202,3 @@ def opening_prior(phase: Phase, first_hour: float | None) -> float:
         usual_end += LAST_PHASE_EXTRA_HOURS
     off_schedule = max(phase.usual_start - first_hour, first_hour - usual_end, 0)
     return -cost - min(off_schedule / OFF_SCHEDULE_HOURS, MOST_OFF_SCHEDULE_COST)
-
-
-def timing_prior(phase: Phase, hours: Array) -> Array:
-    """[frames]: that the phase's event comes at each hour."""
-    return TIMING_WEIGHT * near_usual(np.maximum(hours, EARLIEST_HOUR), phase.usual_start)
-
-
-def near_usual(hours: Array, usual: float) -> Array:
-    """0 at the usual hours and less further off, in the shape of `hours`.
-
-    Its tails are heavy, since a clock may start at the wrong hour.
-    """
-    return np.asarray(-np.log1p((np.log(hours / usual) / TIMING_SPREAD) ** 2))
-
-
-@cache
-def _length_chances(phase: Phase) -> Array:
-    """[bins], summing to 1: mostly log-normal, and exponential for the irregular share."""
-    starts = np.arange(BINS) * BIN_HOURS
-    ends = starts + BIN_HOURS
-    regular = np.exp(-0.5 * (np.log(ends / phase.median_hours) / phase.spread) ** 2) / ends
-    irregular = np.exp(-starts / IRREGULAR_MEAN_HOURS)
-    irregular[starts < phase.churn_hours] *= WHILE_CHURNING
-    return np.asarray(
-        (1 - IRREGULAR_SHARE) * regular / regular.sum()
-        + IRREGULAR_SHARE * irregular / irregular.sum()
-    )

@@ -1,50 +1,43 @@
-"""Search a tracked recording for its events, coarse to fine.
+"""From what was found in a recording's frames to its events. No frame is read here.
 
-The stage model sees a frame every few hours, and a first decoding tells where to look more
-closely. A second decoding gives the events. tPNf and the frame that is scored as the blastocyst
-follow from those. An index here is a place among the tracked frames.
+An index is a place among the frames that show the embryo.
 """
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from embryo_core.common.arrays import Array
-from embryo_core.models.bundle import Model
 from embryo_core.records.events import DETECTED_EVENTS, LAST_FRAME, Event
+from embryo_core.records.frames import Frame
 from embryo_core.records.time_lapse import TimeLapse
+from embryo_core.records.timings import DIRECT_CLEAVAGE_HOURS
 from embryo_core.records.words import Stage
-from embryo_core.time_lapse.classifying import FrameClassifier
-from embryo_core.time_lapse.decoding import WITHIN_HOURS, Course, Decoding, Onset
-from embryo_core.time_lapse.evidence import Timeline
-from embryo_core.time_lapse.fading import find_fading, pronuclear_signals
-from embryo_core.time_lapse.tracking import FEW_FRAMES, LOCATE_EVERY, TrackedFrame, thinned
+from embryo_core.time_lapse.classifying import Classification
+from embryo_core.time_lapse.decoding import Course, Onset, Steps, likeliest_decoding
+from embryo_core.time_lapse.evidence import Timeline, follows_long_gap
+from embryo_core.time_lapse.fading import fading_before, fading_of_undivided
+from embryo_core.time_lapse.overdue import overdue_events
+from embryo_core.time_lapse.phases import FIRST_WITH_CAVITY, LONGEST_HOURS, PHASES
+from embryo_core.time_lapse.tracking import TrackedFrame
 
-# Without a clock, frames are taken to be one of these many minutes apart.
-GUESSED_MINUTES = (10, 15, 20)
+# The weight of an embryo's taking so many times as long as most.
+SLOWNESS = {0.75: -2.0, 1.0: 0.0, 1.3: -2.0}
+# Without a clock, the weight of frames being so many minutes apart.
+GUESSED_MINUTES = {2.5: -4, 5: -2, 7: -2, 10: 0, 12: -1, 15: 0, 20: -1, 30: -2, 60: -4, 120: -5}
 USUAL_MINUTES = 15
+LONGEST_GUESSED_HOURS = 200
 # Keeps frames with the same hours in order.
 TIE_BREAK_HOURS = 1e-4
-# Across a longer gap, change says nothing of a division.
-LONG_GAP_HOURS = 1.5
-
-# The first frames to be classified are about so many hours apart.
-COARSE_HOURS = 2.5
-FEWEST_COARSE_FRAMES = 8
-MOST_COARSE_FRAMES = 80
-# The next are so many hours before and after these events,
-REFINED_EVENTS = ("t2", "t4", "tSB")
-REFINING_HOURS = 1
-# and between these hours before t2, where the pronuclei fade.
-FADING_FROM_HOURS = 6.5
-FADING_TO_HOURS = 0.45
-MOST_FADING_FRAMES = 26
-# tPNf is sought only in frames this clear of t2, and only if enough reach far enough back.
-CLEAR_OF_T2_HOURS = 0.3
-FEWEST_FADING_FRAMES = 4
-LEAST_FADING_HOURS = 2.5
+# Between two breaks the frames show one thing. It is the embryo if this share passes the check,
+# which refuses some frames of any embryo once they are compressed.
+LEAST_PASSING_SHARE = 0.2
 
 # Change peaks while the furrow forms, and t4 is the frame in which it is complete.
 FURROW_HOURS = 0.36
 DAY_5_HOURS = 104
+PLAIN_CAVITY = 0.9
 # A blastocyst is uncollapsed at this share of its full radius,
 UNCOLLAPSED_SHARE = 0.92
 # which is this quantile of its radii in so many last hours.
@@ -52,146 +45,169 @@ FULL_QUANTILE = 0.9
 FULL_WITHIN_HOURS = 12
 
 MOST_CONFIDENCE = 0.99
-# No real recording with trustworthy labels was at hand for these, so a person must confirm them.
-UNCHECKED_EVENTS = ("t9", "tSB", "tB")
+# Only these were checked against trustworthy labels, so a person must confirm the others.
+CHECKED_EVENTS = ("tPNf", "t2", "t3", "t4", LAST_FRAME)
 MOST_UNCHECKED_CONFIDENCE = 0.5
 
 
+@dataclass(frozen=True)
+class _Film:
+    """The frames that show the embryo. Each array is [frames], unless said."""
+
+    tracked: list[TrackedFrame]
+    is_break: Array
+    classified: Array
+    """The indices of those that were classified."""
+    probabilities: Array
+    """[classified, classes]."""
+    classes: Sequence[str]
+
+    def steps(self, hours: Array, has_clock: bool) -> Steps:
+        change = np.array([each.sighting.change for each in self.tracked])
+        columns = [self.at_every_frame(column, hours) for column in self.probabilities.T]
+        timeline = Timeline.of(hours, change, self.is_break, has_clock)
+        return Steps(timeline, np.column_stack(columns), self.classes)
+
+    def chance_of(self, *stages: Stage) -> Array:
+        """[classified]."""
+        return np.asarray(self.probabilities[:, np.isin(self.classes, stages)].sum(axis=1))
+
+    def at_every_frame(self, values: Array, hours: Array) -> Array:
+        return np.asarray(np.interp(hours, hours[self.classified], values))
+
+
 def find_events(
-    recording: TimeLapse, tracked: list[TrackedFrame], stage_model: Model
+    recording: TimeLapse,
+    tracked: list[TrackedFrame],
+    classified: Mapping[int, Classification],
+    classes: Sequence[str],
 ) -> dict[str, Event]:
-    """The events among two or more tracked frames. Empty unless two show an embryo."""
-    has_clock = recording.clock is not None
-    classifier = FrameClassifier(recording, tracked, stage_model)
-    classifier.classify(_coarse_indices(_hours(tracked, has_clock)))
-    if len(classifier.classified) < 2:
+    """`classified` is by place among the tracked frames. An overdue event has no frame."""
+    if len(recording.frames) < 2:
         return {}
+    ends = [recording.frames[0], recording.frames[-1]]
+    has_clock = bool(recording.clock) and np.ptp(_hours(ends, None)) < LONGEST_HOURS
+    minutes = None if has_clock else _first_guess(ends)
+    film = _film(tracked, _hours([each.frame for each in tracked], minutes), classified, classes)
+    if film is None:
+        return _not_seen(overdue_events({}, None, *_hours(ends, minutes), has_clock))
 
-    timeline, first_course = _first_decoding(tracked, has_clock, classifier)
-    hours = timeline.hours
-    fading_indices = _fading_indices(first_course, hours)
-    classifier.classify(_refining_indices(first_course, hours) + fading_indices)
+    frames = [each.frame for each in film.tracked]
+    if minutes:
+        minutes = _likeliest_minutes(film, _hours(frames, minutes), minutes)
+    hours = _hours(frames, minutes)
+    course = likeliest_decoding(film.steps(hours, has_clock), SLOWNESS).course()
+    onsets = _onsets(course, film, hours)
 
-    decoding = Decoding(timeline, classifier.likelihoods(hours))
-    course = decoding.likeliest_course()
-    onsets = _decoded_onsets(decoding, course)
-    if "t2" in onsets:
-        fading = _fading(onsets["t2"], fading_indices, hours, classifier)
-        if fading is not None:
-            onsets["tPNf"] = fading
-    last = max(classifier.classified)
-    if _reaches_blastocyst(course, timeline, last):
-        onsets[LAST_FRAME] = Onset(_last_uncollapsed(tracked, hours, last), confidence=1)
-    return {
-        name: Event(tracked[onset.at].frame.number, _stated_confidence(name, onset, hours))
+    found = {name: hours[onsets[name].at] for name in DETECTED_EVENTS if name in onsets}
+    opening = PHASES[course.opening].event
+    overdue = overdue_events(found, opening, *_hours(ends, minutes), has_clock)
+    if _has_cavity(course, film) or (has_clock and hours[-1] >= DAY_5_HOURS):
+        onsets[LAST_FRAME] = Onset(_last_uncollapsed(film, hours), confidence=1)
+    return _not_seen(overdue) | {
+        name: Event(frames[onset.at].number, _stated_confidence(name, onset))
         for name, onset in onsets.items()
     }
 
 
-def _hours(tracked: list[TrackedFrame], has_clock: bool, minutes: float = USUAL_MINUTES) -> Array:
+def _not_seen(names: Sequence[str]) -> dict[str, Event]:
+    return dict.fromkeys(names, Event(None, confidence=0))
+
+
+def _hours(frames: Sequence[Frame], minutes: float | None) -> Array:
     """[frames]: by the clock, or else as if frames were so many minutes apart."""
-    if has_clock:
-        hours = [each.frame.hours for each in tracked]
-    else:
-        hours = [each.frame.number * minutes / 60 for each in tracked]
-    return np.asarray(np.array(hours, float) + TIE_BREAK_HOURS * np.arange(len(hours)))
+    hours = [frame.number * minutes / 60 if minutes else frame.hours for frame in frames]
+    in_order = np.maximum.accumulate(np.array(hours, float))
+    return np.asarray(in_order + TIE_BREAK_HOURS * np.arange(len(hours)))
 
 
-def _coarse_indices(hours: Array) -> list[int]:
-    count = int(np.clip(np.ptp(hours) / COARSE_HOURS, FEWEST_COARSE_FRAMES, MOST_COARSE_FRAMES))
-    wanted = np.linspace(hours[0], hours[-1], count)
-    # Rounding must not carry an hour past the frame that it falls on.
-    return np.searchsorted(hours, wanted - 1e-9).tolist()
+def _first_guess(ends: Sequence[Frame]) -> float:
+    return min(USUAL_MINUTES, 60 * LONGEST_GUESSED_HOURS / (ends[-1].number - ends[0].number))
 
 
-def _first_decoding(
-    tracked: list[TrackedFrame], has_clock: bool, classifier: FrameClassifier
-) -> tuple[Timeline, Course]:
-    """Without a clock, the timeline is the guess that explains the recording best."""
-    change = np.array([each.change for each in tracked])
-    follows_gap = np.diff(_hours(tracked, has_clock)) > LONG_GAP_HOURS
-    change[1:][follows_gap] = np.median(change)
-
-    def decode(hours: Array) -> Decoding:
-        return Decoding(Timeline.of(hours, change, has_clock), classifier.likelihoods(hours))
-
-    if has_clock:
-        best = decode(_hours(tracked, has_clock))
-    else:
-        guesses = (decode(_hours(tracked, has_clock, minutes)) for minutes in GUESSED_MINUTES)
-        best = max(guesses, key=lambda guess: guess.evidence)
-    return best.timeline, best.likeliest_course()
+def _likeliest_minutes(film: _Film, hours: Array, guess: float) -> float:
+    """If frames are further apart than was guessed, the embryo seems faster."""
+    longest = guess * LONGEST_HOURS / (np.ptp(hours) + 1)
+    weights = {guess / minutes: weight for minutes, weight in GUESSED_MINUTES.items()}
+    slowness = likeliest_decoding(film.steps(hours, has_clock=False), weights).slowness
+    return float(min(guess / slowness, longest))
 
 
-def _refining_indices(course: Course, hours: Array) -> list[int]:
-    indices = []
-    for event in REFINED_EVENTS:
-        if event in course.starts:
-            since_event = hours - hours[course.starts[event]]
-            indices.append(int(np.abs(since_event + REFINING_HOURS).argmin()))
-            indices.append(int(np.abs(since_event - REFINING_HOURS).argmin()))
-    return indices
+def _film(
+    tracked: list[TrackedFrame],
+    hours: Array,
+    classified: Mapping[int, Classification],
+    classes: Sequence[str],
+) -> _Film | None:
+    """Without the stretches that show something else. None unless two frames show an embryo."""
+    passing = [index for index, frame in classified.items() if frame.passes_check]
+    if len(passing) < 2:
+        return None
+    is_break = follows_long_gap(hours) | [each.sighting.was_handled for each in tracked]
+    stretch = np.cumsum(is_break)
+    checked = np.bincount(stretch[list(classified)], minlength=stretch[-1] + 1)
+    passed = np.bincount(stretch[passing], minlength=stretch[-1] + 1)
+    shows_embryo = (passed >= LEAST_PASSING_SHARE * checked)[stretch]
+    shows_embryo[passing[-1] + 1 :] = False
+
+    kept = np.flatnonzero(shows_embryo).tolist()
+    indices = [index for index, place in enumerate(kept) if place in classified]
+    if len(indices) < 2:
+        return None
+    probabilities = np.array([classified[kept[index]].probabilities for index in indices])
+    frames = [tracked[place] for place in kept]
+    return _Film(frames, is_break[kept], np.array(indices), probabilities, classes)
 
 
-def _fading_indices(course: Course, hours: Array) -> list[int]:
-    if "t2" not in course.starts:
-        return []
-    before_t2 = hours[course.starts["t2"]] - hours
-    indices = np.flatnonzero((before_t2 > FADING_TO_HOURS) & (before_t2 < FADING_FROM_HOURS))
-    return list(thinned(indices.tolist(), MOST_FADING_FRAMES))
-
-
-def _decoded_onsets(decoding: Decoding, course: Course) -> dict[str, Onset]:
-    onsets = {
-        event: Onset(index, decoding.confidence(event, index))
-        for event, index in course.starts.items()
-        if event in DETECTED_EVENTS
-    }
+def _onsets(course: Course, film: _Film, hours: Array) -> dict[str, Onset]:
+    onsets = dict(course.onsets)
     if "t4" in onsets:
-        hours = decoding.timeline.hours
-        complete = np.flatnonzero(hours <= hours[onsets["t4"].at] + FURROW_HOURS)[-1]
-        onsets["t4"] = onsets["t4"]._replace(at=int(complete))
+        complete = int(np.flatnonzero(hours <= hours[onsets["t4"].at] + FURROW_HOURS)[-1])
+        later = [onset.at for onset in list(onsets.values())[list(onsets).index("t4") + 1 :]]
+        onsets["t4"] = onsets["t4"]._replace(at=min([complete, *later]))
+    if "t3" in onsets and not _showed_two_cells(onsets, film, hours):
+        for name in {"t3", "t4"} & onsets.keys():
+            confidence = min(onsets[name].confidence, MOST_UNCHECKED_CONFIDENCE)
+            onsets[name] = onsets[name]._replace(confidence=confidence)
+    if fading := _fading(course, film, hours):
+        onsets["tPNf"] = fading
     return onsets
 
 
-def _fading(
-    t2: Onset, candidates: list[int], hours: Array, classifier: FrameClassifier
-) -> Onset | None:
-    """tPNf, which is only as sure as the t2 that it is sought before."""
-    latest = hours[t2.at] - CLEAR_OF_T2_HOURS
-    indices = [
-        index for index in candidates if index in classifier.classified and hours[index] < latest
-    ]
-    before_t2 = hours[t2.at] - hours[indices]
-    if len(indices) < FEWEST_FADING_FRAMES or before_t2[0] <= LEAST_FADING_HOURS:
-        return None
-    frames = [classifier.classified[index] for index in indices]
-    fading = find_fading(before_t2, pronuclear_signals(frames, classifier.classes))
-    return Onset(indices[fading.at], fading.confidence * t2.confidence)
+def _showed_two_cells(onsets: Mapping[str, Onset], film: _Film, hours: Array) -> bool:
+    """If not, the embryo cleaved directly or its fragments pass for cells. Only a person can tell."""
+    start, end = onsets["t2"].at if "t2" in onsets else 0, onsets["t3"].at
+    if "t2" in onsets and hours[end] - hours[start] < DIRECT_CLEAVAGE_HOURS:
+        return False
+    return bool(film.at_every_frame(film.chance_of(Stage.TWO_CELL), hours)[start:end].mean() > 0.5)
 
 
-def _reaches_blastocyst(course: Course, timeline: Timeline, last: int) -> bool:
-    """Whether the embryo has a cavity by the last index that shows it, or is old enough to."""
-    has_cavity = course.last_phase.stand_in is Stage.BLASTOCYST
-    return has_cavity or (timeline.has_clock and timeline.hours[last] >= DAY_5_HOURS)
+def _fading(course: Course, film: _Film, hours: Array) -> Onset | None:
+    signals = [np.array([each.sighting.inner_detail for each in film.tracked])]
+    knows_pronuclei = Stage.PN in film.classes and Stage.NO_PN in film.classes
+    with_them, without = film.chance_of(Stage.PN), film.chance_of(Stage.NO_PN)
+    if knows_pronuclei:
+        signals.append(film.at_every_frame(np.log((with_them + 1e-6) / (without + 1e-6)), hours))
+    if "t2" in course.onsets:
+        return fading_before(course.onsets["t2"], hours, signals)
+    if knows_pronuclei and course.opening == 0 and not course.onsets:
+        return fading_of_undivided(hours, film.at_every_frame(with_them, hours))
+    return None
 
 
-def _last_uncollapsed(tracked: list[TrackedFrame], hours: Array, last: int) -> int:
-    radii = np.array([each.circle.radius for each in tracked[: last + 1]])
-    is_late = hours[: last + 1] >= hours[last] - FULL_WITHIN_HOURS
-    full_radius = np.quantile(radii[is_late], FULL_QUANTILE)
-    index = int(np.flatnonzero(radii >= UNCOLLAPSED_SHARE * full_radius)[-1])
-    if index < last and len(tracked) > FEW_FRAMES:
-        # Outlines lag the frames, so step back clear of the collapse.
-        return max(index - 2 * LOCATE_EVERY, 0)
-    return index
+def _has_cavity(course: Course, film: _Film) -> bool:
+    """By the course or, whatever came before, plainly in the last frame."""
+    if course.opening >= FIRST_WITH_CAVITY or PHASES[FIRST_WITH_CAVITY].event in course.onsets:
+        return True
+    return bool(film.chance_of(Stage.EARLY_BLASTOCYST, Stage.BLASTOCYST)[-1] > PLAIN_CAVITY)
 
 
-def _stated_confidence(name: str, onset: Onset, hours: Array) -> float:
-    confidence = onset.confidence
-    if name in DETECTED_EVENTS:
-        # An event somewhere in a long gap is not pinned to the frame that ends it.
-        gap = hours[onset.at] - hours[onset.at - 1]
-        confidence *= min(1, WITHIN_HOURS / gap)
-    most = MOST_UNCHECKED_CONFIDENCE if name in UNCHECKED_EVENTS else MOST_CONFIDENCE
-    return round(float(min(confidence, most)), 2)
+def _last_uncollapsed(film: _Film, hours: Array) -> int:
+    radii = np.array([each.sighting.circle.radius for each in film.tracked])
+    full_radius = np.quantile(radii[hours >= hours[-1] - FULL_WITHIN_HOURS], FULL_QUANTILE)
+    return int(np.flatnonzero(radii >= UNCOLLAPSED_SHARE * full_radius)[-1])
+
+
+def _stated_confidence(name: str, onset: Onset) -> float:
+    most = MOST_CONFIDENCE if name in CHECKED_EVENTS else MOST_UNCHECKED_CONFIDENCE
+    return round(float(min(onset.confidence, most)), 2)

@@ -1,9 +1,10 @@
-"""Follow an embryo through a recording, in one pass that keeps no pixels."""
+"""Follow an embryo through a recording, in one pass that can be taken up again when it has grown.
 
-import math
-from collections import deque
+What is found in a frame depends on no later frame, and not on the clock.
+"""
+
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple, TypeVar
 
@@ -17,64 +18,94 @@ from embryo_core.imaging.stamps import read_stamp
 from embryo_core.intake.media.recordings import Pixels, read_frames
 from embryo_core.records.frames import Frame
 from embryo_core.records.time_lapse import TimeLapse
-from embryo_core.time_lapse.measures import ChangeMeter
+from embryo_core.time_lapse.measures import Shown, change_between, inner_detail, was_handled
 
 Item = TypeVar("Item")
 
 # A longer recording is thinned.
-MOST_FRAMES = 900
-# With more than FEW_FRAMES, neighbours are so alike that the embryo is located only in every
-# LOCATE_EVERY-th, and outlined by the median of CIRCLES_AN_OUTLINE circles.
+MOST_FRAMES = 1200
+# With no more frames than this, neighbours lie too far apart in time to outline one another.
 FEW_FRAMES = 60
-LOCATE_EVERY = 4
-CIRCLES_AN_OUTLINE = 3
+# An outline is a mistake if its radius is off that of the recent ones by more than this share.
+RECENT_OUTLINES = 5
+MOST_RADIUS_ERROR = 0.2
+# Compression can smooth a zygote until it looks empty. It is still there if it changed less.
+MOST_CHANGE_IF_SMOOTH = 0.3
 # Enough pixels to follow an embryo, but not to read a stamp.
 FOLLOWING_SIDE = 240
 
 
-@dataclass(frozen=True)
-class TrackedFrame:
-    """A readable frame whose well is not empty."""
+class Sighting(NamedTuple):
+    """What was found in a readable frame whose well is not empty."""
 
-    frame: Frame
     circle: Circle
     change: float
-    """Since the tracked frame before it."""
+    """Since the sighting before it."""
+    was_handled: bool
+    inner_detail: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Track:
-    """What one pass over a recording found."""
+    """The frames that have been followed so far, and all that is needed to go on."""
 
-    frames: list[TrackedFrame]
-    stamps: dict[int, float | None]
-    """By each readable frame's number: its stamp's hours, or None if it was not read."""
+    contents: list[str] = field(default_factory=list)
+    sightings: list[Sighting | None] = field(default_factory=list)
+    stamps: list[float | None] = field(default_factory=list)
+    """The hours read in each frame. Reading stops once the recording has a clock."""
+    recent: list[Circle] = field(default_factory=list)
+    latest: Shown | None = None
+
+    def sight(self, grey: Array, located: Circle) -> Sighting | None:
+        """Take in the next frame, [height, width], with the outline that it has on its own."""
+        recent = [*self.recent, located][-RECENT_OUTLINES:]
+        usual = median_circle(recent)
+        is_mistake = abs(located.radius / usual.radius - 1) > MOST_RADIUS_ERROR
+        shown = Shown(grey, self.latest.circle if is_mistake and self.latest else located)
+        before = self.latest or shown
+        change = change_between(before, shown)
+        is_same = self.latest is not None and change < MOST_CHANGE_IF_SMOOTH
+        if not is_empty(grey, located):
+            self.recent = recent
+        if is_empty(*shown) and not is_same:
+            return None
+        self.latest = shown
+        return Sighting(shown.circle, change, was_handled(before, shown), inner_detail(*shown))
+
+
+class TrackedFrame(NamedTuple):
+    frame: Frame
+    sighting: Sighting
 
 
 class _ReadFrame(NamedTuple):
-    frame: Frame
-    grey: Array
-    located: Circle | None
+    number: int
+    shown: Shown
     stamp: float | None
 
 
-def follow(recording: TimeLapse, preprocessing: Preprocessing) -> Track:
-    """Outline the embryo in each frame, measure its change, and read the stamps."""
-    frames = thinned(recording.frames, MOST_FRAMES)
-    is_dense = len(frames) > FEW_FRAMES
-    located_in = frames[::LOCATE_EVERY] if is_dense else frames
-    recent: deque[Circle] = deque(maxlen=CIRCLES_AN_OUTLINE if is_dense else 1)
+def followed_frames(recording: TimeLapse) -> Sequence[Frame]:
+    """Those that a track has an entry for."""
+    return thinned(recording.frames, MOST_FRAMES)
 
-    track = Track(frames=[], stamps={})
-    meter = ChangeMeter()
-    circle = None
-    for frame, grey, located, stamp in _read(recording, frames, located_in, preprocessing):
-        track.stamps[frame.number] = stamp
-        if located is not None:
-            recent.append(located)
-            circle = median_circle(recent)
-        if circle is not None and not is_empty(grey, circle):
-            track.frames.append(TrackedFrame(frame, circle, meter.measure(grey, circle)))
+
+def follow(recording: TimeLapse, preprocessing: Preprocessing, track: Track) -> Track:
+    """Extend the track over the new frames, or make another if the recording begins otherwise."""
+    frames = followed_frames(recording)
+    contents = [recording.content_of(frame) for frame in frames]
+    done = len(track.contents)
+    lacks_stamps = not recording.clock and len(track.stamps) < done
+    if lacks_stamps or contents[:done] != track.contents:
+        track, done = Track(), 0
+
+    sightings, stamps = {}, {}
+    for number, shown, stamp in _read(recording, frames[done:], preprocessing):
+        sightings[number] = track.sight(*shown)
+        stamps[number] = stamp
+    track.contents = contents
+    track.sightings += [sightings.get(frame.number) for frame in frames[done:]]
+    if not recording.clock:
+        track.stamps += [stamps.get(frame.number) for frame in frames[done:]]
     return track
 
 
@@ -89,37 +120,31 @@ def median_circle(circles: Sequence[Circle]) -> Circle:
 
 
 def thinned(items: Sequence[Item], most: int) -> Sequence[Item]:
-    """Evenly spaced items from the first on, and no more than `most`.
+    """Every item, or every second, fourth and so on: no more than `most`.
 
-    >>> thinned("abcdefg", 3)
-    'adg'
+    So however many are added, no item is ever chosen that was passed over before.
+
+    >>> thinned("abcdef", 3), thinned("abcdefghi", 3)
+    ('ace', 'aei')
     """
-    return items[:: max(math.ceil(len(items) / most), 1)]
+    while len(items) > most:
+        items = items[::2]
+    return items
 
 
 def _read(
-    recording: TimeLapse,
-    frames: Sequence[Frame],
-    located_in: Sequence[Frame],
-    preprocessing: Preprocessing,
+    recording: TimeLapse, frames: Sequence[Frame], preprocessing: Preprocessing
 ) -> Iterator[_ReadFrame]:
     """The readable frames in order, with all the work done that needs no other frame."""
-    numbers_to_locate = {frame.number for frame in located_in}
 
     def read(job: tuple[Frame, Pixels]) -> _ReadFrame | None:
         frame, pixels = job
         try:
-            grey = pixels(FOLLOWING_SIDE if recording.clock else None)
+            grey = pixels(FOLLOWING_SIDE)
+            stamp = None if recording.clock else read_stamp(pixels(None))
         except UnusablePictureError:
             return None
-        located = _locate_embryo(grey, preprocessing) if frame.number in numbers_to_locate else None
-        stamp = None if recording.clock else read_stamp(grey)
-        return _ReadFrame(frame, grey, located, stamp)
+        return _ReadFrame(frame.number, Shown(grey, preprocessing.locate(grey)[0]), stamp)
 
     jobs = read_frames(recording, {frame.number for frame in frames})
     return filter(None, in_parallel(read, jobs))
-
-
-def _locate_embryo(grey: Array, preprocessing: Preprocessing) -> Circle | None:
-    circle = preprocessing.locate(grey)[0]
-    return None if is_empty(grey, circle) else circle
