@@ -30,13 +30,15 @@ from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.storage import originals
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 from embryo_core.time_lapse.events import Detection
+from embryo_core.time_lapse.findings import FrameFindings
 from embryo_core.time_lapse.moments import CutFrame, neighbourhoods
 
 FRAMES = "frames"
 """The folder of pictures cut from videos, which are slow to seek in."""
 # Change one of these names when the code behind it gives other results.
 INSPECTION = "inspection-4"
-DETECTION = "events-1"
+DETECTION = "events-2"
+FINDINGS = "findings-1"
 CUT = "cut-2"
 # The second reader of these files gives other pixels for some. What came from others is kept.
 READER = "reader-2"
@@ -90,6 +92,41 @@ class StoredCache:
     ) -> None:
         key = _detection_key(recording, stage_model)
         self._put([_Entry(recording.first_digest, key, json.dumps(asdict(detection)).encode())])
+
+    def load_findings(self, recording: TimeLapse, stage_model: Model) -> FrameFindings:
+        """Those of the longest beginning of the recording that has been analysed, if any has."""
+        earlier = self._earlier_findings(recording, stage_model)
+        stored = self._get(*earlier[-1]) if earlier else None
+        return FrameFindings.from_bytes(stored) if stored else FrameFindings()
+
+    def save_findings(
+        self, recording: TimeLapse, stage_model: Model, findings: FrameFindings
+    ) -> None:
+        """In place of the earlier ones. They hold the last frame's pixels, so they go with it."""
+        if not recording.frames:
+            return
+        contents = [recording.content_of(frame) for frame in recording.frames]
+        key = _findings_prefix(recording, stage_model) + _beginning_mark(contents, len(contents))
+        digest = recording.frames[-1].middle.original.digest
+        with self.workspace.writing():
+            self.workspace.db.executemany(
+                "DELETE FROM embeddings WHERE digest = ? AND kind = ?",
+                self._earlier_findings(recording, stage_model),
+            )
+            self._put([_Entry(digest, key, findings.to_bytes())])
+
+    def _earlier_findings(self, recording: TimeLapse, stage_model: Model) -> list[tuple[str, str]]:
+        """The digest and key for each beginning of the recording that has some, shortest first."""
+        prefix = _findings_prefix(recording, stage_model)
+        contents = [recording.content_of(frame) for frame in recording.frames]
+        digests = as_list({frame.middle.original.digest for frame in recording.frames})
+        query = f"SELECT digest, kind FROM embeddings WHERE digest {IN_LIST} AND instr(kind, ?) = 1"
+        by_length = {}
+        for digest, key in self.workspace.db.execute(query, (digests, prefix)):
+            length = int(key.rpartition("/")[2])
+            if key == prefix + _beginning_mark(contents, length):
+                by_length[length] = digest, key
+        return [by_length[length] for length in sorted(by_length)]
 
     def load_frames(
         self, recording: TimeLapse, numbers: Collection[int], preprocessing: Preprocessing
@@ -209,8 +246,19 @@ def _analysis_key(analysis: PictureAnalysis, what: str) -> str:
 def _detection_key(recording: TimeLapse, stage_model: Model) -> str:
     hours = repr([frame.hours for frame in recording.frames])
     clock = digest_of(hours.encode())[:16]
-    model = f"{stage_model.card.preprocessing}/{stage_model.head.sha256[:16]}"
-    return f"{DETECTION}/{model}/{_frames_mark(recording)}/{clock}"
+    return f"{DETECTION}/{_model_mark(stage_model)}/{_frames_mark(recording)}/{clock}"
+
+
+def _findings_prefix(recording: TimeLapse, stage_model: Model) -> str:
+    return f"{FINDINGS}{_reader_mark(recording.name)}/{_model_mark(stage_model)}/"
+
+
+def _model_mark(stage_model: Model) -> str:
+    return f"{stage_model.card.preprocessing}/{stage_model.head.sha256[:16]}"
+
+
+def _beginning_mark(contents: Sequence[str], length: int) -> str:
+    return f"{digest_of(' '.join(contents[:length]).encode())[:16]}/{length}"
 
 
 def _cut_key(

@@ -39,8 +39,10 @@ def classify(
     model: Model,
     known: dict[str, Classification],
 ) -> dict[int, Classification]:
-    """By index among the tracked frames, in order. The new ones are added to `known`."""
-    keys = {index: _key(recording, tracked[index]) for index in _chosen_indices(len(tracked))}
+    """By index among the tracked frames, in order. `known` is brought up to date."""
+    keys = {index: _key(recording, tracked, index) for index in _chosen_indices(len(tracked))}
+    for key in known.keys() - keys.values():
+        del known[key]
     missing = {key: tracked[index] for index, key in keys.items() if key not in known}
     known.update(_classified(recording, missing, model))
     return {index: known[key] for index, key in keys.items() if key in known}
@@ -52,9 +54,10 @@ def _chosen_indices(count: int) -> list[int]:
     return sorted({*grid, count - 1}) if count else []
 
 
-def _key(recording: TimeLapse, tracked: TrackedFrame) -> str:
-    circle = tracked.sighting.circle
-    return f"{recording.content_of(tracked.frame)}/{circle.x},{circle.y},{circle.radius}"
+def _key(recording: TimeLapse, tracked: Sequence[TrackedFrame], index: int) -> str:
+    """With the index, since the frames of a recording that is not stored have no content yet."""
+    frame, circle = tracked[index].frame, tracked[index].sighting.circle
+    return f"{index}/{recording.content_of(frame)}/{circle.x},{circle.y},{circle.radius}"
 
 
 def _classified(

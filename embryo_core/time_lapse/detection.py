@@ -10,7 +10,8 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import LAST_FRAME, Source
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
 from embryo_core.records.words import Slot
-from embryo_core.time_lapse.events import Detection, FrameFindings, detect
+from embryo_core.time_lapse.events import Detection, detect
+from embryo_core.time_lapse.findings import FrameFindings
 
 FINDING_EVENTS = "Finding events"
 
@@ -18,10 +19,14 @@ FINDING_EVENTS = "Finding events"
 class DetectionCache(Protocol):
     def load_detection(self, recording: TimeLapse, stage_model: Model) -> Detection | None: ...
 
+    def save_detection(
+        self, recording: TimeLapse, stage_model: Model, detection: Detection
+    ) -> None: ...
+
     def load_findings(self, recording: TimeLapse, stage_model: Model) -> FrameFindings: ...
 
-    def save_detection(
-        self, recording: TimeLapse, stage_model: Model, detection: Detection, findings: FrameFindings
+    def save_findings(
+        self, recording: TimeLapse, stage_model: Model, findings: FrameFindings
     ) -> None: ...
 
 
@@ -39,7 +44,8 @@ def add_events(
         findings = cache.load_findings(recording, stage_model) if cache else FrameFindings()
         detection = detect(recording, stage_model, progress, findings)
         if cache:
-            cache.save_detection(recording, stage_model, detection, findings)
+            cache.save_findings(recording, stage_model, findings)
+            cache.save_detection(recording, stage_model, detection)
         _apply(detection, recording)
 
 

@@ -1,12 +1,11 @@
 """Read a time-lapse for its clock and its events.
 
-`tracking` follows the embryo and reads the stamps, `clock` makes hours of those, `classifying`
-shows frames to the stage model, and `search` finds the events.
+`tracking` follows the embryo and reads the stamps, `classifying` shows frames to the stage
+model, and `search` finds the events.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.progress import Progress
 from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.intake.media.stamped_clock import steady_hours
@@ -14,7 +13,8 @@ from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.events import Event
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
-from embryo_core.time_lapse.classifying import Classification, classify
+from embryo_core.time_lapse.classifying import classify
+from embryo_core.time_lapse.findings import FrameFindings
 from embryo_core.time_lapse.search import find_events
 from embryo_core.time_lapse.tracking import Track, TrackedFrame, follow, followed_frames
 
@@ -28,14 +28,6 @@ class Detection:
     events: dict[str, Event]
 
 
-@dataclass
-class FrameFindings:
-    """All that was read from a recording's pixels. It outlasts growth and a change of clock."""
-
-    track: Track = field(default_factory=Track)
-    classified: dict[str, Classification] = field(default_factory=dict)
-
-
 def detect(
     recording: TimeLapse, stage_model: Model, progress: Progress, findings: FrameFindings
 ) -> Detection:
@@ -46,19 +38,14 @@ def detect(
     (stage_input,) = stage_model.picture_inputs
     ENCODERS[stage_input.encoder].prepare(progress)
     preprocessing = PREPROCESSINGS[stage_input.preprocessing]
-    # A track that breaks off must not be taken up again.
-    track, findings.track = findings.track, Track()
-    try:
-        findings.track = track = follow(recording, preprocessing, track)
-        stamped_hours = _stamped_hours(recording, track)
-        if stamped_hours:
-            recording = recording.copy()
-            recording.set_hours(stamped_hours, ClockSource.STAMPS)
-        sightings = zip(followed_frames(recording), track.sightings, strict=True)
-        tracked = [TrackedFrame(frame, sighting) for frame, sighting in sightings if sighting]
-        classified = classify(recording, tracked, stage_model, findings.classified)
-    except UnusablePictureError:
-        return Detection({}, {})
+    findings.track = track = follow(recording, preprocessing, findings.track)
+    stamped_hours = _stamped_hours(recording, track)
+    if stamped_hours:
+        recording = recording.copy()
+        recording.set_hours(stamped_hours, ClockSource.STAMPS)
+    sightings = zip(followed_frames(recording), track.sightings, strict=True)
+    tracked = [TrackedFrame(frame, sighting) for frame, sighting in sightings if sighting]
+    classified = classify(recording, tracked, stage_model, findings.classified)
     events = find_events(recording, tracked, classified, stage_model.head.classes)
     return Detection(stamped_hours, events)
 

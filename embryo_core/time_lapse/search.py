@@ -175,7 +175,7 @@ def _onsets(course: Course, film: _Film, hours: Array) -> dict[str, Onset]:
 
 
 def _showed_two_cells(onsets: Mapping[str, Onset], film: _Film, hours: Array) -> bool:
-    """If not, the embryo cleaved directly or its fragments pass for cells. Only a person can tell."""
+    """If not, it cleaved directly or its fragments pass for cells. Only a person can tell."""
     start, end = onsets["t2"].at if "t2" in onsets else 0, onsets["t3"].at
     if "t2" in onsets and hours[end] - hours[start] < DIRECT_CLEAVAGE_HOURS:
         return False

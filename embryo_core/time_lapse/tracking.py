@@ -26,9 +26,10 @@ Item = TypeVar("Item")
 MOST_FRAMES = 1200
 # With no more frames than this, neighbours lie too far apart in time to outline one another.
 FEW_FRAMES = 60
-# An outline is a mistake if its radius is off that of the recent ones by more than this share.
+# An outline is a mistake unless its radius lies between these shares of the recent ones' median.
 RECENT_OUTLINES = 5
-MOST_RADIUS_ERROR = 0.2
+LEAST_RADIUS_SHARE = 0.8
+MOST_RADIUS_SHARE = 1.4
 # Compression can smooth a zygote until it looks empty. It is still there if it changed less.
 MOST_CHANGE_IF_SMOOTH = 0.3
 # Enough pixels to follow an embryo, but not to read a stamp.
@@ -59,8 +60,8 @@ class Track:
     def sight(self, grey: Array, located: Circle) -> Sighting | None:
         """Take in the next frame, [height, width], with the outline that it has on its own."""
         recent = [*self.recent, located][-RECENT_OUTLINES:]
-        usual = median_circle(recent)
-        is_mistake = abs(located.radius / usual.radius - 1) > MOST_RADIUS_ERROR
+        share = located.radius / median(circle.radius for circle in recent)
+        is_mistake = not LEAST_RADIUS_SHARE <= share <= MOST_RADIUS_SHARE
         shown = Shown(grey, self.latest.circle if is_mistake and self.latest else located)
         before = self.latest or shown
         change = change_between(before, shown)
