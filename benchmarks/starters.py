@@ -15,7 +15,6 @@ from benchmarks.harness import BOVINE_LABELS, BOVINE_PICTURES, DATA, Row, scratc
 from embryo_core.evaluation.auc import CHANCE, auc_interval, roc_auc
 from embryo_core.intake.batches import read_batch
 from embryo_core.intake.media.clocks import Clock
-from embryo_core.intake.media.pictures import decode
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.encoders import DEFAULT_ENCODER
@@ -27,10 +26,11 @@ from embryo_core.services import registry, time_lapses
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training import trainer
 from embryo_core.training.progress import TrainingProgress
-from embryo_core.training.settings import Settings
 from embryo_core.training.validation import cross_validate
 from models_store.sources import stage_data
-from tests.helpers import frames_of, opened, write_video
+from models_store.sources.starters import train_stages
+from tests.helpers import opened
+from tests.time_lapse import perturbed
 
 HUMAN_STILLS = (
     "stork_a/images/*",
@@ -45,8 +45,7 @@ EMPTY_FRAMES = {"CF946-6": (300, 331), "MJ402-10": (472, 493, 498), "RS362-4": (
 MANY_FRAMES = 20
 FRAME_STEP = 10
 
-TIMED_EMBRYO = "AA83-7"
-PUBLISHED_HOURS = {"tPNf": 23.4, "t2": 25.7, "t4": 45.7}
+JUDGED_EVENTS = ("tPNf", "t2", "t3", "t4", "t5", "t8", "tM", "tSB")
 NOISE_TRIALS = 100
 
 
@@ -99,7 +98,7 @@ def main() -> None:
         table(["Change", "Scored", "Spearman", "Mean change in score"], steadiness(folder))
         table(["Check", "n", "Result"], travel())
         day_one.main(folder)
-        table(["Stage model", "Input", "tPNf, h", "t2, h", "t4, h"], event_errors(folder))
+        table(["Recording", "Export", *JUDGED_EVENTS], event_errors(folder))
         table(["Of 100: plain bootstrap", "widened"], [coverage()])
 
 
@@ -132,16 +131,17 @@ def travel() -> Iterator[Row]:
 
 
 def event_errors(folder: Path) -> Iterator[Row]:
-    """Detected less published hours, by the starter and by a model that never saw the embryo."""
-    settings = Settings(recipe="stages", name="without-it", backbone=stage_data.STAGE_INPUT.encoder)
-    selection, cases = stage_data.gather(DATA, without=TIMED_EMBRYO)
-    without_it = _stored(trainer.train_on(selection, cases, settings, TrainingProgress()))
-    frames = DATA / "nantes/embryo_dataset" / TIMED_EMBRYO
-    greys = (decode(path.read_bytes()) for path in frames_of(frames))
-    video = write_video(folder / "lossy.mp4", greys)
-    for bundle in (registry.find(None, "human-stages"), without_it):
-        for name, path in (("frames", frames), ("H.264 video", video)):
-            yield [bundle.name, name, *_errors_in_hours(bundle, path)]
+    """Detected less marked hours, by a stage model that never saw the embryo."""
+    pictures = stage_data.gather(DATA)
+    for embryo in perturbed.EVENT_FRAMES:
+        stage_model = _stored(train_stages(pictures.without(embryo), f"without-{embryo.lower()}"))
+        original, marked = perturbed.film_of(DATA, embryo)
+        for number, export in enumerate(perturbed.EXPORTS):
+            film = export.change(original)
+            path, times = perturbed.write(film, folder / f"{embryo}-{number}", export.codec)
+            found = _event_frames(stage_model, path, times if export.has_clock else None)
+            hours = {name: list(film)[frame - 1] for name, frame in found.items()}
+            yield [embryo, export.name, *(_error(name, hours, marked) for name in JUDGED_EVENTS)]
 
 
 def coverage(trials: int = NOISE_TRIALS) -> Row:
@@ -205,13 +205,13 @@ def _nantes_frames() -> NantesFrames:
     return found
 
 
-def _errors_in_hours(stage_model: Bundle, path: Path) -> Iterator[str]:
-    """For each published event."""
-    clock = Clock.of(DATA / f"nantes/embryo_dataset_time_elapsed/{TIMED_EMBRYO}_timeElapsed.csv")
-    (embryo,) = time_lapses.events_in_files(ActiveModels.of([stage_model]), [path], clock).embryos
-    recording = embryo.time_lapse
-    for name, published in PUBLISHED_HOURS.items():
-        hours = None
-        if recording and name in recording.events:
-            hours = recording.hours_at(recording.events[name].frame)
-        yield "missed" if hours is None else f"{hours - published:+.1f}"
+def _event_frames(stage_model: Bundle, path: Path, times: Path | None) -> dict[str, int]:
+    models = ActiveModels.of([stage_model])
+    (embryo,) = time_lapses.events_in_files(models, [path], Clock.of(times)).embryos
+    return {name: event.frames[0] for name, event in embryo.events.items() if event.frames}
+
+
+def _error(event: str, found: dict[str, float], marked: dict[str, float]) -> str:
+    if event not in marked:
+        return ""
+    return f"{found[event] - marked[event]:+.1f}" if event in found else "missed"

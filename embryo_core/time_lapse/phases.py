@@ -32,7 +32,7 @@ class Phase:
     division: float = 0
     """How surely a leap in change marks its event."""
     calm: float = 0
-    """How surely the hours after its event are still. That tells t4 from t3."""
+    """How surely the hours after its event are still. That tells the last division of a round."""
     churn_hours: float = 0
     """For so long its own division churns, which must not be read as the next ones."""
 
@@ -86,7 +86,7 @@ PHASES = (
         usual_start=50,
         median_hours=4,
         spread=0.9,
-        stage_share=0.7,
+        stage_share=0.9,
         division=0.7,
     ),
     Phase(
@@ -97,7 +97,8 @@ PHASES = (
         median_hours=15,
         spread=0.4,
         mistaken_for=(Stage.SIXTEEN_CELL,),
-        division=0.3,
+        division=0.7,
+        calm=1,
     ),
     Phase(
         event="t9",
@@ -134,7 +135,7 @@ PHASES = (
         median_hours=30,
         spread=1.0,
         # When it has collapsed.
-        mistaken_for=(Stage.EARLY_BLASTOCYST, Stage.MORULA),
+        mistaken_for=(Stage.MORULA,),
     ),
 )
 FIRST_PHASE = PHASES[0]

@@ -12,7 +12,6 @@ from embryo_core.common.arrays import Array
 from embryo_core.records.events import DETECTED_EVENTS, LAST_FRAME, Event
 from embryo_core.records.frames import Frame
 from embryo_core.records.time_lapse import TimeLapse
-from embryo_core.records.timings import DIRECT_CLEAVAGE_HOURS
 from embryo_core.records.words import Stage
 from embryo_core.time_lapse.classifying import Classification
 from embryo_core.time_lapse.decoding import Course, Onset, Steps, likeliest_decoding
@@ -20,6 +19,7 @@ from embryo_core.time_lapse.evidence import Timeline, follows_long_gap
 from embryo_core.time_lapse.fading import fading_before, fading_of_undivided
 from embryo_core.time_lapse.overdue import overdue_events
 from embryo_core.time_lapse.phases import FIRST_WITH_CAVITY, LONGEST_HOURS, PHASES
+from embryo_core.time_lapse.second_cleavage import with_second_cleavage
 from embryo_core.time_lapse.tracking import TrackedFrame
 
 # The weight of an embryo's taking so many times as long as most.
@@ -34,8 +34,6 @@ TIE_BREAK_HOURS = 1e-4
 # which refuses some frames of any embryo once they are compressed.
 LEAST_PASSING_SHARE = 0.2
 
-# Change peaks while the furrow forms, and t4 is the frame in which it is complete.
-FURROW_HOURS = 0.36
 DAY_5_HOURS = 104
 PLAIN_CAVITY = 0.9
 # A blastocyst is uncollapsed at this share of its full radius,
@@ -96,8 +94,9 @@ def find_events(
     if minutes:
         minutes = _likeliest_minutes(film, _hours(frames, minutes), minutes)
     hours = _hours(frames, minutes)
-    course = likeliest_decoding(film.steps(hours, has_clock), SLOWNESS).course()
-    onsets = _onsets(course, film, hours)
+    steps = film.steps(hours, has_clock)
+    course = likeliest_decoding(steps, SLOWNESS).course()
+    onsets = _onsets(course, film, steps.timeline)
 
     found = {name: hours[onsets[name].at] for name in DETECTED_EVENTS if name in onsets}
     opening = PHASES[course.opening].event
@@ -159,27 +158,13 @@ def _film(
     return _Film(frames, is_break[kept], np.array(indices), probabilities, classes)
 
 
-def _onsets(course: Course, film: _Film, hours: Array) -> dict[str, Onset]:
-    onsets = dict(course.onsets)
-    if "t4" in onsets:
-        complete = int(np.flatnonzero(hours <= hours[onsets["t4"].at] + FURROW_HOURS)[-1])
-        later = [onset.at for onset in list(onsets.values())[list(onsets).index("t4") + 1 :]]
-        onsets["t4"] = onsets["t4"]._replace(at=min([complete, *later]))
-    if "t3" in onsets and not _showed_two_cells(onsets, film, hours):
-        for name in {"t3", "t4"} & onsets.keys():
-            confidence = min(onsets[name].confidence, MOST_UNCHECKED_CONFIDENCE)
-            onsets[name] = onsets[name]._replace(confidence=confidence)
+def _onsets(course: Course, film: _Film, timeline: Timeline) -> dict[str, Onset]:
+    hours = timeline.hours
+    two_cells = film.at_every_frame(film.chance_of(Stage.TWO_CELL), hours)
+    onsets = with_second_cleavage(course.onsets, timeline, two_cells)
     if fading := _fading(course, film, hours):
         onsets["tPNf"] = fading
     return onsets
-
-
-def _showed_two_cells(onsets: Mapping[str, Onset], film: _Film, hours: Array) -> bool:
-    """If not, it cleaved directly or its fragments pass for cells. Only a person can tell."""
-    start, end = onsets["t2"].at if "t2" in onsets else 0, onsets["t3"].at
-    if "t2" in onsets and hours[end] - hours[start] < DIRECT_CLEAVAGE_HOURS:
-        return False
-    return bool(film.at_every_frame(film.chance_of(Stage.TWO_CELL), hours)[start:end].mean() > 0.5)
 
 
 def _fading(course: Course, film: _Film, hours: Array) -> Onset | None:

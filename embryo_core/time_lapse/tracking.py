@@ -26,6 +26,9 @@ Item = TypeVar("Item")
 MOST_FRAMES = 1200
 # With no more frames than this, neighbours lie too far apart in time to outline one another.
 FEW_FRAMES = 60
+# The embryo is located in every so many frames, and in any other in which it changed so much.
+LOCATE_EVERY = 4
+CHANGE_TO_LOCATE = 0.15
 # An outline is a mistake unless its radius lies between these shares of the recent ones' median.
 RECENT_OUTLINES = 5
 LEAST_RADIUS_SHARE = 0.8
@@ -57,20 +60,32 @@ class Track:
     recent: list[Circle] = field(default_factory=list)
     latest: Shown | None = None
 
-    def sight(self, grey: Array, located: Circle) -> Sighting | None:
-        """Take in the next frame, [height, width], with the outline that it has on its own."""
-        recent = [*self.recent, located][-RECENT_OUTLINES:]
-        share = located.radius / median(circle.radius for circle in recent)
-        is_mistake = not LEAST_RADIUS_SHARE <= share <= MOST_RADIUS_SHARE
-        shown = Shown(grey, self.latest.circle if is_mistake and self.latest else located)
-        before = self.latest or shown
-        change = change_between(before, shown)
+    def sight(
+        self, grey: Array, located: Circle | None, preprocessing: Preprocessing
+    ) -> Sighting | None:
+        """Take in the next frame, [height, width], with its own outline if that has been sought."""
+        if self.latest and located is None:
+            unmoved = Shown(grey, self.latest.circle)
+            change = change_between(self.latest, unmoved)
+            if change < CHANGE_TO_LOCATE:
+                return self._accept(unmoved, change)
+
+        shown = Shown(grey, self._outline(grey, located or preprocessing.locate(grey)[0]))
+        change = change_between(self.latest or shown, shown)
         is_same = self.latest is not None and change < MOST_CHANGE_IF_SMOOTH
+        return self._accept(shown, change) if is_same or not is_empty(*shown) else None
+
+    def _outline(self, grey: Array, located: Circle) -> Circle:
+        """The frame's own or, if that is a mistake, the latest."""
+        recent = [*self.recent, located][-RECENT_OUTLINES:]
         if not is_empty(grey, located):
             self.recent = recent
-        if is_empty(*shown) and not is_same:
-            return None
-        self.latest = shown
+        share = located.radius / median(circle.radius for circle in recent)
+        is_mistake = not LEAST_RADIUS_SHARE <= share <= MOST_RADIUS_SHARE
+        return self.latest.circle if is_mistake and self.latest else located
+
+    def _accept(self, shown: Shown, change: float) -> Sighting:
+        before, self.latest = self.latest or shown, shown
         return Sighting(shown.circle, change, was_handled(before, shown), inner_detail(*shown))
 
 
@@ -81,7 +96,8 @@ class TrackedFrame(NamedTuple):
 
 class _ReadFrame(NamedTuple):
     number: int
-    shown: Shown
+    grey: Array
+    located: Circle | None
     stamp: float | None
 
 
@@ -100,8 +116,9 @@ def follow(recording: TimeLapse, preprocessing: Preprocessing, track: Track) -> 
         track, done = Track(), 0
 
     sightings, stamps = {}, {}
-    for number, shown, stamp in _read(recording, frames[done:], preprocessing):
-        sightings[number] = track.sight(*shown)
+    to_locate = {frame.number for frame in frames[::LOCATE_EVERY]}
+    for number, grey, located, stamp in _read(recording, frames[done:], to_locate, preprocessing):
+        sightings[number] = track.sight(grey, located, preprocessing)
         stamps[number] = stamp
     track.contents = contents
     track.sightings += [sightings.get(frame.number) for frame in frames[done:]]
@@ -134,7 +151,7 @@ def thinned(items: Sequence[Item], most: int) -> Sequence[Item]:
 
 
 def _read(
-    recording: TimeLapse, frames: Sequence[Frame], preprocessing: Preprocessing
+    recording: TimeLapse, frames: Sequence[Frame], to_locate: set[int], preprocessing: Preprocessing
 ) -> Iterator[_ReadFrame]:
     """The readable frames in order, with all the work done that needs no other frame."""
 
@@ -145,7 +162,8 @@ def _read(
             stamp = None if recording.clock else read_stamp(pixels(None))
         except UnusablePictureError:
             return None
-        return _ReadFrame(frame.number, Shown(grey, preprocessing.locate(grey)[0]), stamp)
+        located = preprocessing.locate(grey)[0] if frame.number in to_locate else None
+        return _ReadFrame(frame.number, grey, located, stamp)
 
     jobs = read_frames(recording, {frame.number for frame in frames})
     return filter(None, in_parallel(read, jobs))
