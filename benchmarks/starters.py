@@ -28,7 +28,7 @@ from embryo_core.training import trainer
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.validation import cross_validate
 from models_store.sources import stage_data
-from models_store.sources.starters import train_stages
+from models_store.sources.starters import stage_settings, train_stages
 from tests.helpers import opened
 from tests.time_lapse import perturbed
 
@@ -98,7 +98,9 @@ def main() -> None:
         table(["Change", "Scored", "Spearman", "Mean change in score"], steadiness(folder))
         table(["Check", "n", "Result"], travel())
         day_one.main(folder)
-        table(["Recording", "Export", *JUDGED_EVENTS], event_errors(folder))
+        pictures = stage_data.gather(DATA)
+        table(["Pictures", "n", "Stage right"], stage_accuracy(pictures))
+        table(["Recording", "Export", *JUDGED_EVENTS], event_errors(folder, pictures))
         table(["Of 100: plain bootstrap", "widened"], [coverage()])
 
 
@@ -130,9 +132,22 @@ def travel() -> Iterator[Row]:
     yield from _picture_check_on_nantes()
 
 
-def event_errors(folder: Path) -> Iterator[Row]:
+def stage_accuracy(pictures: stage_data.StageData) -> Iterator[Row]:
+    """Out of fold. The card's figure counts real and generated pictures together."""
+    cases = pictures.cases
+    validated = cross_validate(cases, stage_settings("folds"), TrainingProgress())
+    called = np.zeros(len(cases), int)
+    for fold in validated[Slot.STAGE].out_of_fold.folds:
+        called[fold.rows] = fold.outputs.argmax(1)
+    is_right = called == cases.class_numbers[Slot.STAGE]
+    names = np.array([embryo.key.embryo_id for embryo in pictures.selection.embryos])
+    is_generated = np.char.startswith(names[cases.patients], stage_data.GENERATED)
+    for kind, rows in (("real", ~is_generated), ("generated", is_generated)):
+        yield [kind, int(rows.sum()), float(is_right[rows].mean())]
+
+
+def event_errors(folder: Path, pictures: stage_data.StageData) -> Iterator[Row]:
     """Detected less marked hours, by a stage model that never saw the embryo."""
-    pictures = stage_data.gather(DATA)
     for embryo in perturbed.EVENT_FRAMES:
         stage_model = _stored(train_stages(pictures.without(embryo), f"without-{embryo.lower()}"))
         original, marked = perturbed.film_of(DATA, embryo)

@@ -21,6 +21,8 @@ MISTAKEN_SHARE = 0.8
 # A gap is long if it lasts so many hours, or so many times as long as most.
 LONG_GAP_HOURS = 1.5
 LONG_GAP_FRAMES = 3.5
+# Across a break, change of this much may hide a division.
+ROOM_FOR_DIVISION = 0.25
 
 # Change is compared by its logarithm, after adding this.
 LEAST_CHANGE = 0.03
@@ -81,7 +83,7 @@ class Timeline:
             + CHANGE_WEIGHT * np.minimum(change, MOST_CHANGE)
             + ODDS_WHEN_STILL
         )
-        odds[is_break] = np.minimum(odds[is_break], 0)
+        odds[is_break] = np.where(change < ROOM_FOR_DIVISION, np.minimum(odds, 0), 0)[is_break]
         excess[is_break] = 0
 
         after = _windows(excess, 0, int(UNREST_TO_HOURS / frame_hours), "constant")

@@ -71,10 +71,14 @@ def stages(data: Path) -> None:
     )
 
 
-def train_stages(pictures: stage_data.StageData, name: str) -> Trained:
+def stage_settings(name: str) -> Settings:
     """With a narrow hidden layer, which keeps the bundle small."""
     encoder = stage_data.STAGE_INPUT.encoder
-    settings = Settings(recipe="stages", name=name, backbone=encoder, transfer_units=100)
+    return Settings(recipe="stages", name=name, backbone=encoder, transfer_units=100)
+
+
+def train_stages(pictures: stage_data.StageData, name: str) -> Trained:
+    settings = stage_settings(name)
     return trainer.train_on(pictures.selection, pictures.cases, settings, TrainingProgress())
 
 

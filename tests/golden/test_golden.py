@@ -28,5 +28,8 @@ def test_a_starter_gives_its_golden_scores(bundle):
     tolerance = measure.INT8_NOISE if DEFAULT_ENCODER in bundle.card.backbones else 0.002
     if bundle.card.head().is_estimate:
         tolerance = measure.INT8_NOISE / 3
+    if bundle.card.head().classes and DEFAULT_ENCODER in bundle.card.backbones:
+        # Probabilities that are split between stages move more than a score does.
+        tolerance = 3 * measure.INT8_NOISE
     for case, golden in measure.recorded("scores")[bundle.name].items():
         assert measured[case] == pytest.approx(golden, abs=tolerance), case
