@@ -127,7 +127,7 @@ def _first_guess(ends: Sequence[Frame]) -> float:
 def _likeliest_minutes(film: _Film, hours: Array, guess: float) -> float:
     """If frames are further apart than was guessed, the embryo seems faster."""
     longest = guess * LONGEST_HOURS / (np.ptp(hours) + 1)
-    weights = {guess / minutes: weight for minutes, weight in GUESSED_MINUTES.items()}
+    weights = {USUAL_MINUTES / minutes: weight for minutes, weight in GUESSED_MINUTES.items()}
     slowness = likeliest_decoding(film.steps(hours, has_clock=False), weights).slowness
     return float(min(guess / slowness, longest))
 

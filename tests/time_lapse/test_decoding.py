@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from embryo_core.imaging.locate import Circle
 from embryo_core.records.events import DETECTED_EVENTS, LAST_FRAME, Event
@@ -204,3 +206,21 @@ def test_summing_in_blocks_leaves_no_course_out(monkeypatch):
     in_blocks = Recording(every=1).events()
     monkeypatch.setattr(decoding, "BLOCK", 37)
     assert Recording(every=1).events() == in_blocks
+
+
+@given(
+    gaps=st.lists(st.sampled_from([0, 0.01, 0.25, 2, 40, 5000]), min_size=1, max_size=12),
+    seed=st.integers(0, 99),
+    has_clock=st.booleans(),
+)
+@settings(max_examples=40)
+def test_any_recording_gives_events_in_order(gaps, seed, has_clock):
+    rng = np.random.default_rng(seed)
+    recording = Recording(start=0, end=len(gaps), every=1)
+    recording.hours = np.cumsum(gaps, dtype=float)
+    recording.stages = rng.choice(list(Stage), len(gaps))
+    recording.change = rng.random(len(gaps))
+    events = recording.events(has_clock)
+    frames = [frame for name in DETECTED_EVENTS for frame in events.get(name, NOT_SEEN).frames]
+    assert frames == sorted(frames)
+    assert all(0 <= event.confidence < 1 for event in events.values())
