@@ -24,7 +24,8 @@ from embryo_core.time_lapse.tracking import TrackedFrame
 
 # The weight of an embryo's taking so many times as long as most.
 SLOWNESS = {0.75: -2.0, 1.0: 0.0, 1.3: -2.0}
-# Without a clock, the weight of frames being so many minutes apart.
+# Without a clock, the weight of frames being so many minutes apart. With very many frames, all
+# these guesses shrink alike.
 GUESSED_MINUTES = {2.5: -4, 5: -2, 7: -2, 10: 0, 12: -1, 15: 0, 20: -1, 30: -2, 60: -4, 120: -5}
 USUAL_MINUTES = 15
 LONGEST_GUESSED_HOURS = 200
@@ -88,7 +89,8 @@ def find_events(
     minutes = None if has_clock else _first_guess(ends)
     film = _film(tracked, _hours([each.frame for each in tracked], minutes), classified, classes)
     if film is None:
-        return _not_seen(overdue_events({}, None, *_hours(ends, minutes), has_clock))
+        start, end = _hours(ends, minutes)
+        return _not_seen(overdue_events({}, None, start, end, has_clock))
 
     frames = [each.frame for each in film.tracked]
     if minutes:
@@ -100,7 +102,8 @@ def find_events(
 
     found = {name: hours[onsets[name].at] for name in DETECTED_EVENTS if name in onsets}
     opening = PHASES[course.opening].event
-    overdue = overdue_events(found, opening, *_hours(ends, minutes), has_clock)
+    start, end = _hours(ends, minutes)
+    overdue = overdue_events(found, opening, start, end, has_clock)
     if _has_cavity(course, film) or (has_clock and hours[-1] >= DAY_5_HOURS):
         onsets[LAST_FRAME] = Onset(_last_uncollapsed(film, hours), confidence=1)
     return _not_seen(overdue) | {
