@@ -6,7 +6,7 @@ import pytest
 from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.media.recordings import read_frames
 from embryo_core.records.roles import OWNER
-from embryo_core.services import registry, time_lapses
+from embryo_core.services import annotating, registry
 from embryo_core.storage.cache import StoredCache
 from embryo_core.time_lapse import classifying, tracking
 from embryo_core.time_lapse.detection import add_events
@@ -82,7 +82,7 @@ def test_a_corrected_clock_reads_no_frame(workspace, frames, hours_read):
     store(workspace, frames(HOURS))
     before = analysed(workspace)[0]
     hours_read.clear()
-    time_lapses.set_clock_of(
+    annotating.set_clock_of(
         workspace, OWNER, list(stored(workspace).values()), Clock.of(None, 40, 30)
     )
     after = analysed(workspace)[0]
