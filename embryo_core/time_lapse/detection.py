@@ -77,8 +77,8 @@ def _apply(detection: Detection, recording: TimeLapse) -> None:
     }
     detected = detection.events
     if any(event.source is Source.SHEET for event in given.values()):
-        # A table of phases is the whole story: what it leaves out did not happen.
-        detected = {name: event for name, event in detected.items() if name == LAST_FRAME}
+        # A table of phases is the whole story of the frames that it came with.
+        detected = {name: detected[name] for name in detected.keys() & {LAST_FRAME, *given}}
     standing = {
         name: event
         for name, event in given.items()

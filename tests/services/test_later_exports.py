@@ -315,10 +315,14 @@ def test_not_seen_holds_only_for_the_frames_that_a_person_had(workspace):
     assert (events["t2"].frame, events["t3"]) == (None, Event(15, source=Source.SHEET))
 
 
-def test_a_table_of_phases_outlasts_later_frames(workspace):
-    send(workspace, by_number(range(10)) | {"e1_phases.csv": b"t2,4,9"})
-    send(workspace, by_number(range(10, 20)))
-    assert only_embryo(workspace).events == {"t2": Event(4, source=Source.SHEET)}
+def test_a_table_of_phases_outlasts_later_frames_and_says_nothing_of_them(workspace, data):
+    paths = frames_of(data / "nantes/embryo_dataset/AA83-7")[80:220:2]
+    frames = [(f"P1/C1/e1_RUN{path.stem.split('RUN')[1]}.jpg", path.read_bytes()) for path in paths]
+    send(workspace, dict(frames[:20]) | {"e1_phases.csv": b"t2,99,119"})
+    send(workspace, dict(frames[20:]))
+    events = ranked(workspace)[0].embryo.events
+    assert (events["t2"], "tPNf" in events) == (Event(99, source=Source.SHEET), False)
+    assert events["t4"].source is Source.DETECTED
 
 
 def test_a_dated_still_is_no_frame(workspace):

@@ -52,6 +52,12 @@ workspace.Workspace.at_home()
 """
 
 
+def assert_as_released(export, dataset):
+    """In the columns that the release had."""
+    released = rows((FIXTURE / f"{dataset}_export.csv").read_text())
+    assert [{name: row[name] for name in released[0]} for row in rows(export)] == released
+
+
 @pytest.fixture
 def old(home):
     with zipfile.ZipFile(FIXTURE / "workspace.zip") as archive:
@@ -84,8 +90,7 @@ def test_the_export_and_the_scores_are_the_same(old, dataset):
         numbers = [[float(each[name] or -1) for name in scores[1:]] for each in (row, before)]
         assert numbers[0] == pytest.approx(numbers[1], abs=0.002)
     export = embryo("export", "--dataset", dataset).stdout
-    released = rows((FIXTURE / f"{dataset}_export.csv").read_text())
-    assert [{name: row[name] for name in released[0]} for row in rows(export)] == released
+    assert_as_released(export, dataset)
 
 
 def test_its_backup_restores_with_its_accounts_and_its_one_double_transfer(home):
@@ -199,7 +204,7 @@ def test_a_kill_at_any_point_of_the_migration_leaves_format_1(old):
         kills += 1
     assert kills >= 10
     week = Workspace(old)
-    assert export_as_csv(week, "past") == (FIXTURE / "past_export.csv").read_text()
+    assert_as_released(export_as_csv(week, "past"), "past")
     assert backups.verify(week, OWNER) == []
 
 

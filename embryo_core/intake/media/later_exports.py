@@ -15,7 +15,7 @@ from embryo_core.intake.media import overlaps
 from embryo_core.intake.media.overlaps import Pair
 from embryo_core.intake.media.recordings import read_frames
 from embryo_core.intake.media.stamped_clock import set_stamped_clock
-from embryo_core.records.events import Event, Source
+from embryo_core.records.events import DETECTED_EVENTS, TIMINGS, Event, Source
 from embryo_core.records.frames import Container, Frame, Original
 from embryo_core.records.time_lapse import ROUNDING_HOURS, ClockSource, TimeLapse
 
@@ -226,4 +226,16 @@ def _events(
             if event.frame is None and event.watched_until is None and watched_until < last_number:
                 event = replace(event, watched_until=watched_until)
             events[name] = event
+    if watched_until < last_number and not new.events:
+        unseen = Event(None, source=Source.SHEET, watched_until=watched_until)
+        events = dict.fromkeys(_after_table(stored), unseen) | events
     return events
+
+
+def _after_table(recording: TimeLapse) -> list[str]:
+    """The events that its table of phases, if it has one, did not reach."""
+    events = recording.events.items()
+    listed = [TIMINGS.index(name) for name, event in events if event.source is Source.SHEET]
+    return (
+        [name for name in TIMINGS[max(listed) + 1 :] if name in DETECTED_EVENTS] if listed else []
+    )
