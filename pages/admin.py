@@ -1,11 +1,12 @@
 from embryo_core.dashboard import session, text, widgets
-from embryo_core.dashboard.admin import erasing, tiers, trail, users
+from embryo_core.dashboard.admin import erasing, tiers, trail, users, watched_folder
 from embryo_core.services import demo_workspace
 
 visit = session.visit()
 text.title("Admin")
 tabs = {"Audit trail": trail.show, "Genetic tiers": tiers.show, "Erase a patient": erasing.show}
 if not demo_workspace.is_demo(visit.workspace):
+    tabs["Watched folder"] = watched_folder.show
     tabs["Accounts"] = users.show
 for name in widgets.tabs(list(tabs), "admin-tab"):
     tabs[name](visit)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from embryo_core.common.text import counted
-from embryo_core.dashboard import doubts, session, text, widgets
+from embryo_core.dashboard import doubts, session, text, waiting_files, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.roles import Right
@@ -30,6 +30,7 @@ def welcome(visit: Visit) -> None:
     with st.container(horizontal=True):
         upload_button(visit, "Upload pictures")
         demo_button()
+    waiting_files.show(visit)
 
 
 def cohort_list(visit: Visit) -> None:
@@ -37,6 +38,7 @@ def cohort_list(visit: Visit) -> None:
         text.title("Cohorts")
         wanted = widgets.search_box("Patient, cycle or embryo", width=340)
         upload_button(visit, "Upload")
+    waiting_files.show(visit)
     doubts.list_all(visit)
     found = cohorts.search(*visit, wanted)
     if found:

@@ -1,6 +1,7 @@
 """Commands on embryos: score, import, export and moments."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -131,15 +132,42 @@ def import_(
 
 
 @app.command()
-def export(dataset: Dataset) -> None:
-    """Write a dataset's embryos as CSV."""
+def export(
+    dataset: Dataset,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            help="Only embryos that may have changed since: 2027-01-31 or 2027-01-31T18:00."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Write this .csv or .xlsx file, not to standard output.")
+    ] = None,
+    ids: Annotated[
+        Path | None, typer.Option(help="Also write the ids of all its embryos to this file.")
+    ] = None,
+) -> None:
+    """Write a dataset's embryos as a sheet."""
+    from embryo_core.cli import sheet_files
+    from embryo_core.records.columns import IDS
     from embryo_core.reports.spreadsheets import write_csv
-    from embryo_core.services.exporting import export_dataset
+    from embryo_core.services.exporting import export_dataset, time_in
     from embryo_core.storage.workspace import Workspace
 
+    start = None if since is None else time_in(since)
+    sheet_files.check(*filter(None, (output, ids)))
     with progress() as report:
-        sheet = export_dataset(Workspace.at_home(), OWNER, dataset, report)
-    write_csv(sheet.rows, sys.stdout, sheet.columns)
+        sheet = export_dataset(Workspace.at_home(), OWNER, dataset, report, start)
+    if output:
+        sheet_files.write(output, sheet.rows, sheet.columns)
+    else:
+        write_csv(sheet.rows, sys.stdout, sheet.columns)
+    if ids:
+        sheet_files.write(ids, sheet.ids, IDS)
+    for former, present in sheet.departures:
+        say(f"The {former} is now {present}." if present else f"The {former} was removed.")
+    if start or output:
+        say(f"To miss nothing, next give --since {sheet.as_of.isoformat(timespec='milliseconds')}")
 
 
 @app.command()

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from embryo_core.cli import embryos, housekeeping, models, profile, research, users
+from embryo_core.cli import embryos, housekeeping, models, profile, research, users, watch
 from embryo_core.cli.console import say
 from embryo_core.common.errors import UserError
 from embryo_core.common.failures import explain, is_unexpected
@@ -25,14 +25,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (embryos, profile, research, models, housekeeping, users):
+for commands in (embryos, watch, profile, research, models, housekeeping, users):
     app.add_typer(commands.app)
 
 
 @app.callback()
 def _collect_less_garbage(context: typer.Context) -> None:
     """A short command would spend a tenth of its time searching its libraries for garbage."""
-    if context.invoked_subcommand != "serve":
+    if context.invoked_subcommand not in ("serve", "watch"):
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
 

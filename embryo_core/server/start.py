@@ -15,6 +15,7 @@ from embryo_core.common import paths
 from embryo_core.common.errors import UserError
 from embryo_core.server import films, guard, login, marking
 from embryo_core.services import accounts
+from embryo_core.services.watching.process import kept_running
 from embryo_core.storage.workspace import Workspace
 
 DEMO_VARIABLE = "EMBRYO_DEMO"
@@ -38,7 +39,10 @@ def routes() -> list[Route]:
 
 
 def lifespan(warm_up: Callable[[], None]) -> Callable[[object], AbstractAsyncContextManager[None]]:
-    """On starting, open the workspace, so that a fault shows at once, and warm up on a thread."""
+    """On starting, open the workspace, so that a fault shows at once, and warm up on a thread.
+
+    The folder that is switched on under Admin is watched for as long as the server runs.
+    """
 
     @asynccontextmanager
     async def while_serving(_app: object) -> AsyncIterator[None]:
@@ -46,7 +50,8 @@ def lifespan(warm_up: Callable[[], None]) -> Callable[[object], AbstractAsyncCon
         timer = threading.Timer(SECONDS_BEFORE_WARM_UP, warm_up)
         timer.daemon = True
         timer.start()
-        yield
+        with kept_running(paths.home()):
+            yield
 
     return while_serving
 

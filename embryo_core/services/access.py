@@ -32,6 +32,8 @@ class Action(StrEnum):
     SET_PASSWORD = "set password"
     LOGGED_IN = "logged in"
     ENDED_LOGINS = "ended logins"
+    WATCHED = "watched"
+    DISMISSED = "dismissed"
 
 
 def require(user: User, right: Right) -> None:

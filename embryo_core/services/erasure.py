@@ -4,7 +4,7 @@ from embryo_core.records.cohort import Cohort
 from embryo_core.records.roles import Right, User
 from embryo_core.services import cohorts
 from embryo_core.services.access import Action, log, require
-from embryo_core.storage import originals
+from embryo_core.storage import originals, watched_files
 from embryo_core.storage.cohorts import emptied
 from embryo_core.storage.erasing import delete_with_patient
 from embryo_core.storage.sweeping import sweep
@@ -20,7 +20,7 @@ def search(workspace: Workspace, user: User, text: str) -> list[Cohort]:
 def erase(workspace: Workspace, user: User, cohort_number: int) -> None:
     """Remove the cohort's patient with all of their cycles, or the cohort if it has no patient."""
     require(user, Right.ADMINISTER)
-    with originals.lock(workspace):
+    with watched_files.lock(workspace), originals.lock(workspace):
         with workspace.writing():
             cohort = cohorts.find(workspace, user, cohort_number)
             delete_with_patient(workspace, cohort)

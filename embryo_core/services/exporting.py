@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import chain
 from typing import NamedTuple
 
+from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.intake.sheets.headers import DETECTED, END_OF_EXPORT
 from embryo_core.intake.sheets.look_alikes import barring_among
@@ -17,8 +20,10 @@ from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.records.unread import KEPT_NAMES
 from embryo_core.records.words import Moment
 from embryo_core.services import datasets
-from embryo_core.services.access import Action, log
-from embryo_core.storage import cohorts
+from embryo_core.services.access import Action, log, require
+from embryo_core.storage import changed_since, cohorts
+from embryo_core.storage import embryos as stored_embryos
+from embryo_core.storage.changed_since import Departure
 from embryo_core.storage.workspace import Workspace
 
 ONLY_IF_USED = (
@@ -41,29 +46,74 @@ SheetRow = dict[str, Value | None]
 
 class Export(NamedTuple):
     columns: list[str]
+    """Those of the whole dataset, whichever of its embryos have a row."""
     rows: Iterator[SheetRow]
     """One an embryo."""
+    ids: Iterator[SheetRow]
+    """Of every embryo that is in the dataset now."""
+    departures: list[Departure]
+    """Since the time that was given."""
+    as_of: datetime
+    """Every act that began before this is in it."""
+
+
+def time_in(text: str) -> datetime:
+    """An ISO date or time. With no zone, it is this computer's."""
+    try:
+        return datetime.fromisoformat(text.strip()).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise UserError(
+            f'"{text}" is no date or time. Write it as 2027-01-31 or 2027-01-31T18:00.'
+        ) from None
 
 
 def export_dataset(
-    workspace: Workspace, user: User, dataset: str, progress: Progress = unwatched
+    workspace: Workspace,
+    user: User,
+    dataset: str,
+    progress: Progress = unwatched,
+    since: datetime | None = None,
 ) -> Export:
-    """A role that may not see patients gets numbers for ids, and no file names."""
-    members = datasets.members_with_events(workspace, user, dataset, progress)
-    embryos = datasets.as_seen(workspace, user, members)
-    log(workspace, user, Action.EXPORTED, f"a dataset of {len(embryos)} embryos")
+    """With `since`, only embryos whose rows may have changed from then on have one.
 
+    A role that may not see patients gets numbers for ids, and no file names.
+    """
+    require(user, Right.RESEARCH)
+    names_patients = user.may(Right.SEE_PATIENTS)
+    as_of = changed_since.settled_time(workspace) if names_patients else datetime.now().astimezone()
+    with workspace.reading():
+        members = list(chain(*datasets.ids_by_cohort(workspace, dataset)))
+        changed = changed_since.embryos_changed(workspace, since) if since else set(members)
+        wanted = stored_embryos.by_ids(workspace, changed.intersection(members))
+        everyone = stored_embryos.by_ids(workspace, members, time_lapses=False) if since else wanted
+        has_recordings = changed_since.any_has_recording(workspace, members)
+        departures = []
+        if since and names_patients:
+            departures = changed_since.departures(workspace, dataset.strip(), since)
+    if any(embryo.time_lapse for embryo in wanted):
+        # Loaded only now, since it brings in OpenCV and ONNX Runtime.
+        from embryo_core.services import time_lapses
+
+        time_lapses.add_detected_events(workspace, wanted, progress)
+    log(workspace, user, Action.EXPORTED, f"a dataset of {len(wanted)} embryos")
+
+    wanted = datasets.as_seen(workspace, user, wanted)
+    everyone = datasets.as_seen(workspace, user, everyone) if since else wanted
+    uploads = _upload_names(workspace, everyone)
+    rows = (_row(embryo, names_patients) | uploads.get(embryo.cohort, {}) for embryo in wanted)
+    every_id = ({**embryo.key._asdict(), **uploads.get(embryo.cohort, {})} for embryo in everyone)
+    return Export(_columns(everyone, has_recordings), rows, every_id, departures, as_of)
+
+
+def _columns(embryos: list[Embryo], has_recordings: bool) -> list[str]:
     every_name = dict.fromkeys(name for embryo in embryos for name in embryo.facts | embryo.person)
     columns = [name for name in COLUMNS if name in every_name or name not in ONLY_IF_USED]
-    if any(embryo.time_lapse for embryo in embryos):
+    if has_recordings:
         columns += [DETECTED + event for event in DETECTED_EVENTS]
     columns += [name for name in every_name if name not in COLUMNS]
     if _has_own_column_that_looks_barring(embryos):
         columns.append(END_OF_EXPORT)
-    names_files = user.may(Right.SEE_PATIENTS)
-    uploads = _upload_names(workspace, embryos)
-    rows = (_row(embryo, names_files) | uploads.get(embryo.cohort, {}) for embryo in embryos)
-    return Export(columns, rows)
+    return columns
 
 
 def _has_own_column_that_looks_barring(embryos: list[Embryo]) -> bool:

@@ -1,6 +1,7 @@
 """Delete every row that is about a patient, also those left behind by corrections."""
 
 from embryo_core.records.cohort import Cohort
+from embryo_core.storage.watched_erasing import forgetting
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
 
@@ -19,6 +20,17 @@ def delete_with_patient(workspace: Workspace, cohort: Cohort) -> None:
         )
     )
     former_cycles, former_patients = _former_ids(workspace, embryos, cycles)
+    with forgetting(workspace, embryos, [*cycles, *former_cycles]):
+        _delete(workspace, cohort, embryos, former_cycles, former_patients)
+
+
+def _delete(
+    workspace: Workspace,
+    cohort: Cohort,
+    embryos: str,
+    former_cycles: list[int],
+    former_patients: list[int],
+) -> None:
     transfers = workspace.column(
         f"SELECT transfer FROM embryos WHERE id {IN_LIST} UNION"
         f" SELECT old FROM changes WHERE embryo {IN_LIST} AND field = 'transfer'",

@@ -31,3 +31,62 @@ WHERE name = 'columns';
 DELETE FROM predictions WHERE model IN ('human-morphology', 'clinical-estimate', 'bovine-quality');
 DELETE FROM studies WHERE model IN ('human-morphology', 'clinical-estimate', 'bovine-quality');
 UPDATE preferences SET value = json_remove(value, '$."human-morphology"') WHERE name = 'thresholds';
+
+-- Watched folders. A mark is the digest of a name, so that only the two tables of what waits for a
+-- person hold any file's name.
+CREATE TABLE watched_folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path TEXT NOT NULL UNIQUE,
+    dataset TEXT NOT NULL,
+    is_on INTEGER NOT NULL DEFAULT 0,
+    looked_at TEXT,
+    imported_at TEXT,
+    trouble TEXT NOT NULL DEFAULT '',
+    of_erased INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE watched_files (
+    mark TEXT PRIMARY KEY,
+    size INTEGER NOT NULL,
+    modified INTEGER NOT NULL,
+    state TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE watched_marks (kind TEXT, mark TEXT, PRIMARY KEY (kind, mark)) WITHOUT ROWID;
+
+-- While an import is under way, its rows name its user, and act is the lowest that it can have.
+CREATE TABLE watched_imports (source TEXT NOT NULL, act INTEGER NOT NULL, begun_by TEXT);
+CREATE INDEX watched_imports_by_act ON watched_imports (act);
+CREATE INDEX watched_imports_under_way ON watched_imports (act) WHERE begun_by IS NOT NULL;
+
+-- file_group is empty for files that name no cohort.
+CREATE TABLE watched_cohorts (
+    file_group TEXT NOT NULL,
+    cycle INTEGER NOT NULL,
+    is_analysed INTEGER NOT NULL,
+    PRIMARY KEY (file_group, cycle)
+) WITHOUT ROWID;
+
+CREATE TABLE waiting_groups (
+    mark TEXT PRIMARY KEY,
+    folder INTEGER NOT NULL REFERENCES watched_folders ON DELETE CASCADE,
+    shown TEXT,
+    answers TEXT NOT NULL,
+    done TEXT NOT NULL,
+    tried_with TEXT NOT NULL,
+    files TEXT NOT NULL
+);
+
+CREATE TABLE waiting_notes (
+    mark TEXT PRIMARY KEY,
+    folder INTEGER NOT NULL REFERENCES watched_folders ON DELETE CASCADE,
+    about TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX waiting_notes_by_subject ON waiting_notes (about);
+
+CREATE TABLE waiting_holds (
+    file_group TEXT NOT NULL,
+    embryo INTEGER NOT NULL REFERENCES embryos ON DELETE CASCADE,
+    PRIMARY KEY (embryo, file_group)
+) WITHOUT ROWID;

@@ -1,0 +1,191 @@
+"""Read a lot into a batch, so that each file comes to the same embryo whatever came with it.
+
+New pictures borrow their ids from the sheets that are about them. A new sheet is read with the
+pictures on record that it is about. So it does not matter which of the two comes first.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from embryo_core.common import limits
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.intake.batches import Delivery, make_batch, sort_files
+from embryo_core.intake.sheets.reading import read_sheet
+from embryo_core.intake.sheets.rows import Row, Sheet
+from embryo_core.records import ids
+from embryo_core.records.embryo import Batch
+from embryo_core.records.questions import Answers, Questions
+from embryo_core.records.words import Species
+from embryo_core.services import profiles
+from embryo_core.services.watching.grouping import FileKind, Group
+from embryo_core.services.watching.listing import FolderFile
+from embryo_core.services.watching.sheet_rows import SheetRows, only_naming
+from embryo_core.services.watching.survey import Lot, Survey
+
+PLACEHOLDER = "placeholder of the watched folder.jpg"
+# A sheet of years is read with its latest pictures. The record knows the others by their ids.
+MOST_FILES_WITH_A_SHEET = 2000
+MOST_BYTES_WITH_A_SHEET = 2000 * limits.MEGABYTE
+
+
+@dataclass
+class Reading:
+    batch: Batch
+    rows: list[Row] = field(default_factory=list)
+    """Those of the lot's own sheets."""
+    rows_about: dict[Group, list[Row]] = field(default_factory=dict)
+
+
+class Reader:
+    def __init__(self, survey: Survey, unfinished: Collection[str]) -> None:
+        self.survey = survey
+        self._unfinished = unfinished
+        chosen = profiles.upload_settings(survey.workspace).species
+        # Human is left unsaid, so that it overrules nothing that is known of a stored embryo.
+        self._species = None if chosen is Species.HUMAN else chosen
+        self._lenders: dict[FolderFile, SheetRows | None] = {}
+        self._picture_names: dict[str, set[str]] = {}
+
+    def read(self, lot: Lot, answers: Answers) -> Reading:
+        """It raises if a sheet cannot be read at all."""
+        questions = Questions(answers, profiles.profile_of(self.survey.workspace))
+        if lot.is_sheet:
+            reading = self._of_sheet(lot.files[0], questions)
+        else:
+            reading = self._of_pictures(lot, questions)
+        self.survey.erased.take_out_of(reading.batch)
+        return reading
+
+    def pictures_beside(self, lot: Lot) -> list[str]:
+        """The names of the sources that even an unreadable sheet may be about."""
+        depth = len(lot.group.folders)
+        return [
+            self.survey.place(file).source
+            for group, files in self.survey.groups.items()
+            if (group.folders[:depth] == lot.group.folders if depth else not group.is_named)
+            for file in files
+        ]
+
+    def _of_pictures(self, lot: Lot, questions: Questions) -> Reading:
+        files = [
+            file for file in self.survey.with_company(lot) if file.mark not in self._unfinished
+        ]
+        delivery = sort_files(file.file for file in files)
+        own = [
+            read_sheet(file, questions, self._species, delivery.picture_names)
+            for file in delivery.sheets
+        ]
+        borrowed = [] if own else self._borrowed(lot, files)
+        batch = self._batch(delivery, files, own + borrowed, questions)
+        if borrowed:
+            batch.sheets = []
+            # Rows that found no picture matter only beside pictures that found no row.
+            if all(embryo.is_listed for embryo in batch.embryos):
+                batch.embryos = [embryo for embryo in batch.embryos if embryo.has_files]
+        return Reading(batch, [row for sheet in own for row in sheet.rows])
+
+    def _borrowed(self, lot: Lot, files: list[FolderFile]) -> list[Sheet]:
+        survey = self.survey
+        # An old sheet's 1.jpg is not the one that has taken its place.
+        needs_new_sheet = not lot.group.is_named and any(map(survey.is_replaced, lot.files))
+        borrowed = []
+        for file in survey.recent_sheets:
+            is_new = survey.is_news(file) and file.mark not in self._unfinished
+            if not (is_new or (survey.stands(file) and not needs_new_sheet)):
+                continue
+            lender = None if survey.is_undone(file) else self._lender(file)
+            if lender and (rows := lender.about(lot.group, files, survey.is_alone(lot.group))):
+                borrowed.append(_part_of(lender.sheet, map(only_naming, rows)))
+        return borrowed
+
+    def _lender(self, file: FolderFile) -> SheetRows | None:
+        """None for a sheet that cannot be read without asking."""
+        if file not in self._lenders:
+            self._lenders[file] = None
+            questions = Questions(profile=profiles.profile_of(self.survey.workspace))
+            with suppress(UserError):
+                rows = self._rows_of(file, questions)
+                self._lenders[file] = None if questions.unanswered else rows
+        return self._lenders[file]
+
+    def _rows_of(self, file: FolderFile, questions: Questions) -> SheetRows:
+        if file.directory not in self._picture_names:
+            beneath = f"{file.directory}/"
+            names = (each.name for each in self.survey.files if each.name.startswith(beneath))
+            self._picture_names[file.directory] = set(map(ids.file_key, names))
+        sheet = read_sheet(file.file, questions, self._species, self._picture_names[file.directory])
+        return SheetRows(sheet, self.survey.place(file).group.folders)
+
+    def _of_sheet(self, file: FolderFile, questions: Questions) -> Reading:
+        survey, indexed = self.survey, self._rows_of(file, questions)
+        sheet = indexed.sheet
+        rows_about = {
+            group: rows
+            for group, files in survey.groups.items()
+            if (rows := indexed.about(group, files, survey.is_alone(group)))
+        }
+        matched = [] if questions.unanswered else self._with_their_pictures(rows_about)
+        places = {row.place for _, rows in matched for row in rows}
+        rest = [row for row in sheet.rows if row.place not in places]
+        batch = make_batch(Delivery(), [replace(sheet, rows=rest)], questions, self._species)
+        for files, rows in matched:
+            delivery = sort_files(each.file for each in files)
+            # What the pictures are was settled when they came.
+            unasked = Questions(profile=questions.profile)
+            part = self._batch(delivery, files, [_part_of(sheet, rows)], unasked)
+            if unasked.unanswered:
+                part = make_batch(Delivery(), [_part_of(sheet, rows)], questions, self._species)
+            batch.embryos += part.embryos
+            batch.ambiguities += part.ambiguities
+            batch.problems += [each for each in part.problems if each not in delivery.problems]
+        return Reading(batch, sheet.rows, rows_about)
+
+    def _with_their_pictures(
+        self, rows_about: dict[Group, list[Row]]
+    ) -> list[tuple[list[FolderFile], list[Row]]]:
+        """Groups are matched apart, unless a row may be about several."""
+        matched: list[tuple[list[FolderFile], dict[str, Row]]] = []
+        count = size = 0
+        for group, its_rows in rows_about.items():
+            files = []
+            for file in self.survey.first_files(group):
+                is_whole_file = self.survey.place(file).kind is not FileKind.DATABASE
+                if count < MOST_FILES_WITH_A_SHEET and size < MOST_BYTES_WITH_A_SHEET:
+                    files.append(file)
+                    count, size = count + 1, size + (file.version.size if is_whole_file else 0)
+            if not files:
+                continue
+            rows = {row.place: row for row in its_rows}
+            for other in [each for each in matched if not rows.keys().isdisjoint(each[1])]:
+                matched.remove(other)
+                files, rows = other[0] + files, other[1] | rows
+            matched.append((files, rows))
+        return [(files, list(rows.values())) for files, rows in matched]
+
+    def _batch(
+        self,
+        delivery: Delivery,
+        files: Sequence[FolderFile],
+        sheets: list[Sheet],
+        questions: Questions,
+    ) -> Batch:
+        """A batch ignores the folders that all of its files share, and names a well that is alone
+        in a folder after that. Placeholders stand for the files that may yet come.
+        """
+        shared = {file.directory for file in files if self.survey.place(file).shares_folder}
+        shared.add(files[0].name.partition("/")[0])
+        placeholders = [File.in_memory(f"{folder}/{PLACEHOLDER}", b"") for folder in shared]
+        with_them = replace(delivery, pictures=[*delivery.pictures, *placeholders])
+        batch = make_batch(with_them, sheets, questions, self._species)
+        batch.embryos = [
+            embryo
+            for embryo in batch.embryos
+            if not any(name.endswith(PLACEHOLDER) for name in embryo.file_names)
+        ]
+        return batch
+
+
+def _part_of(sheet: Sheet, rows: Iterable[Row]) -> Sheet:
+    return Sheet(sheet.name, [replace(row) for row in rows], barring_columns=sheet.barring_columns)

@@ -1,0 +1,254 @@
+"""One round over a watched folder: import what is ready, and leave the rest for a person."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from embryo_core.common.failures import explain, is_unexpected
+from embryo_core.common.progress import Progress, unwatched
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Question
+from embryo_core.records.roles import User
+from embryo_core.services import profiles
+from embryo_core.services.import_plans import Imported
+from embryo_core.services.watching import listing
+from embryo_core.services.watching.grouping import FileKind, Group
+from embryo_core.services.watching.listing import FolderFile
+from embryo_core.services.watching.reading import Reader
+from embryo_core.services.watching.survey import GROWING, Lot, Survey
+from embryo_core.services.watching.taking import Outcome, Taking
+from embryo_core.storage import history, waiting, watched_files, watched_folders
+from embryo_core.storage.waiting import GroupFiles, Note, Obstacle, WaitingGroup
+from embryo_core.storage.watched_files import FileState, Marked, mark_of
+
+OF_MATCHING = (Topic.FILES, Topic.EMBRYO)
+GONE = "The sheet is no longer in the folder. Dismiss it to release the embryos that it held back."
+
+
+class Taken(NamedTuple):
+    title: str
+    imported: Imported
+
+
+@dataclass
+class Report:
+    """What is new since the round before."""
+
+    taken: list[Taken] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unfinished: int = 0
+    """How many files are left for a later round."""
+    of_erased: int = 0
+    trouble: str = ""
+    """Why the folder, or a part of it, could not be read."""
+
+
+class Round:
+    def __init__(self, survey: Survey, user: User, progress: Progress = unwatched) -> None:
+        self.survey, self.workspace = survey, survey.workspace
+        self.user, self.progress = user, progress
+        self.report = Report()
+        self._waiting_for_rows: set[Group] = set()
+        # A person's word on pictures with no row holds for their sheet too.
+        self._file_answers: dict[str, str] = {}
+
+    def run(self, seconds_to_settle: float, only: Collection[str] | None = None) -> Report:
+        """A file that has not changed in `seconds_to_settle` is taken for finished.
+
+        With `only`, it tries just the groups with those marks.
+        """
+        survey = self.survey
+        news = self._news()
+        lots = survey.lots(news)
+        self._drop_vanished({lot.mark for lot in lots})
+        states = waiting.groups(self.workspace)
+        lots = [lot for lot in lots if only is None or lot.mark in only]
+        in_lots = {file.mark for lot in lots for file in lot.files}
+        loose_tables = [file for file in news if file.mark not in in_lots and only is None]
+        untried = [lot for lot in lots if not self._is_as_tried(lot, states.get(lot.mark))]
+        if not (untried or loose_tables):
+            return self.report
+        if loose_tables or any(self._may_be_coming(lot, states.get(lot.mark)) for lot in untried):
+            time.sleep(seconds_to_settle)
+        unfinished = self._unfinished(
+            [*(file for lot in lots for file in lot.files), *loose_tables]
+        )
+        self.report.unfinished = len(unfinished)
+        reader = Reader(survey, unfinished)
+        with self.workspace.writing():
+            # They are read whenever their recordings come.
+            survey.enter((f for f in loose_tables if f.mark not in unfinished), FileState.TAKEN)
+        for lot in lots:
+            lot.files = [file for file in lot.files if file.mark not in unfinished]
+            with watched_files.lock(self.workspace):
+                self._try(reader, lot)
+        return self.report
+
+    def _news(self) -> list[FolderFile]:
+        survey = self.survey
+        changed = list(filter(survey.is_news, survey.files))
+        news = [file for file in changed if not survey.is_erased(file)]
+        self.report.of_erased = len(changed) - len(news)
+        if dismissed := list(filter(survey.is_dismissed, news)):
+            with self.workspace.writing():
+                survey.enter(dismissed, FileState.DISMISSED)
+        return list(filter(survey.is_news, news))
+
+    def _drop_vanished(self, marks: Collection[str]) -> None:
+        """A share that is not connected may look like an empty folder."""
+        if self.survey.closed or not self.survey.files:
+            return
+        for state in waiting.groups(self.workspace).values():
+            is_imported = state.obstacle and state.obstacle.is_imported
+            if state.folder != self.survey.folder.id or state.mark in marks or is_imported:
+                continue
+            if not waiting.held_by(self.workspace, state.mark):
+                waiting.remove(self.workspace, state.mark)
+            elif state.tried_with or not state.obstacle:
+                title = state.obstacle.title if state.obstacle else "A sheet"
+                state.obstacle, state.tried_with = Obstacle(title, refusals=[GONE]), ""
+                waiting.put(self.workspace, state, GroupFiles({}, []))
+
+    def _may_be_coming(self, lot: Lot, state: WaitingGroup | None) -> bool:
+        return state is None or not state.tried_with.startswith(_mark_of_files(lot))
+
+    def _unfinished(self, files: list[FolderFile]) -> set[str]:
+        unfinished = set()
+        for file in files:
+            try:
+                if not listing.is_finished(file):
+                    unfinished.add(file.mark)
+            except OSError:
+                unfinished.add(file.mark)
+                self.survey.closed.append(file.name)
+        return unfinished | {f.mark for f in files if self.survey.is_too_few(f, unfinished)}
+
+    def _is_as_tried(self, lot: Lot, state: WaitingGroup | None) -> bool:
+        return state is not None and state.tried_with == self._circumstances(lot, state)
+
+    def _circumstances(self, lot: Lot, state: WaitingGroup) -> str:
+        """Whatever may have settled a lot's questions."""
+        profile = list(profiles.profile_of(self.workspace))
+        sheets = [(sheet.mark, sheet.version) for sheet in self.survey.recent_sheets]
+        others = mark_of(
+            state.answers, profile, sorted(sheets), history.next_number(self.workspace)
+        )
+        return _mark_of_files(lot) + others
+
+    def _try(self, reader: Reader, lot: Lot) -> None:
+        survey, workspace = self.survey, self.workspace
+        watched_files.end_import(workspace)
+        survey.catch_up(lot.files)
+        lot.files = [
+            file
+            for file in lot.files
+            if survey.is_news(file) or survey.place(file).kind is FileKind.SIDE_TABLE
+            if not survey.is_erased(file) and survey.is_undone(file) == lot.was_undone
+        ]
+        state = waiting.groups(workspace).get(lot.mark) or WaitingGroup(lot.mark, survey.folder.id)
+        if not lot.files or not watched_folders.by_id(workspace, survey.folder.id):
+            return
+        if not self._is_as_tried(lot, state):
+            self._take(reader, lot, state)
+        obstacle = state.obstacle
+        if obstacle and not (lot.is_sheet or obstacle.is_imported or obstacle.was_undone):
+            topics = {question.topic for question in obstacle.questions}
+            if obstacle.refusals or not topics.isdisjoint(OF_MATCHING):
+                self._waiting_for_rows.add(lot.group)
+
+    def _take(self, reader: Reader, lot: Lot, state: WaitingGroup) -> None:
+        if not state.tried_with.startswith(_mark_of_files(lot)):
+            state.done = []
+        if lot.was_undone:
+            self._keep(lot, state, Obstacle(self._title(lot), was_undone=True))
+            return
+        self._file_answers |= {
+            id_: choice for id_, choice in state.answers.items() if id_.startswith(Topic.FILES)
+        }
+        state.answers = self._file_answers | state.answers
+        try:
+            outcome = Taking(reader, self.user, lot, state, self.progress).run(
+                self._waiting_for_rows
+            )
+        except Exception as error:
+            # A full disk or a lost share passes. A file that trips us up must not stop the others.
+            if not is_unexpected(error):
+                raise
+            outcome = Outcome(refusals=[explain(error)])
+        with self.workspace.writing():
+            self._record(lot, state, outcome)
+
+    def _record(self, lot: Lot, state: WaitingGroup, outcome: Outcome) -> None:
+        title, imported, erased = self._title(lot), outcome.imported, self.survey.erased
+        if imported:
+            self._note_import(lot, imported, outcome.has_changed_record)
+        kept_back = self._unseen(imported.kept_back) if imported else []
+        questions = [erased.blotted_question(each) for each in (*outcome.questions, *kept_back)]
+        refusals = list(map(erased.blotted, outcome.refusals))
+        if outcome.must_wait:
+            self._keep(lot, state, Obstacle(title, questions, refusals, outcome.headers))
+            return
+        self._enter(lot, imported.problems if imported else [])
+        if kept_back:
+            state.done = []
+            self._keep(lot, state, Obstacle(title, questions, is_imported=True))
+        else:
+            state.obstacle = None
+            waiting.remove(self.workspace, lot.mark)
+
+    def _note_import(self, lot: Lot, imported: Imported, has_changed_record: bool) -> None:
+        names_cohort = lot.group.is_named and not lot.is_sheet
+        watched_files.note_cohorts(
+            self.workspace, lot.mark if names_cohort else "", imported.cohorts
+        )
+        if has_changed_record:
+            watched_folders.note_import(self.workspace, self.survey.folder.id)
+            self.report.taken.append(Taken(self._title(lot), imported))
+
+    def _enter(self, lot: Lot, problems: list[str]) -> None:
+        """Each file has been dealt with, unless the trouble was that it went out of reach."""
+        by_name = {file.name: file for file in lot.files}
+        named = {text: by_name.get(text.partition(": ")[0]) for text in problems}
+        left_out = set(filter(None, named.values()))
+        if not all(map(listing.is_unchanged, left_out)):
+            left_out = set(filter(listing.is_unchanged, left_out))
+            lot.files = list(filter(listing.is_unchanged, lot.files))
+        self.survey.enter((file for file in lot.files if file not in left_out), FileState.TAKEN)
+        self.survey.enter(left_out, FileState.LEFT_OUT)
+        replaced = [file.mark for file in lot.files] + ([lot.mark] if lot.group.file else [])
+        before = {note.mark for note in waiting.notes(self.workspace)}
+        waiting.remove_notes_about(self.workspace, replaced)
+        seen = watched_files.marks(self.workspace, Marked.NOTED) if problems else set()
+        for text, file in named.items():
+            about = file.mark if file else lot.mark
+            note = Note(mark_of(about, text), about, self.survey.erased.blotted(text))
+            if note.mark not in seen and (file is None or file in left_out):
+                waiting.add_note(self.workspace, self.survey.folder.id, note)
+                self.report.notes += [] if note.mark in before else [note.text]
+
+    def _keep(self, lot: Lot, state: WaitingGroup, obstacle: Obstacle) -> None:
+        if obstacle != state.obstacle:
+            self.report.obstacles.append(obstacle)
+        state.obstacle, state.tried_with = obstacle, self._circumstances(lot, state)
+        survey = self.survey
+        growing = [file for file in lot.files if survey.place(file).kind in GROWING]
+        recordings = sorted({survey.mark_of_source(file) for file in growing})
+        versions = {file.mark: file.version for file in lot.files}
+        waiting.put(self.workspace, state, GroupFiles(versions, recordings))
+
+    def _unseen(self, questions: list[Question]) -> list[Question]:
+        seen = watched_files.marks(self.workspace, Marked.NOTED) if questions else set()
+        return [question for question in questions if question.id not in seen]
+
+    def _title(self, lot: Lot) -> str:
+        """The file, or else the folder with the ids in its files' names."""
+        if len(lot.files) == 1:
+            return lot.files[0].name
+        directory = min((file.directory for file in lot.files), key=len)
+        return f"{directory} ({lot.group.cohort})" if any(lot.group.cohort) else directory
+
+
+def _mark_of_files(lot: Lot) -> str:
+    return mark_of(*(f"{file.mark} {file.version}" for file in lot.files))

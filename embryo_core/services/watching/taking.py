@@ -1,0 +1,195 @@
+"""Import one lot, or find what stands in its way."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from embryo_core.common.errors import UserError
+from embryo_core.common.progress import Progress
+from embryo_core.intake.matching import unmatched
+from embryo_core.intake.sheets.reading import UnplacedSheetError
+from embryo_core.intake.sheets.rows import Row
+from embryo_core.records import unread
+from embryo_core.records.embryo import Batch, Embryo, Key
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Question, UnansweredError
+from embryo_core.records.roles import User
+from embryo_core.services import importing, registry
+from embryo_core.services.import_plans import Imported
+from embryo_core.services.watching import holding
+from embryo_core.services.watching.grouping import Group
+from embryo_core.services.watching.reading import Reader, Reading
+from embryo_core.services.watching.survey import Lot
+from embryo_core.storage import watched_files
+from embryo_core.storage.waiting import WaitingGroup
+from embryo_core.storage.watched_files import mark_of
+
+# While one of these is open, any of a sheet's rows may turn out to bar its embryo.
+ABOUT_WHOLE_SHEETS = (Topic.COLUMN, Topic.WORKSHEET, Topic.ENCODING, Topic.BLANKS)
+AFTER_ITS_PICTURES = "Some of its rows wait for the answer about their pictures."
+
+
+@dataclass
+class Outcome:
+    """A part of a sheet may be imported while another waits."""
+
+    imported: Imported | None = None
+    has_changed_record: bool = False
+    questions: list[Question] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)
+
+    @property
+    def must_wait(self) -> bool:
+        return bool(self.questions or self.refusals)
+
+
+class Taking:
+    """One try at one lot. What it gets done of a sheet is added to `state.done`."""
+
+    def __init__(
+        self, reader: Reader, user: User, lot: Lot, state: WaitingGroup, progress: Progress
+    ) -> None:
+        self.reader, self.survey, self.workspace = reader, reader.survey, reader.survey.workspace
+        self.user, self.lot, self.state, self.progress = user, lot, state, progress
+        self.outcome = Outcome()
+
+    def run(self, waiting_for_rows: Collection[Group]) -> Outcome:
+        """`waiting_for_rows` are the groups of pictures that could not be matched with theirs."""
+        try:
+            reading = self.reader.read(self.lot, self.state.answers)
+        except UserError as error:
+            self._refuse(error)
+            self._hold([], self.reader.pictures_beside(self.lot), is_understood=False)
+            return self.outcome
+        try:
+            reading.batch.settled()
+            if reading.rows:
+                self._take_sheet(reading, waiting_for_rows)
+            else:
+                self._take_pictures(reading.batch)
+        except UserError as error:
+            self._refuse(error)
+            self._hold_for_whole(reading)
+        return self.outcome
+
+    def _take_pictures(self, batch: Batch) -> None:
+        # Unlike an import that stops at a question, a preview copies no file.
+        if self.state.obstacle or _has_unlisted_pictures(batch):
+            preview = self._preview(batch)
+            if preview.questions.unanswered:
+                raise UnansweredError(preview.questions.unanswered)
+        self._hold([], [])
+        self._import(batch)
+
+    def _take_sheet(self, reading: Reading, waiting_for_rows: Collection[Group]) -> None:
+        """A question about one patient holds up only her rows."""
+        batch = _without(reading.batch, self.state.done)
+        places = {
+            row.place for each in waiting_for_rows for row in reading.rows_about.get(each, ())
+        }
+        later = {_part(embryo.key) for embryo in batch.embryos if embryo.first_row in places}
+        self.outcome.refusals += [AFTER_ITS_PICTURES] if later else []
+        ready = _without(batch, later)
+        preview = self._preview(ready)
+        if asked := preview.questions.unanswered:
+            later |= {_part(e.key) for e in ready.embryos if e.key not in preview.destinations}
+            ready = _without(batch, later)
+            if self._preview(ready).questions.unanswered:
+                raise UnansweredError(asked)
+            self.outcome.questions += asked
+        rows = [_as_row(embryo) for embryo in batch.embryos if _part(embryo.key) in later]
+        # First, since the record does not let an old result release a held embryo unasked.
+        self._hold(rows, self._pictures_of(reading))
+        if self.lot.is_sheet:
+            ready.embryos = list(filter(_is_news_of_sheet, ready.embryos))
+        self._import(ready)
+        keys = [*(embryo.key for embryo in ready.embryos), *(key for key, _ in ready.cycle_facts)]
+        self.state.done = sorted({*self.state.done, *map(_part, keys)})
+
+    def _preview(self, batch: Batch) -> Imported:
+        """The record asks about pictures with no row only if both are new to it, and so this does
+        if one of the two came earlier.
+        """
+        dataset, answers = self.survey.folder.dataset, self.state.answers
+        preview = importing.preview(self.workspace, self.user, batch, dataset, answers=answers)
+        if _has_unlisted_pictures(batch) and not preview.questions.asked:
+            with suppress(UnansweredError):
+                unmatched.ask_within(batch)
+            batch.settled()
+        return preview
+
+    def _import(self, batch: Batch) -> None:
+        workspace, lot = self.workspace, self.lot
+        if not (batch.embryos or batch.cycle_facts):
+            self.outcome.imported = Imported(problems=batch.problems)
+            return
+        sources = {self.survey.mark_of_source(file) for file in lot.files}
+        watched_files.begin_import(workspace, sources, self.user.name)
+        try:
+            self.outcome.imported = importing.import_batch(
+                workspace,
+                self.user,
+                registry.active_models(workspace),
+                batch,
+                self.survey.folder.dataset,
+                self.progress,
+                answers=self.state.answers,
+                find_events=False,
+            )
+        finally:
+            self.outcome.has_changed_record = watched_files.end_import(workspace)
+
+    def _refuse(self, error: UserError) -> None:
+        if isinstance(error, UnansweredError):
+            self.outcome.questions = list(error.questions)
+        elif isinstance(error, UnplacedSheetError):
+            self.outcome.refusals = ["No column is known to name the embryo or its picture."]
+            self.outcome.headers = list(error.sheet.columns)
+        else:
+            self.outcome.refusals = str(error).splitlines()
+
+    def _hold_for_whole(self, reading: Reading) -> None:
+        rows = [row for row in reading.rows if _part(row.key) not in self.state.done]
+        topics = {question.topic for question in self.outcome.questions}
+        pictures = self._pictures_of(reading) if rows else self.reader.pictures_beside(self.lot)
+        self._hold(rows, pictures, is_understood=topics.isdisjoint(ABOUT_WHOLE_SHEETS))
+
+    def _hold(self, rows: list[Row], pictures: list[str], is_understood: bool = True) -> None:
+        holds = {}
+        if rows or (self.lot.is_sheet and not is_understood):
+            holds = holding.at_stake(self.workspace, rows, pictures, is_understood)
+        holding.hold_only(self.workspace, self.user, self.lot.mark, holds)
+
+    def _pictures_of(self, reading: Reading) -> list[str]:
+        files = (file for group in reading.rows_about for file in self.survey.groups[group])
+        return list({self.survey.place(file).source for file in files})
+
+
+def _part(key: Key) -> str:
+    """A patient's rows go together, as her transfers do."""
+    return mark_of(key.folded.patient_id or key.folded.cycle_id)
+
+
+def _without(batch: Batch, parts: Iterable[str]) -> Batch:
+    left_out = set(parts)
+    return replace(
+        batch,
+        embryos=[embryo for embryo in batch.embryos if _part(embryo.key) not in left_out],
+        cycle_facts=[row for row in batch.cycle_facts if _part(row[0]) not in left_out],
+    )
+
+
+def _has_unlisted_pictures(batch: Batch) -> bool:
+    """Beside a table that may bar an embryo."""
+    is_any = any(embryo.has_files and not embryo.is_listed for embryo in batch.embryos)
+    return is_any and bool(batch.barring_columns)
+
+
+def _is_news_of_sheet(embryo: Embryo) -> bool:
+    return embryo.is_listed or unread.NO_ROW in embryo.facts
+
+
+def _as_row(embryo: Embryo) -> Row:
+    image = next(iter([*embryo.wanted, *embryo.file_names]), "")
+    return Row("", 0, embryo.key, embryo.facts, image)

@@ -1,0 +1,43 @@
+"""The stored embryos that a row or a file may be about, before anybody has said which."""
+
+from collections.abc import Iterable
+
+from embryo_core.records import ids
+from embryo_core.records.embryo import Embryo, Key
+from embryo_core.storage import embryos
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
+
+
+def under(workspace: Workspace, key: Key) -> list[Embryo]:
+    """Those of the cycle or else, as it may have another id on record, all of the patient's."""
+    cycle = key.folded.cycle_id
+    hers = "patient IN (SELECT coalesce(merged_into, id) FROM patients WHERE likeness = ?)"
+    tries: list[tuple[str, ...]] = []
+    if key.patient_id:
+        patient = ids.likeness(key.patient_id)
+        tries += [(f"{hers} AND name_key = ?", patient, cycle)] if cycle else []
+        tries.append((hers, patient))
+    if cycle and (ids.is_serial(cycle) or not key.patient_id):
+        tries.append(("name_key = ?", cycle))
+    for condition, *values in tries:
+        in_cycles = f"cycle IN (SELECT id FROM cycles WHERE {condition}) AND gone IS NULL"
+        if found := embryos.where(workspace, in_cycles, *values, time_lapses=False):
+            return found
+    return []
+
+
+def called(workspace: Workspace, embryo_ids: Iterable[str]) -> list[Embryo]:
+    """Those with any of the ids, unless it is one that every cohort has."""
+    names = [ids.embryo_name("", "", id_) for id_ in embryo_ids]
+    rare = as_list(name for name in names if not ids.is_common(name))
+    return embryos.where(workspace, f"name_key {IN_LIST} AND gone IS NULL", rare, time_lapses=False)
+
+
+def with_files(workspace: Workspace, names: Iterable[str]) -> list[Embryo]:
+    """Those with a picture or a recording of one of these names."""
+    condition = (
+        f"id IN (SELECT embryo FROM pictures WHERE name {IN_LIST}"
+        f" UNION SELECT embryo FROM time_lapses WHERE name {IN_LIST}) AND gone IS NULL"
+    )
+    listed = as_list(names)
+    return embryos.where(workspace, condition, listed, listed, time_lapses=False)

@@ -1,0 +1,112 @@
+"""Keep an erased patient's files from being imported again, without keeping her name or ids."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from embryo_core.common.text import fold
+from embryo_core.records import ids
+from embryo_core.records.embryo import Key
+from embryo_core.storage import watched_files, watched_folders
+from embryo_core.storage.watched_files import Marked, mark_of
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
+
+LETTER_OR_DIGIT = r"[^\W_]"
+
+
+def patient_mark(patient_id: str) -> str:
+    return mark_of("patient", fold(patient_id))
+
+
+def cohort_mark(key: Key) -> str:
+    """A dish's or another serial id is hers whoever it comes with."""
+    patient = "" if ids.is_serial(key.cycle_id) else fold(key.patient_id)
+    return mark_of("cohort", patient, key.folded.cycle_id)
+
+
+def file_mark(name: str) -> str:
+    return mark_of("file", name)
+
+
+def erased_marks(workspace: Workspace) -> set[str]:
+    """Without those of patients whom somebody has since put on record again."""
+    marks = watched_files.marks(workspace, Marked.ERASED)
+    on_record = workspace.column("SELECT patient_id FROM patients") if marks else []
+    return marks.difference(map(patient_mark, on_record))
+
+
+@contextmanager
+def forgetting(workspace: Workspace, embryos: str, cycles: list[int]) -> Iterator[None]:
+    """Around the deleting of these embryos. `cycles` are all that they have been in."""
+    if not watched_folders.listed(workspace):
+        yield
+        return
+    patients_before, cohorts_before = _patients(workspace), _cohorts(workspace, cycles)
+    files = workspace.column(
+        f"SELECT name FROM pictures WHERE embryo {IN_LIST}"
+        f" UNION SELECT name FROM time_lapses WHERE embryo {IN_LIST}",
+        embryos,
+        embryos,
+    )
+    yield
+    patients = patients_before - _patients(workspace)
+    cohorts = {key for key in cohorts_before - _cohorts(workspace, cycles) if key.cycle_id}
+    marks = [
+        *(patient_mark(patient_id) for patient_id, _, _ in patients),
+        *map(cohort_mark, cohorts),
+        *map(file_mark, files),
+        *_groups_left_empty(workspace, cycles),
+    ]
+    watched_files.add_marks(workspace, Marked.ERASED, marks)
+    words = [word for patient in patients for word in patient if word]
+    words += [key.cycle_id for key in cohorts if not ids.is_common(key.folded.cycle_id)]
+    _forget_folders(workspace, _finder_of(words))
+    folders = {folder for name in files for folder in name.split("/")[1:-1]}
+    _forget_texts(workspace, _finder_of([*words, *files, *folders]))
+
+
+def _patients(workspace: Workspace) -> set[tuple[str, str | None, str | None]]:
+    return set(map(tuple, workspace.db.execute("SELECT patient_id, name, born FROM patients")))
+
+
+def _cohorts(workspace: Workspace, cycles: list[int]) -> set[Key]:
+    query = (
+        "SELECT coalesce(patient_id, ''), cycle_id FROM cycles c"
+        f" LEFT JOIN patients p ON p.id = c.patient WHERE c.id {IN_LIST}"
+    )
+    return {Key(*row) for row in workspace.db.execute(query, (as_list(cycles),))}
+
+
+def _groups_left_empty(workspace: Workspace, cycles: list[int]) -> list[str]:
+    """Those whose files were all hers, so that any more in them will be too."""
+    return workspace.column(
+        f"SELECT file_group FROM watched_cohorts WHERE cycle {IN_LIST} AND file_group != ''"
+        " EXCEPT SELECT file_group FROM watched_cohorts JOIN embryos USING (cycle)"
+        " WHERE gone IS NULL",
+        as_list(cycles),
+    )
+
+
+def _finder_of(words: list[str]) -> Callable[[str], bool]:
+    """Tells whether a text has any of the words, whole."""
+    any_word = "|".join(map(re.escape, words))
+    pattern = re.compile(rf"(?<!{LETTER_OR_DIGIT})(?:{any_word})(?!{LETTER_OR_DIGIT})", re.I)
+    return lambda text: bool(words and pattern.search(text))
+
+
+def _forget_folders(workspace: Workspace, names_her: Callable[[str], bool]) -> None:
+    for folder in watched_folders.listed(workspace):
+        if any(names_her(part) and not ids.is_common(part) for part in folder.path.parts[-2:]):
+            workspace.db.execute("DELETE FROM watched_folders WHERE id = ?", (folder.id,))
+
+
+def _forget_texts(workspace: Workspace, names_her: Callable[[str], bool]) -> None:
+    """A group that is about others too is described anew at the next look."""
+    db = workspace.db
+    for mark, text in db.execute("SELECT mark, text FROM waiting_notes").fetchall():
+        if names_her(text):
+            db.execute("DELETE FROM waiting_notes WHERE mark = ?", (mark,))
+    for mark, shown in db.execute("SELECT mark, shown FROM waiting_groups").fetchall():
+        if shown and names_her(shown):
+            update = "UPDATE waiting_groups SET shown = NULL, tried_with = '' WHERE mark = ?"
+            db.execute(update, (mark,))
