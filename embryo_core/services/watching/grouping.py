@@ -14,13 +14,12 @@ from embryo_core.common.files import File
 from embryo_core.intake.batches import MEDIA_SUFFIXES
 from embryo_core.intake.matching import names
 from embryo_core.intake.matching.patterns import NamePattern
-from embryo_core.intake.matching.series import TIME_POINT
 from embryo_core.intake.media import pictures, side_tables
-from embryo_core.intake.media.time_lapses import FRAME_NAME, HOURS_NAME, NUMBER_OR_HOURS
+from embryo_core.intake.media.frame_names import frame_name, stray_name
+from embryo_core.intake.media.recordings import DATABASE_SUFFIX
 from embryo_core.intake.sheets import tables
 from embryo_core.records import ids
 from embryo_core.records.embryo import Key
-from embryo_core.services.watching.listing import DATABASE_SUFFIX
 
 # Such as 7, E7, well07, or Nantes' AA83-7. A date or a dish may end in a well's number by chance.
 WELLS_FOLDER = re.compile(r"(?:(?:embryo|emb|e|well)[ _-]?|[a-z]+\d+(?:-\d+)*-)?0*(\d+)", re.I)
@@ -62,12 +61,10 @@ class Place(NamedTuple):
     """What a table of times or phases calls the recording."""
     shares_folder: bool = False
     """Whether it is a well's frame, in a folder that other wells may come to."""
-    needs_company: bool = False
-    """Whether it is known for a frame only among others."""
 
 
 def place_of(file: File, patterns: Sequence[NamePattern]) -> Place:
-    if file.suffix in MEDIA_SUFFIXES:
+    if file.suffix in MEDIA_SUFFIXES and file.suffix != DATABASE_SUFFIX:
         return _of_picture(file, patterns)
     beside = names.read_name(replace(file, name=f"{file.path.parent}/any.jpg"))
     folders = _inner_folders(file, beside.folders)
@@ -78,8 +75,9 @@ def place_of(file: File, patterns: Sequence[NamePattern]) -> Place:
         return Place(FileKind.ARCHIVE, alone, file.name)
     if file.suffix not in tables.SUFFIXES:
         return Place(FileKind.OTHER, alone, file.name)
-    if table := side_tables.SIDE_TABLE.fullmatch(file.path.stem):
-        return Place(FileKind.SIDE_TABLE, alone, file.name, table["embryo"].casefold())
+    if side_tables.is_side_table(file):
+        embryo = side_tables.embryo_named_by(file).casefold()
+        return Place(FileKind.SIDE_TABLE, alone, file.name, embryo)
     return Place(FileKind.SHEET, alone, file.name)
 
 
@@ -98,25 +96,21 @@ def is_table_of(table: Place, recording: Place, is_in_its_directory: bool) -> bo
 
 def _of_picture(file: File, patterns: Sequence[NamePattern]) -> Place:
     clues = names.read_name(file, patterns)
-    path, frame = file.path, clues.picture.frame
-    if clues.slide:
-        return _of_wells_frame(file, clues)
     is_still = file.suffix in pictures.SUFFIXES
-    source, needs_company = file.name, False
-    if is_still and frame is not None:
-        source, needs_company = _plane_of(clues), True
-    elif is_still and (FRAME_NAME.fullmatch(path.stem) or HOURS_NAME.fullmatch(path.stem)):
-        source = (path.parent / NUMBER_OR_HOURS.split(path.stem)[0]).as_posix()
-        clues = names.read_name(replace(file, name=f"{source}.frames"), patterns)
-    elif is_still and (point := TIME_POINT.fullmatch(path.stem)):
-        source, needs_company = (path.parent / point["name"]).as_posix(), True
-        clues = names.read_name(replace(file, name=f"{source}.frames"), patterns)
+    if is_still and clues.slide:
+        return _of_wells_frame(file, clues)
+    source = file.name
+    if is_still and clues.picture.frame is not None:
+        source = _plane_of(clues)
+    elif is_still and (series := frame_name(file) or stray_name(clues.picture)):
+        source = f"{series.series} {series.plane}" if series.plane else series.series
+        clues = names.read_name(replace(file, name=f"{series.series}.frames"), patterns)
     cohort = clues.cohort
     if named := names.IDS_IN_NAME.fullmatch(clues.name):
         cohort = Key(named["patient"], named["cycle"] or "")
     kind = FileKind.PICTURE if source == file.name else FileKind.FRAME
     group = Group(_inner_folders(file, clues.folders), cohort)
-    return Place(kind, group, source, clues.name.casefold(), needs_company=needs_company)
+    return Place(kind, group, source, clues.name.casefold())
 
 
 def _of_wells_frame(file: File, clues: names.Clues) -> Place:
@@ -135,6 +129,6 @@ def _plane_of(clues: names.Clues) -> str:
 
 
 def _inner_folders(file: File, folders: list[str]) -> tuple[str, ...]:
-    watched = file.path.parts[0]
+    watched = file.name.partition("/")[0]
     names_cohort = names.PATIENT.fullmatch(watched) or names.CYCLE.fullmatch(watched)
     return tuple(folders[1:] if folders[:1] == [watched] and not names_cohort else folders)

@@ -11,16 +11,12 @@ from embryo_core.common.files import File
 from embryo_core.intake.archives import CLUTTER, HIDDEN_PREFIXES
 from embryo_core.intake.batches import NOTE_SUFFIXES
 from embryo_core.intake.files import tidy_name
+from embryo_core.intake.media.recordings import DATABASE_SUFFIX
 from embryo_core.storage.watched_files import Version, mark_of
 
-DATABASE_SUFFIX = ".pdb"
 # SQLite may keep a database's latest rows in this file beside it.
 LOG_ENDING = "-wal"
-PASSED_OVER = (
-    *NOTE_SUFFIXES,
-    *(".tmp", ".part", ".partial", ".filepart", ".crdownload", ".lock"),
-    *(LOG_ENDING, "-shm", "-journal"),
-)
+PASSED_OVER = (*NOTE_SUFFIXES, ".tmp", ".part", ".partial", ".filepart", ".crdownload", ".lock")
 # How a picture begins, and what stands at its end once it is whole.
 PICTURE_ENDS = {b"\xff\xd8": b"\xff\xd9", b"\x89P": b"IEND"}
 END_BYTES = 64

@@ -66,9 +66,8 @@ def only_naming(row: Row) -> Row:
 
 def _cohort_in(folders: tuple[str, ...]) -> Key:
     """That of a sheet which lies in P1/C2, and names only embryos."""
-    patient = next(filter(names.PATIENT.fullmatch, reversed(folders)), "")
-    cycle = next(filter(names.CYCLE.fullmatch, reversed(folders)), "")
-    return Key(patient, cycle) if patient else Key()
+    patient = names.innermost(folders, names.PATIENT)
+    return Key(patient, names.innermost(folders, names.CYCLE)) if patient else Key()
 
 
 def _ids_of(row: Row) -> Iterator[str]:

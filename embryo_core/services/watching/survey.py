@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from embryo_core.common.text import natural
+from embryo_core.intake.matching import names
 from embryo_core.intake.matching.patterns import patterns_in
 from embryo_core.intake.matching.series import FEWEST_FRAMES
 from embryo_core.intake.sheets import tables
+from embryo_core.records import ids
 from embryo_core.records.profile import Topic
 from embryo_core.records.record import OPEN_FOR
 from embryo_core.services import profiles
@@ -159,9 +161,7 @@ class Survey:
         for file in sources.values():
             place = self.place(file)
             if place.kind is FileKind.FRAME:
-                earlier = list(filter(self.stands, self.files_of_source(file)))
-                if place.needs_company or len(earlier) < FEWEST_FRAMES:
-                    files |= dict.fromkeys(earlier[:FEWEST_FRAMES])
+                files |= dict.fromkeys(self._frames_before(file))
             elif place.kind is FileKind.SIDE_TABLE:
                 files |= dict.fromkeys(self._frames_to_time(file, lot, set(sources)))
         recordings = {self.place(file).source: file for file in files}.values()
@@ -208,15 +208,20 @@ class Survey:
             mark = mark_of(mark, "undone")
         return Lot(group, mark, is_sheet, was_undone, sorted(files, key=_by_name))
 
+    def _frames_before(self, frame: FolderFile) -> list[FolderFile]:
+        """A few late frames find their recording by a dish's id. Any others need its last few."""
+        frames = self.files_of_source(frame)
+        earlier = list(filter(self.stands, frames))
+        names_dish = ids.is_serial(self.place(frame).group.cohort.cycle_id)
+        return [] if names_dish and len(earlier) >= FEWEST_FRAMES else earlier[-FEWEST_FRAMES:]
+
     def _recordings_of(self, table: FolderFile) -> list[FolderFile]:
         """The frames and videos on record that a table of times or phases is about."""
-        embryo = self.place(table).embryo
-        possible = self._taken_names if embryo else self._directories[table.directory]
+        wanted = self.place(table).embryo or table.directory.casefold()
         return [
             file
-            for file in possible
-            if (not embryo or embryo in self._taken_names[file]) and self.stands(file)
-            if self._is_table_of(table, file)
+            for file, name in self._taken_names.items()
+            if wanted in name and self.stands(file) and self._is_table_of(table, file)
         ]
 
     def _frames_to_time(self, table: FolderFile, lot: Lot, growing: set[str]) -> list[FolderFile]:
@@ -238,7 +243,9 @@ class Survey:
         ]
 
     def _is_table_of(self, table: FolderFile, file: FolderFile) -> bool:
-        place, is_beside = self.place(file), table.directory == file.directory
+        place, (above, _, folder) = self.place(file), file.directory.rpartition("/")
+        is_in_plane = above == table.directory and names.PLANE.fullmatch(folder) is not None
+        is_beside = is_in_plane or table.directory == file.directory
         return place.kind in OF_EMBRYOS and is_table_of(self.place(table), place, is_beside)
 
     def _latest_of_cohort(self, group: Group) -> list[FolderFile]:
