@@ -33,11 +33,15 @@ def called(workspace: Workspace, embryo_ids: Iterable[str]) -> list[Embryo]:
     return embryos.where(workspace, f"name_key {IN_LIST} AND gone IS NULL", rare, time_lapses=False)
 
 
-def with_files(workspace: Workspace, names: Iterable[str]) -> list[Embryo]:
-    """Those with a picture or a recording of one of these names."""
-    condition = (
-        f"id IN (SELECT embryo FROM pictures WHERE name {IN_LIST}"
-        f" UNION SELECT embryo FROM time_lapses WHERE name {IN_LIST}) AND gone IS NULL"
+def by_file(workspace: Workspace, names: Iterable[str]) -> dict[str, Embryo]:
+    """For each name, the embryo that last got a picture or a recording of that name."""
+    wanted = list(names)
+    query = (
+        "SELECT name, embryo FROM (SELECT name, embryo, added_by FROM pictures WHERE name_key"
+        f" {IN_LIST} AND NOT removed UNION ALL SELECT name, embryo, added_by FROM time_lapses)"
+        f" WHERE name {IN_LIST} ORDER BY added_by"
     )
-    listed = as_list(names)
-    return embryos.where(workspace, condition, listed, listed, time_lapses=False)
+    values = (as_list(map(ids.file_key, wanted)), as_list(wanted))
+    numbers = dict(workspace.db.execute(query, values).fetchall())
+    found = {each.id: each for each in embryos.by_ids(workspace, numbers.values(), False)}
+    return {name: found[number] for name, number in numbers.items() if number in found}

@@ -30,7 +30,7 @@ def at_stake(
 
     Unless the sheet `is_understood`, any row may bar its embryo, and no row any of the pictures.
     """
-    pictured = named_embryos.with_files(workspace, files)
+    pictured = list(dict.fromkeys(named_embryos.by_file(workspace, files).values()))
     by_cohort: dict[Key, list[Row]] = defaultdict(list)
     for row in rows:
         by_cohort[row.key.cohort].append(row)

@@ -7,18 +7,21 @@ pictures on record that it is about. So it does not matter which of the two come
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.intake.batches import Delivery, make_batch, sort_files
+from embryo_core.intake.matching import unmatched
 from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.intake.sheets.rows import Row, Sheet
-from embryo_core.records import ids
-from embryo_core.records.embryo import Batch
-from embryo_core.records.questions import Answers, Questions
+from embryo_core.records import ids, unread
+from embryo_core.records.embryo import Batch, Embryo, Key
+from embryo_core.records.questions import Answers, Question, Questions, UnansweredError
 from embryo_core.records.words import Species
 from embryo_core.services import profiles
+from embryo_core.services.watching import known_files
 from embryo_core.services.watching.grouping import FileKind, Group
 from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.sheet_rows import SheetRows, only_naming
@@ -30,12 +33,21 @@ MOST_FILES_WITH_A_SHEET = 2000
 MOST_BYTES_WITH_A_SHEET = 2000 * limits.MEGABYTE
 
 
+class Doubtful(NamedTuple):
+    """Some of a sheet's embryos, which could not be matched with their pictures."""
+
+    embryos: list[Embryo]
+    questions: list[Question]
+    ambiguities: list[str]
+
+
 @dataclass
 class Reading:
     batch: Batch
     rows: list[Row] = field(default_factory=list)
     """Those of the lot's own sheets."""
     rows_about: dict[Group, list[Row]] = field(default_factory=dict)
+    doubtful: list[Doubtful] = field(default_factory=list)
 
 
 class Reader:
@@ -84,6 +96,12 @@ class Reader:
             # Rows that found no picture matter only beside pictures that found no row.
             if all(embryo.is_listed for embryo in batch.embryos):
                 batch.embryos = [embryo for embryo in batch.embryos if embryo.has_files]
+            _ask_about_unlisted(batch.embryos, batch, questions)
+        new_names = {
+            file.name for file in lot.files if self.survey.place(file).kind is FileKind.PICTURE
+        }
+        if not own:
+            known_files.keep_with_holders(self.survey.workspace, batch.embryos, new_names)
         return Reading(batch, [row for sheet in own for row in sheet.rows])
 
     def _borrowed(self, lot: Lot, files: list[FolderFile]) -> list[Sheet]:
@@ -130,6 +148,7 @@ class Reader:
         places = {row.place for _, rows in matched for row in rows}
         rest = [row for row in sheet.rows if row.place not in places]
         batch = make_batch(Delivery(), [replace(sheet, rows=rest)], questions, self._species)
+        reading = Reading(batch, sheet.rows, rows_about)
         for files, rows in matched:
             delivery = sort_files(each.file for each in files)
             # What the pictures are was settled when they came.
@@ -137,10 +156,23 @@ class Reader:
             part = self._batch(delivery, files, [_part_of(sheet, rows)], unasked)
             if unasked.unanswered:
                 part = make_batch(Delivery(), [_part_of(sheet, rows)], questions, self._species)
-            batch.embryos += part.embryos
-            batch.ambiguities += part.ambiguities
+            survey.erased.take_out_of(part)
+            # The record asks by itself about a new row in a cohort that has pictures.
+            cohorts = {embryo.key.folded.cohort for embryo in part.embryos if embryo.has_files}
+            strangers = [
+                embryo
+                for embryo in part.embryos
+                if embryo.has_files or embryo.key.folded.cohort not in cohorts - {Key()}
+            ]
+            of_files = Questions(questions.answers)
+            _ask_about_unlisted(strangers, part, of_files)
+            if of_files.unanswered or part.ambiguities:
+                reading.doubtful.append(
+                    Doubtful(part.embryos, of_files.unanswered, part.ambiguities)
+                )
+            batch.embryos += filter(_is_news_of_sheet, part.embryos)
             batch.problems += [each for each in part.problems if each not in delivery.problems]
-        return Reading(batch, sheet.rows, rows_about)
+        return reading
 
     def _with_their_pictures(
         self, rows_about: dict[Group, list[Row]]
@@ -185,6 +217,17 @@ class Reader:
             if not any(name.endswith(PLACEHOLDER) for name in embryo.file_names)
         ]
         return batch
+
+
+def _ask_about_unlisted(embryos: list[Embryo], batch: Batch, questions: Questions) -> None:
+    """A row with no picture may bar a picture with no row. The record asks only if both are new."""
+    if batch.barring_columns:
+        with suppress(UnansweredError):
+            unmatched.ask_within(replace(batch, embryos=embryos, questions=questions))
+
+
+def _is_news_of_sheet(embryo: Embryo) -> bool:
+    return embryo.is_listed or unread.NO_ROW in embryo.facts
 
 
 def _part_of(sheet: Sheet, rows: Iterable[Row]) -> Sheet:

@@ -1,7 +1,7 @@
 """One look at a watched folder: what is in it, what is news, and what goes with what."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +11,6 @@ from embryo_core.intake.matching import names
 from embryo_core.intake.matching.patterns import patterns_in
 from embryo_core.intake.matching.series import FEWEST_FRAMES
 from embryo_core.intake.sheets import tables
-from embryo_core.records import ids
 from embryo_core.records.profile import Topic
 from embryo_core.records.record import OPEN_FOR
 from embryo_core.services import profiles
@@ -158,10 +157,14 @@ class Survey:
         """The lot's files, with those that it takes to read them as if all had come at once."""
         files = dict.fromkeys(lot.files)
         sources = {self.place(file).source: file for file in lot.files}
+        counts = Counter(self.place(file).source for file in lot.files)
         for file in sources.values():
             place = self.place(file)
             if place.kind is FileKind.FRAME:
-                files |= dict.fromkeys(self._frames_before(file))
+                # A few frames alone would be read as stills, and be matched with no row.
+                earlier = list(filter(self.stands, self.files_of_source(file)))
+                if min(counts[place.source], len(earlier)) < FEWEST_FRAMES:
+                    files |= dict.fromkeys(earlier[-FEWEST_FRAMES:])
             elif place.kind is FileKind.SIDE_TABLE:
                 files |= dict.fromkeys(self._frames_to_time(file, lot, set(sources)))
         recordings = {self.place(file).source: file for file in files}.values()
@@ -207,13 +210,6 @@ class Survey:
         if was_undone:
             mark = mark_of(mark, "undone")
         return Lot(group, mark, is_sheet, was_undone, sorted(files, key=_by_name))
-
-    def _frames_before(self, frame: FolderFile) -> list[FolderFile]:
-        """A few late frames find their recording by a dish's id. Any others need its last few."""
-        frames = self.files_of_source(frame)
-        earlier = list(filter(self.stands, frames))
-        names_dish = ids.is_serial(self.place(frame).group.cohort.cycle_id)
-        return [] if names_dish and len(earlier) >= FEWEST_FRAMES else earlier[-FEWEST_FRAMES:]
 
     def _recordings_of(self, table: FolderFile) -> list[FolderFile]:
         """The frames and videos on record that a table of times or phases is about."""

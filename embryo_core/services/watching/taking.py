@@ -1,22 +1,19 @@
 """Import one lot, or find what stands in its way."""
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress
-from embryo_core.intake.matching import unmatched
 from embryo_core.intake.sheets.reading import UnplacedSheetError
 from embryo_core.intake.sheets.rows import Row
-from embryo_core.records import unread
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Question, UnansweredError
 from embryo_core.records.roles import User
 from embryo_core.services import importing, registry
 from embryo_core.services.import_plans import Imported
-from embryo_core.services.watching import holding
+from embryo_core.services.watching import holding, known_files
 from embryo_core.services.watching.grouping import Group
 from embryo_core.services.watching.reading import Reader, Reading
 from embryo_core.services.watching.survey import Lot
@@ -75,22 +72,20 @@ class Taking:
 
     def _take_pictures(self, batch: Batch) -> None:
         # Unlike an import that stops at a question, a preview copies no file.
-        if self.state.obstacle or _has_unlisted_pictures(batch):
-            preview = self._preview(batch)
-            if preview.questions.unanswered:
-                raise UnansweredError(preview.questions.unanswered)
+        if self.state.obstacle and (asked := self._preview(batch).questions.unanswered):
+            raise UnansweredError(asked)
         self._hold([], [])
         self._import(batch)
 
     def _take_sheet(self, reading: Reading, waiting_for_rows: Collection[Group]) -> None:
         """A question about one patient holds up only her rows."""
         batch = _without(reading.batch, self.state.done)
-        places = {
-            row.place for each in waiting_for_rows for row in reading.rows_about.get(each, ())
-        }
-        later = {_part(embryo.key) for embryo in batch.embryos if embryo.first_row in places}
-        self.outcome.refusals += [AFTER_ITS_PICTURES] if later else []
+        later = self._unmatched_parts(reading, waiting_for_rows)
         ready = _without(batch, later)
+        if self.lot.is_sheet:
+            known_files.give_sheets_ids(
+                self.workspace, self.user, ready.embryos, self.state.answers
+            )
         preview = self._preview(ready)
         if asked := preview.questions.unanswered:
             later |= {_part(e.key) for e in ready.embryos if e.key not in preview.destinations}
@@ -98,26 +93,30 @@ class Taking:
             if self._preview(ready).questions.unanswered:
                 raise UnansweredError(asked)
             self.outcome.questions += asked
-        rows = [_as_row(embryo) for embryo in batch.embryos if _part(embryo.key) in later]
+        rows = [_as_row(e) for e in batch.embryos if e.is_listed and _part(e.key) in later]
         # First, since the record does not let an old result release a held embryo unasked.
         self._hold(rows, self._pictures_of(reading))
-        if self.lot.is_sheet:
-            ready.embryos = list(filter(_is_news_of_sheet, ready.embryos))
         self._import(ready)
         keys = [*(embryo.key for embryo in ready.embryos), *(key for key, _ in ready.cycle_facts)]
         self.state.done = sorted({*self.state.done, *map(_part, keys)})
 
+    def _unmatched_parts(self, reading: Reading, waiting_for_rows: Collection[Group]) -> set[str]:
+        about = reading.rows_about
+        places = {row.place for group in waiting_for_rows for row in about.get(group, ())}
+        later = {_part(each.key) for each in reading.batch.embryos if each.first_row in places}
+        if later:
+            self.outcome.refusals.append(AFTER_ITS_PICTURES)
+        for embryos, questions, ambiguities in reading.doubtful:
+            parts = {_part(embryo.key) for embryo in embryos if embryo.is_listed}
+            if not parts.issubset(self.state.done):
+                later |= parts
+                self.outcome.questions += questions
+                self.outcome.refusals += ambiguities
+        return later
+
     def _preview(self, batch: Batch) -> Imported:
-        """The record asks about pictures with no row only if both are new to it, and so this does
-        if one of the two came earlier.
-        """
         dataset, answers = self.survey.folder.dataset, self.state.answers
-        preview = importing.preview(self.workspace, self.user, batch, dataset, answers=answers)
-        if _has_unlisted_pictures(batch) and not preview.questions.asked:
-            with suppress(UnansweredError):
-                unmatched.ask_within(batch)
-            batch.settled()
-        return preview
+        return importing.preview(self.workspace, self.user, batch, dataset, answers=answers)
 
     def _import(self, batch: Batch) -> None:
         workspace, lot = self.workspace, self.lot
@@ -178,16 +177,6 @@ def _without(batch: Batch, parts: Iterable[str]) -> Batch:
         embryos=[embryo for embryo in batch.embryos if _part(embryo.key) not in left_out],
         cycle_facts=[row for row in batch.cycle_facts if _part(row[0]) not in left_out],
     )
-
-
-def _has_unlisted_pictures(batch: Batch) -> bool:
-    """Beside a table that may bar an embryo."""
-    is_any = any(embryo.has_files and not embryo.is_listed for embryo in batch.embryos)
-    return is_any and bool(batch.barring_columns)
-
-
-def _is_news_of_sheet(embryo: Embryo) -> bool:
-    return embryo.is_listed or unread.NO_ROW in embryo.facts
 
 
 def _as_row(embryo: Embryo) -> Row:
