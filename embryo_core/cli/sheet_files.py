@@ -1,12 +1,13 @@
 """Write a sheet to the file that an option names."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from embryo_core.common.errors import UserError
-from embryo_core.reports.spreadsheets import Row, csv_bytes, xlsx_bytes
+from embryo_core.reports.spreadsheets import Row, write_csv, xlsx_bytes
 
 SUFFIXES = (".csv", ".xlsx")
 
@@ -26,8 +27,7 @@ def check(*paths: Path) -> None:
 
 def write(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
     """Whole or not at all, and for its owner alone to read."""
-    is_workbook = path.suffix.lower() == ".xlsx"
-    content = xlsx_bytes(list(rows), columns) if is_workbook else csv_bytes(rows, columns)
+    content = _content(path, rows, columns)
     # Hidden, so that whatever collects the folder's files passes over it.
     handle, draft = tempfile.mkstemp(".tmp", ".", path.parent)
     try:
@@ -38,3 +38,12 @@ def write(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _content(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> bytes:
+    """CSV is for other programs, and so has no byte-order mark."""
+    if path.suffix.lower() == ".xlsx":
+        return xlsx_bytes(list(rows), columns)
+    text = io.StringIO()
+    write_csv(rows, text, columns)
+    return text.getvalue().encode(errors="replace")

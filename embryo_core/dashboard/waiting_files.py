@@ -35,7 +35,7 @@ def show(visit: Visit) -> None:
         groups = answering.waiting_groups(*visit)
         drafts = _drafts_of(groups[:MOST_GROUPS])
         if groups:
-            title = f"From the watched folder: {counted(len(groups), 'matter')} to settle"
+            title = f"From the watched folder: {counted(len(groups), 'import')} waiting for you"
             with st.expander(title, expanded=True, icon=":material/help:"):
                 for group in groups[:MOST_GROUPS]:
                     _show_group(visit, group, drafts[group.mark])
@@ -73,7 +73,7 @@ def _show_group(visit: Visit, group: Waiting, draft: Draft) -> None:
                 _offer("Answer and import", group, work, is_ready=bool(draft.answers))
             elif obstacle.headers:
                 work = partial(answering.name_columns, *visit, group.mark, columns)
-                _offer("Read it so", group, work, is_ready=bool(columns))
+                _offer("Answer and import", group, work, is_ready=bool(columns))
             elif obstacle.was_undone:
                 _offer(
                     "Import after all",
@@ -89,15 +89,9 @@ def _standing(group: Waiting) -> str:
         return "Its import was undone, and it has changed or grown since."
     if obstacle.is_imported:
         return "It is imported, but for this."
-    can_be_answered = obstacle.questions or obstacle.headers
-    return sentences(
-        "It waits for an answer."
-        if can_be_answered
-        else "Put it right in the folder, or upload it.",
-        f"Until then, it keeps {counted(group.held, 'embryo')} out of the ranking."
-        if group.held
-        else "",
-    )
+    if group.held:
+        return f"While it waits, {counted(group.held, 'embryo')} that it may bar cannot be ranked."
+    return ""
 
 
 def _choose_columns(group: Waiting) -> dict[str, str]:
@@ -107,7 +101,11 @@ def _choose_columns(group: Waiting) -> dict[str, str]:
     with st.grid(len(NAMING_COLUMNS), min_column_width=160):
         picked = {
             name: st.selectbox(
-                label(name), group.obstacle.headers, index=None, key=f"{name}-of-{group.mark}"
+                label(name),
+                group.obstacle.headers,
+                index=None,
+                placeholder="No such column",
+                key=f"{name}-of-{group.mark}",
             )
             for name in NAMING_COLUMNS
         }
@@ -125,9 +123,9 @@ def _offer(words: str, group: Waiting, work: Callable[[], Report], is_ready: boo
         return
     added = sum(imported.added for _, imported in report.taken)
     changes = sum(len(imported.changes) for _, imported in report.taken)
-    done = f"Added {counted(added, 'embryo')}, with {counted(changes, 'change')} to stored ones."
+    done = f"Imported: {counted(added, 'new embryo')}, and {counted(changes, 'change')}."
     more = "There is more to settle below." if report.obstacles else ""
-    session.leave_message(sentences(done if report.taken else "Noted.", more))
+    session.leave_message(sentences(done if report.taken else "The answer is kept.", more))
     st.rerun()
 
 

@@ -80,7 +80,7 @@ def export_dataset(
     """
     require(user, Right.RESEARCH)
     names_patients = user.may(Right.SEE_PATIENTS)
-    as_of = changed_since.settled_time(workspace) if names_patients else datetime.now().astimezone()
+    as_of = changed_since.settled_time(workspace)
     with workspace.reading():
         members = list(chain(*datasets.ids_by_cohort(workspace, dataset)))
         changed = changed_since.embryos_changed(workspace, since) if since else set(members)

@@ -26,6 +26,13 @@ def under(workspace: Workspace, key: Key) -> list[Embryo]:
     return []
 
 
+def of_patients(workspace: Workspace, patient_ids: Iterable[str]) -> list[Embryo]:
+    patients = f"SELECT coalesce(merged_into, id) FROM patients WHERE patient_key {IN_LIST}"
+    condition = f"cycle IN (SELECT id FROM cycles WHERE patient IN ({patients})) AND gone IS NULL"
+    keys = as_list(id_.casefold() for id_ in patient_ids)
+    return embryos.where(workspace, condition, keys, time_lapses=False)
+
+
 def called(workspace: Workspace, embryo_ids: Iterable[str]) -> list[Embryo]:
     """Those with any of the ids, unless it is one that every cohort has."""
     names = [ids.embryo_name("", "", id_) for id_ in embryo_ids]

@@ -17,7 +17,7 @@ def test_a_folder_goes_in_and_its_changes_come_out(tmp_path):
     assert (said.stdout, output.stat().st_mode & 0o077) == ("", 0)
     since, ids = said.stderr.split()[-1], tmp_path / "ids.csv"
     assert not rows(embryo("export", "--dataset", "Clinic", "--since", since, "--ids", ids).stdout)
-    assert [row["patient_id"] for row in rows(ids.read_text("utf-8-sig"))] == ["P1"]
+    assert [row["patient_id"] for row in rows(ids.read_text())] == ["P1"]
 
     before = output.read_bytes()
     bad = embryo("export", "--dataset", "Clinic", "--since", "May", "--output", output, status=2)

@@ -265,8 +265,9 @@ def test_each_patients_times_go_to_her_own_frames_whenever_they_come(inbox):
 
 def test_a_database_is_followed_as_it_grows_and_its_sheet_names_its_patient(inbox):
     grow_database(inbox, [1, 2])
-    sheet = f"Patient ID,Slide ID,Well\nP1,{DISH},1\nP1,{DISH},2\nP2,D2027_S99999,3"
+    sheet = f"Patient ID,Cycle,Slide ID,Well\nP1,1,{DISH},1\nP1,1,{DISH},2\nP2,1,D2027_S99999,3"
     inbox.look({"s.csv": sheet})
+    (inbox.path / "s.csv").unlink()
     grow_database(inbox, [3])
     filmed = {key.split("|")[0]: counts for key, counts in inbox.frames.items()}
     assert (len(inbox.frames), filmed) == (3, {"P1": (3, 0), "P2": (0, 0)})
@@ -389,6 +390,13 @@ def test_a_sheet_with_unknown_headers_is_taught_on_home(inbox, workspace):
     answering.name_columns(workspace, OWNER, group.mark, {"Alkio": "embryo_id"})
     assert inbox.embryos["P1|C1|2"].facts["icm"] == "B"
     assert not (inbox.held or inbox.waiting)
+
+
+def test_a_sheet_that_cannot_be_placed_holds_the_patients_in_it_unless_it_is_a_log(inbox):
+    inbox.look({"P100/1.jpg": 1, "P200/1.jpg": 2, "P200/log.csv": "aika,lämpö\n10:00,37.1"})
+    assert not inbox.held
+    inbox.look({"r.csv": "Potilas,Alkio,Tulos\nP100,1,poikkeava"})
+    assert inbox.held == {"P100||1"}
 
 
 def test_the_record_is_kept_against_a_sheet_until_a_person_says(inbox):

@@ -5,6 +5,7 @@ from datetime import datetime
 import streamlit as st
 
 from embryo_core.common import limits
+from embryo_core.common.errors import UserError
 from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
@@ -63,8 +64,12 @@ def _offer_to_start(visit: Visit) -> None:
 
 @st.fragment(run_every=SECONDS_BETWEEN_UPDATES)
 def _show_states() -> None:
-    with session.visit().workspace as workspace:
-        states = folders.states(workspace, session.visit().user)
+    try:
+        visit = session.visit()
+        states, waiting = folders.states(*visit), len(answering.waiting_groups(*visit))
+    except UserError as error:
+        text.notice(str(error), "error")
+        return
     for position, state in enumerate(states):
         folder = state.folder
         if position and not state.is_watched:
@@ -77,6 +82,7 @@ def _show_states() -> None:
                     "Dataset": folder.dataset,
                     "Last look": _time(folder.looked_at),
                     "Last import": _time(folder.imported_at),
+                    "Waiting on Home": not position and waiting and counted(waiting, "import"),
                     "Files of erased patients": folder.of_erased and f"{folder.of_erased:,}",
                 }
             )

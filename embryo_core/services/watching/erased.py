@@ -8,7 +8,9 @@ from embryo_core.records import ids
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.questions import Question
 from embryo_core.services.watching.grouping import Place
+from embryo_core.storage import watched_files
 from embryo_core.storage.watched_erasing import cohort_mark, erased_marks, file_mark, patient_mark
+from embryo_core.storage.watched_files import Marked
 from embryo_core.storage.workspace import Workspace
 
 WORD = re.compile(r"[^\W_]+")
@@ -20,6 +22,7 @@ class Erased:
     """Knows them only by their digests."""
 
     def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._marks = erased_marks(workspace)
 
     def has_file(self, place: Place, group_mark: str) -> bool:
@@ -37,7 +40,11 @@ class Erased:
         return self._has_patient(key.patient_id) or cohort_mark(key) in self._marks
 
     def take_out_of(self, batch: Batch) -> None:
-        batch.embryos = [embryo for embryo in batch.embryos if not self._has_embryo(embryo)]
+        """Pictures that only a sheet shows to be theirs stay out when the sheet has gone."""
+        theirs = set(filter(self._has_embryo, batch.embryos))
+        if new := {file_mark(name) for each in theirs for name in each.file_names} - self._marks:
+            watched_files.add_marks(self._workspace, Marked.ERASED, new)
+        batch.embryos = [embryo for embryo in batch.embryos if embryo not in theirs]
         batch.cycle_facts = [row for row in batch.cycle_facts if not self.has_key(row[0])]
 
     def blotted(self, text: str) -> str:

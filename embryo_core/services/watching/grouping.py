@@ -74,7 +74,7 @@ def place_of(file: File, patterns: Sequence[NamePattern]) -> Place:
     if file.suffix == ".zip":
         return Place(FileKind.ARCHIVE, alone, file.name)
     if file.suffix not in tables.SUFFIXES:
-        return Place(FileKind.OTHER, alone, file.name)
+        return Place(FileKind.OTHER, alone._replace(file=f"{file.path.parent}/*"), file.name)
     if side_tables.is_side_table(file):
         embryo = side_tables.embryo_named_by(file).casefold()
         return Place(FileKind.SIDE_TABLE, alone, file.name, embryo)

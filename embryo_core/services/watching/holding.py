@@ -1,9 +1,15 @@
 """Keep embryos out of the choice while a sheet that may bar them waits for a person."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 
+from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
+from embryo_core.intake.sheets.look_alikes import barring_among
 from embryo_core.intake.sheets.rows import Row
+from embryo_core.intake.sheets.tables import read_tables
 from embryo_core.records import ids, unread
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Embryo, Key
@@ -18,6 +24,7 @@ WAITING_TEXT = "in a sheet that waits on Home"
 """It stands where the text of a cell that is not understood would, and holds as that does."""
 HOLD_OF = {name: unread.UNREAD[name] for name in unread.BARRING}
 UNKNOWN_COLUMN = HOLD_OF["pgt"]
+WORD = re.compile(r"[^\W\d_]{3}|[^\x00-\x7f]")
 
 Holds = dict[int, str]
 """For each embryo's row number, the name under which it is held."""
@@ -28,14 +35,12 @@ def at_stake(
 ) -> Holds:
     """The stored embryos that the rows may bar. `files` name the pictures that they are about.
 
-    Unless the sheet `is_understood`, any row may bar its embryo, and no row any of the pictures.
+    Unless the sheet `is_understood`, any row may bar its embryo.
     """
     pictured = list(dict.fromkeys(named_embryos.by_file(workspace, files).values()))
     by_cohort: dict[Key, list[Row]] = defaultdict(list)
     for row in rows:
         by_cohort[row.key.cohort].append(row)
-    if not by_cohort and not is_understood:
-        return {embryo.id or 0: UNKNOWN_COLUMN for embryo in pictured}
     holds: Holds = {}
     for key, its_rows in by_cohort.items():
         embryos = named_embryos.under(workspace, key) or [
@@ -45,6 +50,23 @@ def at_stake(
             embryos = named_embryos.called(workspace, [row.key.embryo_id for row in its_rows])
         holds |= _among(embryos, its_rows, is_understood)
     return holds
+
+
+def at_stake_in_unread(workspace: Workspace, sheet: File, beside: Collection[str]) -> Holds:
+    """For a sheet with no rows to go by: the pictures `beside` it, and any patient in a cell."""
+    embryos = list(named_embryos.by_file(workspace, beside).values())
+    with suppress(UserError):
+        columns = [
+            list(dict.fromkeys(map(str, table.filled(index))))
+            for table in read_tables(sheet, lambda _: False)
+            for index in range(len(table.written))
+        ]
+        # Such as an instrument's log of temperatures.
+        if columns and not any(map(_may_bar, columns)):
+            return {}
+        cells = {cell for column in columns for cell in column if not ids.is_common(cell)}
+        embryos += named_embryos.of_patients(workspace, cells)
+    return {embryo.id or 0: UNKNOWN_COLUMN for embryo in embryos if _is_in_choice(embryo)}
 
 
 def hold_only(workspace: Workspace, user: User, group: str, holds: Holds) -> None:
@@ -86,9 +108,18 @@ def _among(embryos: Iterable[Embryo], rows: list[Row], is_understood: bool) -> H
     for row, its_embryos in zip(rows, meant, strict=True):
         for embryo in its_embryos or unlisted:
             hold = _news_in(row, embryo) or (None if is_understood else UNKNOWN_COLUMN)
-            if hold and embryo.fate not in (Fate.TRANSFERRED, Fate.DISCARDED):
+            if hold and _is_in_choice(embryo):
                 holds[embryo.id or 0] = hold
     return holds
+
+
+def _may_bar(cells: list[str]) -> bool:
+    """Words may, in any language."""
+    return bool(barring_among(cells)) or any(map(WORD.search, cells))
+
+
+def _is_in_choice(embryo: Embryo) -> bool:
+    return embryo.fate not in (Fate.TRANSFERRED, Fate.DISCARDED)
 
 
 def _news_in(row: Row, embryo: Embryo) -> str | None:

@@ -1,5 +1,6 @@
 """One round over a watched folder: import what is ready, and leave the rest for a person."""
 
+import re
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,17 +13,18 @@ from embryo_core.records.questions import Question
 from embryo_core.records.roles import User
 from embryo_core.services import profiles
 from embryo_core.services.import_plans import Imported
-from embryo_core.services.watching import listing
+from embryo_core.services.watching import listing, notes
 from embryo_core.services.watching.grouping import FileKind, Group
 from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.reading import Reader
 from embryo_core.services.watching.survey import GROWING, Lot, Survey
 from embryo_core.services.watching.taking import Outcome, Taking
 from embryo_core.storage import history, waiting, watched_files, watched_folders
-from embryo_core.storage.waiting import GroupFiles, Note, Obstacle, WaitingGroup
+from embryo_core.storage.waiting import GroupFiles, Obstacle, WaitingGroup
 from embryo_core.storage.watched_files import FileState, Marked, mark_of
 
 OF_MATCHING = (Topic.FILES, Topic.EMBRYO)
+AFTER_A_NAME = re.compile(": | is ")
 GONE = "The sheet is no longer in the folder. Dismiss it to release the embryos that it held back."
 
 
@@ -187,16 +189,31 @@ class Round:
         kept_back = self._unseen(imported.kept_back) if imported else []
         questions = [erased.blotted_question(each) for each in (*outcome.questions, *kept_back)]
         refusals = list(map(erased.blotted, outcome.refusals))
+        if state.obstacle and state.obstacle.is_imported and not lot.group.file:
+            self._note_overtaken(lot, state, questions)
         if outcome.must_wait:
             self._keep(lot, state, Obstacle(title, questions, refusals, outcome.headers))
             return
         self._enter(lot, imported.problems if imported else [])
         if kept_back:
+            # A person's word against the record is for this once.
+            answers = state.answers.items()
+            state.answers = {id_: to for id_, to in answers if not id_.startswith(Topic.RECORD)}
             state.done = []
             self._keep(lot, state, Obstacle(title, questions, is_imported=True))
         else:
             state.obstacle = None
             waiting.remove(self.workspace, lot.mark)
+
+    def _note_overtaken(self, lot: Lot, state: WaitingGroup, asked: list[Question]) -> None:
+        """A group has one place on Home, so what it asked of its earlier files becomes a note."""
+        earlier = state.obstacle.questions if state.obstacle else []
+        texts = [
+            f"{question.text} The record was kept. To change that, use Upload."
+            for question in earlier
+            if question not in asked and question.id not in state.answers
+        ]
+        notes.add(self.workspace, self.survey.folder, dict.fromkeys(texts, lot.mark))
 
     def _note_import(self, lot: Lot, imported: Imported, has_changed_record: bool) -> None:
         names_cohort = lot.group.is_named and not lot.is_sheet
@@ -209,24 +226,20 @@ class Round:
 
     def _enter(self, lot: Lot, problems: list[str]) -> None:
         """Each file has been dealt with, unless the trouble was that it went out of reach."""
-        by_name = {file.name: file for file in lot.files}
-        named = {text: by_name.get(text.partition(": ")[0]) for text in problems}
+        by_name = {} if lot.is_sheet else {file.name: file for file in lot.files}
+        named = {text: by_name.get(AFTER_A_NAME.split(text)[0]) for text in problems}
         left_out = set(filter(None, named.values()))
         if not all(map(listing.is_unchanged, left_out)):
-            left_out = set(filter(listing.is_unchanged, left_out))
             lot.files = list(filter(listing.is_unchanged, lot.files))
+            left_out.intersection_update(lot.files)
         self.survey.enter((file for file in lot.files if file not in left_out), FileState.TAKEN)
         self.survey.enter(left_out, FileState.LEFT_OUT)
-        replaced = [file.mark for file in lot.files] + ([lot.mark] if lot.group.file else [])
-        before = {note.mark for note in waiting.notes(self.workspace)}
-        waiting.remove_notes_about(self.workspace, replaced)
-        seen = watched_files.marks(self.workspace, Marked.NOTED) if problems else set()
-        for text, file in named.items():
-            about = file.mark if file else lot.mark
-            note = Note(mark_of(about, text), about, self.survey.erased.blotted(text))
-            if note.mark not in seen and (file is None or file in left_out):
-                waiting.add_note(self.workspace, self.survey.folder.id, note)
-                self.report.notes += [] if note.mark in before else [note.text]
+        subjects = {
+            self.survey.erased.blotted(text): file
+            for text, file in named.items()
+            if file is None or file in left_out
+        }
+        self.report.notes += notes.replace(self.workspace, self.survey.folder, lot, subjects)
 
     def _keep(self, lot: Lot, state: WaitingGroup, obstacle: Obstacle) -> None:
         if obstacle != state.obstacle:

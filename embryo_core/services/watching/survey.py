@@ -131,7 +131,7 @@ class Survey:
                 by_group[self.place(file).group, self.is_undone(file)].append(file)
         for table in side_tables:
             for group in {self.place(file).group for file in self._recordings_of(table)}:
-                by_group[group, False].append(table)
+                by_group[group, self.is_undone(table)].append(table)
         lots = [self._lot(group, undone, files) for (group, undone), files in by_group.items()]
         return sorted(lots, key=lambda lot: (lot.is_sheet, _latest(lot.files).version.modified))
 
@@ -235,7 +235,8 @@ class Survey:
             for file in recordings
             for embryo in {"", self.place(file).embryo}
             for table in self._side_tables[embryo]
-            if self._is_table_of(table, file) and listing.is_unchanged(table)
+            if self._is_table_of(table, file) and not self.is_undone(table)
+            if listing.is_unchanged(table)
         ]
 
     def _is_table_of(self, table: FolderFile, file: FolderFile) -> bool:

@@ -14,7 +14,7 @@ from embryo_core.records.roles import User
 from embryo_core.services import importing, registry
 from embryo_core.services.import_plans import Imported
 from embryo_core.services.watching import holding, known_files
-from embryo_core.services.watching.grouping import Group
+from embryo_core.services.watching.grouping import FileKind, Group
 from embryo_core.services.watching.reading import Reader, Reading
 from embryo_core.services.watching.survey import Lot
 from embryo_core.storage import watched_files
@@ -23,6 +23,7 @@ from embryo_core.storage.watched_files import mark_of
 
 # While one of these is open, any of a sheet's rows may turn out to bar its embryo.
 ABOUT_WHOLE_SHEETS = (Topic.COLUMN, Topic.WORKSHEET, Topic.ENCODING, Topic.BLANKS)
+PUT_IT_RIGHT = "Put that right in the folder, or dismiss it here and use Upload."
 AFTER_ITS_PICTURES = "Some of its rows wait for the answer about their pictures."
 
 
@@ -57,7 +58,7 @@ class Taking:
             reading = self.reader.read(self.lot, self.state.answers)
         except UserError as error:
             self._refuse(error)
-            self._hold([], self.reader.pictures_beside(self.lot), is_understood=False)
+            self._hold_for_unread()
             return self.outcome
         try:
             reading.batch.settled()
@@ -111,7 +112,7 @@ class Taking:
             if not parts.issubset(self.state.done):
                 later |= parts
                 self.outcome.questions += questions
-                self.outcome.refusals += ambiguities
+                self.outcome.refusals += [*ambiguities, PUT_IT_RIGHT] if ambiguities else []
         return later
 
     def _preview(self, batch: Batch) -> Imported:
@@ -123,7 +124,9 @@ class Taking:
         if not (batch.embryos or batch.cycle_facts):
             self.outcome.imported = Imported(problems=batch.problems)
             return
-        sources = {self.survey.mark_of_source(file) for file in lot.files}
+        # Undoing some frames is no word on the table that came with them.
+        files = [f for f in lot.files if self.survey.place(f).kind is not FileKind.SIDE_TABLE]
+        sources = {self.survey.mark_of_source(file) for file in files or lot.files}
         watched_files.begin_import(workspace, sources, self.user.name)
         try:
             self.outcome.imported = importing.import_batch(
@@ -143,21 +146,29 @@ class Taking:
         if isinstance(error, UnansweredError):
             self.outcome.questions = list(error.questions)
         elif isinstance(error, UnplacedSheetError):
-            self.outcome.refusals = ["No column is known to name the embryo or its picture."]
+            self.outcome.refusals = [
+                "Which of its columns names the patient, and which the embryo?"
+            ]
             self.outcome.headers = list(error.sheet.columns)
         else:
-            self.outcome.refusals = str(error).splitlines()
+            self.outcome.refusals = [*str(error).splitlines(), PUT_IT_RIGHT]
 
     def _hold_for_whole(self, reading: Reading) -> None:
+        if not reading.rows:
+            self._hold_for_unread()
+            return
         rows = [row for row in reading.rows if _part(row.key) not in self.state.done]
         topics = {question.topic for question in self.outcome.questions}
-        pictures = self._pictures_of(reading) if rows else self.reader.pictures_beside(self.lot)
-        self._hold(rows, pictures, is_understood=topics.isdisjoint(ABOUT_WHOLE_SHEETS))
+        self._hold(rows, self._pictures_of(reading), topics.isdisjoint(ABOUT_WHOLE_SHEETS))
+
+    def _hold_for_unread(self) -> None:
+        if self.lot.is_sheet:
+            sheet, beside = self.lot.files[0].file, self.reader.pictures_beside(self.lot)
+            holds = holding.at_stake_in_unread(self.workspace, sheet, beside)
+            holding.hold_only(self.workspace, self.user, self.lot.mark, holds)
 
     def _hold(self, rows: list[Row], pictures: list[str], is_understood: bool = True) -> None:
-        holds = {}
-        if rows or (self.lot.is_sheet and not is_understood):
-            holds = holding.at_stake(self.workspace, rows, pictures, is_understood)
+        holds = holding.at_stake(self.workspace, rows, pictures, is_understood) if rows else {}
         holding.hold_only(self.workspace, self.user, self.lot.mark, holds)
 
     def _pictures_of(self, reading: Reading) -> list[str]:
