@@ -192,6 +192,20 @@ def test_a_sheet_finds_its_own_pictures_in_any_order(inbox, order, folder, sheet
     assert not inbox.waiting
 
 
+@pytest.mark.parametrize("is_sheet_first", [False, True])
+def test_a_row_that_names_a_picture_gives_it_its_id_in_either_order(inbox, is_sheet_first):
+    steps = [{"P1/C1/IMG_7.jpg": 1}, {"s.csv": "patient,cycle,embryo,image\nP1,C1,3,IMG_7.jpg"}]
+    for files in reversed(steps) if is_sheet_first else steps:
+        inbox.look(files)
+    assert inbox.frames == {"P1|C1|3": (0, 1)}
+
+
+def test_a_cycles_row_that_came_first_gives_its_age_to_the_pictures(inbox):
+    inbox.look({"s.csv": "patient,cycle,age\nP1,1,33\nP2,1,40"})
+    inbox.look({"P1/C1/1.jpg": 1})
+    assert inbox.embryos["P1|C1|1"].facts["age"] == 33
+
+
 def test_a_zip_is_read_with_the_sheet_inside_it(inbox):
     sheet = "patient,cycle,embryo,gardner\nP1,1,1,4AA"
     inbox.look({"day.zip": zipped({"1.jpg": picture(1), "s.csv": sheet})})

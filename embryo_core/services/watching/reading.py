@@ -17,6 +17,7 @@ from embryo_core.intake.matching import unmatched
 from embryo_core.intake.sheets.reading import read_sheet
 from embryo_core.intake.sheets.rows import Row, Sheet
 from embryo_core.records import ids, unread
+from embryo_core.records.columns import Facts, of_cycle
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.questions import Answers, Question, Questions, UnansweredError
 from embryo_core.records.words import Species
@@ -102,21 +103,40 @@ class Reader:
         }
         if not own:
             known_files.keep_with_holders(self.survey.workspace, batch.embryos, new_names)
+            batch.cycle_facts += self._borrowed_ages(lot, batch)
         return Reading(batch, [row for sheet in own for row in sheet.rows])
 
     def _borrowed(self, lot: Lot, files: list[FolderFile]) -> list[Sheet]:
+        return [
+            _part_of(lender.sheet, map(only_naming, rows))
+            for lender in self._lenders_to(lot)
+            if (rows := lender.about(lot.group, files, self.survey.is_alone(lot.group)))
+        ]
+
+    def _borrowed_ages(self, lot: Lot, batch: Batch) -> list[tuple[Key, Facts]]:
+        """A row about a whole cycle that came before its first embryo had nowhere to go."""
+        lenders = self._lenders_to(lot)
+        if not lenders or any(map(self.survey.stands, self.survey.groups[lot.group])):
+            return []
+        cohorts = {embryo.key.folded.cohort for embryo in batch.embryos if embryo.key.patient_id}
+        return [
+            (row.key, of_cycle(row.facts))
+            for lender in lenders
+            for row in lender.sheet.rows
+            if row.key.folded in cohorts and not row.image and of_cycle(row.facts)
+        ]
+
+    def _lenders_to(self, lot: Lot) -> list[SheetRows]:
         survey = self.survey
         # An old sheet's 1.jpg is not the one that has taken its place.
         needs_new_sheet = not lot.group.is_named and any(map(survey.is_replaced, lot.files))
-        borrowed = []
-        for file in survey.recent_sheets:
-            is_new = survey.is_news(file) and file.mark not in self._unfinished
-            if not (is_new or (survey.stands(file) and not needs_new_sheet)):
-                continue
-            lender = None if survey.is_undone(file) else self._lender(file)
-            if lender and (rows := lender.about(lot.group, files, survey.is_alone(lot.group))):
-                borrowed.append(_part_of(lender.sheet, map(only_naming, rows)))
-        return borrowed
+
+        def may_lend(file: FolderFile) -> bool:
+            if survey.is_news(file):
+                return file.mark not in self._unfinished and not survey.is_undone(file)
+            return survey.stands(file) and not needs_new_sheet
+
+        return list(filter(None, map(self._lender, filter(may_lend, survey.recent_sheets))))
 
     def _lender(self, file: FolderFile) -> SheetRows | None:
         """None for a sheet that cannot be read without asking."""
