@@ -32,7 +32,7 @@ for commands in (embryos, watch, profile, research, models, housekeeping, users)
 @app.callback()
 def _collect_less_garbage(context: typer.Context) -> None:
     """A short command would spend a tenth of its time searching its libraries for garbage."""
-    if context.invoked_subcommand not in ("serve", "watch"):
+    if context.invoked_subcommand != "serve":
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
 

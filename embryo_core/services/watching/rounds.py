@@ -216,6 +216,8 @@ class Round:
         notes.add(self.workspace, self.survey.folder, dict.fromkeys(texts, lot.mark))
 
     def _note_import(self, lot: Lot, imported: Imported, has_changed_record: bool) -> None:
+        if lot.is_sheet and not has_changed_record:
+            return
         names_cohort = lot.group.is_named and not lot.is_sheet
         watched_files.note_cohorts(
             self.workspace, lot.mark if names_cohort else "", imported.cohorts

@@ -68,7 +68,8 @@ class Watcher:
         workspace = self.workspace
         for cohort in watched_files.cohorts_to_analyse(workspace):
             try:
-                if cohorts_embryos := embryos.of_cohort(workspace, cohort):
+                cohorts_embryos = embryos.of_cohort(workspace, cohort)
+                if any(embryo.has_files for embryo in cohorts_embryos):
                     models = registry.active_models(workspace)
                     ranking.rank(workspace, WATCHER, models, cohorts_embryos, progress)
             except Exception as error:
