@@ -60,9 +60,10 @@ def forgetting(workspace: Workspace, embryos: str, cycles: list[int]) -> Iterato
     watched_files.add_marks(workspace, Marked.ERASED, marks)
     words = [word for patient in patients for word in patient if word]
     words += [key.cycle_id for key in cohorts if not ids.is_common(key.folded.cycle_id)]
-    _forget_folders(workspace, _finder_of(words))
-    folders = {folder for name in files for folder in name.split("/")[1:-1]}
-    _forget_texts(workspace, _finder_of([*words, *files, *folders]))
+    # A path may have a 1 or a 12 in it for any reason.
+    telling = [word for word in words if not (word.isdecimal() and ids.is_common(word))]
+    _forget_folders(workspace, _finder_of(telling))
+    _forget_texts(workspace, _finder_of([*words, *files, *_own_folders(workspace, files)]))
 
 
 def _patients(workspace: Workspace) -> set[tuple[str, str | None, str | None]]:
@@ -87,6 +88,16 @@ def _groups_left_empty(workspace: Workspace, cycles: list[int]) -> list[str]:
     )
 
 
+def _own_folders(workspace: Workspace, files: list[str]) -> list[str]:
+    """Those around her files that hold nobody else's. One may be named after her."""
+    query = (
+        "SELECT 1 FROM pictures WHERE instr(name, ?1)"
+        " UNION ALL SELECT 1 FROM time_lapses WHERE instr(name, ?1) LIMIT 1"
+    )
+    folders = {folder for name in files for folder in name.split("/")[1:-1]}
+    return [folder for folder in folders if not workspace.value(query, f"/{folder}/")]
+
+
 def _finder_of(words: list[str]) -> Callable[[str], bool]:
     """Tells whether a text has any of the words, whole."""
     any_word = "|".join(map(re.escape, words))
@@ -96,7 +107,7 @@ def _finder_of(words: list[str]) -> Callable[[str], bool]:
 
 def _forget_folders(workspace: Workspace, names_her: Callable[[str], bool]) -> None:
     for folder in watched_folders.listed(workspace):
-        if any(names_her(part) and not ids.is_common(part) for part in folder.path.parts[-2:]):
+        if names_her(str(folder.path)):
             workspace.db.execute("DELETE FROM watched_folders WHERE id = ?", (folder.id,))
 
 
@@ -107,6 +118,6 @@ def _forget_texts(workspace: Workspace, names_her: Callable[[str], bool]) -> Non
         if names_her(text):
             db.execute("DELETE FROM waiting_notes WHERE mark = ?", (mark,))
     for mark, shown in db.execute("SELECT mark, shown FROM waiting_groups").fetchall():
-        if shown and names_her(shown):
+        if shown and names_her(shown.replace("\\n", " ")):
             update = "UPDATE waiting_groups SET shown = NULL, tried_with = '' WHERE mark = ?"
             db.execute(update, (mark,))

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import time
@@ -24,7 +25,7 @@ from embryo_core.services import (
 from embryo_core.services.watching import answering, folders
 from embryo_core.services.watching.watcher import Watcher, watching
 from embryo_core.simulation import drawing
-from embryo_core.storage import watched_folders
+from embryo_core.storage import originals, watched_folders
 from tests.helpers import drawn, last_act, ranked, stored, write_pdb, zipped
 
 DISH = "D2027.01.04_S01055_I4778_P"
@@ -430,6 +431,17 @@ def test_a_folder_that_vanishes_is_reported_and_taken_up_again(inbox, workspace,
     shutil.move(tmp_path / "away", inbox.path)
     assert not inbox.look(PICTURES).trouble
     assert (len(inbox.embryos), len(inbox.waiting)) == (3, 1)
+
+
+def test_a_full_disk_is_reported_and_the_files_are_taken_later(inbox, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(originals, "write_whole", full)
+        assert "disk is full" in inbox.look(PICTURES).trouble
+    assert not inbox.look().trouble
+    assert len(inbox.embryos) == 3
 
 
 def test_links_are_not_followed(inbox, tmp_path):

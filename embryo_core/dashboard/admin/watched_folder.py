@@ -86,7 +86,7 @@ def _show_states() -> None:
                     "Files of erased patients": folder.of_erased and f"{folder.of_erased:,}",
                 }
             )
-            if folder.trouble and (folder.is_on or state.is_watched):
+            if folder.trouble:
                 text.notice(folder.trouble, "warning")
 
 

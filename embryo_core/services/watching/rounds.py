@@ -48,10 +48,16 @@ class Report:
 
 
 class Round:
-    def __init__(self, survey: Survey, user: User, progress: Progress = unwatched) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        user: User,
+        progress: Progress = unwatched,
+        report: Report | None = None,
+    ) -> None:
         self.survey, self.workspace = survey, survey.workspace
         self.user, self.progress = user, progress
-        self.report = Report()
+        self.report = report or Report()
         self._waiting_for_rows: set[Group] = set()
         # A person's word on pictures with no row holds for their sheet too.
         self._file_answers: dict[str, str] = {}
@@ -108,7 +114,7 @@ class Round:
                 continue
             if not waiting.held_by(self.workspace, state.mark):
                 waiting.remove(self.workspace, state.mark)
-            elif state.tried_with or not state.obstacle:
+            elif not state.obstacle or state.obstacle.refusals != [GONE]:
                 title = state.obstacle.title if state.obstacle else "A sheet"
                 state.obstacle, state.tried_with = Obstacle(title, refusals=[GONE]), ""
                 waiting.put(self.workspace, state, GroupFiles({}, []))
@@ -175,9 +181,10 @@ class Round:
                 self._waiting_for_rows
             )
         except Exception as error:
-            # A full disk or a lost share passes. A file that trips us up must not stop the others.
+            # Neither stops the other lots. A full disk or a lost share passes, and a fault stays.
             if not is_unexpected(error):
-                raise
+                self.report.trouble = explain(error)
+                return
             outcome = Outcome(refusals=[explain(error)])
         with self.workspace.writing():
             self._record(lot, state, outcome)
@@ -247,6 +254,9 @@ class Round:
         if obstacle != state.obstacle:
             self.report.obstacles.append(obstacle)
         state.obstacle, state.tried_with = obstacle, self._circumstances(lot, state)
+        if obstacle.refusals and not all(map(listing.is_unchanged, lot.files)):
+            # They may only have gone out of reach while they were read.
+            state.tried_with = ""
         survey = self.survey
         growing = [file for file in lot.files if survey.place(file).kind in GROWING]
         recordings = sorted({survey.mark_of_source(file) for file in growing})

@@ -9,7 +9,6 @@ from filelock import Timeout
 from embryo_core.common.errors import UserError
 from embryo_core.common.failures import explain, is_unexpected
 from embryo_core.common.progress import Progress, unwatched
-from embryo_core.common.text import counted
 from embryo_core.records.roles import Right, Role, User
 from embryo_core.services import ranking, registry
 from embryo_core.services.access import require
@@ -23,6 +22,7 @@ from embryo_core.storage.workspace import Workspace
 WATCHER = User("watched folder", Role.EMBRYOLOGIST)
 """Whom the history names for what nobody had to answer."""
 OUT_OF_REACH = "The folder cannot be reached ({}). It is taken up again when it is back."
+CLOSED = "Of its files and folders, {:,} could not be opened. They are tried again at each look."
 # A page holds a folder's lock for an instant, to see whether it is free.
 SECONDS_FOR_THE_LOCK = 1
 
@@ -37,31 +37,23 @@ class Watcher:
         workspace = self.workspace
         if watched_folders.by_id(workspace, self.folder.id) is None:
             raise UserError("The folder is no longer watched, as its patient has been erased.")
-        try:
-            survey = Survey(workspace, self.folder, self._places)
-        except OSError as error:
-            report = Report(trouble=OUT_OF_REACH.format(error.strerror))
-        else:
-            report = self._go_round(survey, seconds_to_settle, progress)
-        watched_folders.note_look(workspace, self.folder.id, report.trouble, report.of_erased)
+        report = Report()
+        with _noting_trouble(report):
+            if survey := self._survey(report):
+                Round(survey, WATCHER, progress, report).run(seconds_to_settle)
+                if survey.closed and not report.trouble:
+                    report.trouble = CLOSED.format(len(survey.closed))
+            self._analyse(progress)
+        with _noting_trouble(report):
+            watched_folders.note_look(workspace, self.folder.id, report.trouble, report.of_erased)
         return report
 
-    def _go_round(self, survey: Survey, seconds_to_settle: float, progress: Progress) -> Report:
-        this_round = Round(survey, WATCHER, progress)
-        report = this_round.report
+    def _survey(self, report: Report) -> Survey | None:
         try:
-            this_round.run(seconds_to_settle)
-            self._analyse(progress)
-        except Exception as error:
-            if is_unexpected(error):
-                raise
-            report.trouble = explain(error)
-        if survey.closed and not report.trouble:
-            report.trouble = (
-                f"{counted(len(survey.closed), 'file')} or folders in it could not be opened."
-                " They are tried again at each look."
-            )
-        return report
+            return Survey(self.workspace, self.folder, self._places)
+        except OSError as error:
+            report.trouble = OUT_OF_REACH.format(error.strerror)
+            return None
 
     def _analyse(self, progress: Progress) -> None:
         """So that Compare has nothing to wait for."""
@@ -94,3 +86,14 @@ def watching(
             raise UserError(f"{folder.path} is already being watched.") from None
         folders.refuse_overlap(workspace, folder.path)
         yield Watcher(workspace, watched_folders.put(workspace, *folder))
+
+
+@contextmanager
+def _noting_trouble(report: Report) -> Iterator[None]:
+    """A busy workspace or a full disk ends the round, and not the watching."""
+    try:
+        yield
+    except Exception as error:
+        if is_unexpected(error):
+            raise
+        report.trouble = explain(error)
