@@ -85,13 +85,12 @@ def _show_group(visit: Visit, group: Waiting, draft: Draft) -> None:
 
 def _standing(group: Waiting) -> str:
     obstacle = group.obstacle
-    if obstacle.was_undone:
-        return "Its import was undone, and it has changed or grown since."
-    if obstacle.is_imported:
-        return "It is imported, but for this."
-    if group.held:
-        return f"While it waits, {counted(group.held, 'embryo')} that it may bar cannot be ranked."
-    return ""
+    held = f"While it waits, {counted(group.held, 'embryo')} that it may bar cannot be ranked."
+    return sentences(
+        "Its import was undone, and it has changed or grown since." if obstacle.was_undone else "",
+        "It is imported, except for this:" if obstacle.is_imported else "",
+        held if group.held else "",
+    )
 
 
 def _choose_columns(group: Waiting) -> dict[str, str]:
@@ -125,7 +124,9 @@ def _offer(words: str, group: Waiting, work: Callable[[], Report], is_ready: boo
     changes = sum(len(imported.changes) for _, imported in report.taken)
     done = f"Imported: {counted(added, 'new embryo')}, and {counted(changes, 'change')}."
     more = "There is more to settle below." if report.obstacles else ""
-    session.leave_message(sentences(done if report.taken else "The answer is kept.", more))
+    session.leave_message(
+        sentences(done if report.taken else "The answer is kept.", report.trouble, more)
+    )
     st.rerun()
 
 

@@ -366,6 +366,18 @@ def test_a_waiting_sheet_holds_its_embryos_back_and_an_answer_is_kept(inbox, wor
     assert profiles.profile_of(workspace).answers(Topic.VALUE) == ["aneuploid"]
 
 
+def test_an_undone_sheet_that_gains_a_result_holds_its_embryo_back(inbox, workspace):
+    sheet = "patient,cycle,embryo,gardner,pgt\nP1,C1,1,4AA,"
+    inbox.look(PICTURES)
+    inbox.look({"s.csv": sheet})
+    inbox.undo_last()
+    inbox.look({"s.csv": f"{sheet}\nP2,C1,1,,aneuploid"})
+    assert inbox.held == {"P2|C1|1"} and "icm" not in inbox.embryos["P1|C1|1"].facts
+    answering.import_after_all(workspace, OWNER, inbox.waiting[0].mark)
+    assert inbox.embryos["P2|C1|1"].facts["pgt"] == "aneuploid"
+    assert not (inbox.held or inbox.waiting)
+
+
 def test_holds_outlast_their_sheet_until_a_person_dismisses_it(inbox, workspace):
     inbox.look(PICTURES | {"pgt.csv": UNCLEAR})
     (inbox.path / "pgt.csv").unlink()

@@ -92,6 +92,7 @@ def import_after_all(workspace: Workspace, user: User, mark: str) -> Report:
     with _group(workspace, user, mark):
         watched_files.forget_undoing(workspace, sources)
         watched_files.forget(workspace, (file.mark for file in files))
+        holding.hold_only(workspace, user, mark, {})
         waiting.remove(workspace, mark)
     marks = {survey.mark_of_group(survey.place(file).group) for file in changed}
     return _try_again(workspace, user, _survey(workspace, state), marks)

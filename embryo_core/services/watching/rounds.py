@@ -169,7 +169,10 @@ class Round:
     def _take(self, reader: Reader, lot: Lot, state: WaitingGroup) -> None:
         if not state.tried_with.startswith(_mark_of_files(lot)):
             state.done = []
+        taking = Taking(reader, self.user, lot, state, self.progress)
         if lot.was_undone:
+            if lot.is_sheet:
+                taking.hold_only()
             self._keep(lot, state, Obstacle(self._title(lot), was_undone=True))
             return
         self._file_answers |= {
@@ -177,9 +180,7 @@ class Round:
         }
         state.answers = self._file_answers | state.answers
         try:
-            outcome = Taking(reader, self.user, lot, state, self.progress).run(
-                self._waiting_for_rows
-            )
+            outcome = taking.run(self._waiting_for_rows)
         except Exception as error:
             # Neither stops the other lots. A full disk or a lost share passes, and a fault stays.
             if not is_unexpected(error):

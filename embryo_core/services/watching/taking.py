@@ -71,6 +71,16 @@ class Taking:
             self._hold_for_whole(reading)
         return self.outcome
 
+    def hold_only(self) -> None:
+        """For a sheet that waits for another reason than a question of its own."""
+        try:
+            reading = self.reader.read(self.lot, {})
+        except UserError:
+            self._hold_for_unread()
+        else:
+            self.outcome.questions = reading.batch.questions.unanswered
+            self._hold_for_whole(reading)
+
     def _take_pictures(self, batch: Batch) -> None:
         # Unlike an import that stops at a question, a preview copies no file.
         if self.state.obstacle and (asked := self._preview(batch).questions.unanswered):
