@@ -106,7 +106,9 @@ def import_(
     from embryo_core.storage.workspace import Workspace
 
     if not (paths or sheet):
-        raise UserError("Give pictures, a --sheet, or both.")
+        raise UserError(
+            "Give pictures, a --sheet, or both. A times table alone is given as a PATH."
+        )
     workspace = Workspace.at_home()
     teaching = Teaching(pairs(columns), pairs(values), names or [], profile, pairs(answer))
     files = BatchFiles(paths or [], sheet, species, teaching, Clock.of(times, start, interval))

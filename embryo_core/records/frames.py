@@ -30,6 +30,8 @@ class Original:
     middle: int = MIDDLE_PLANE
     """The plane that a TIFF's middle pages stand for, where its name gives one."""
     is_stored: bool = False
+    size: int | None = None
+    """In bytes, where that is known without reading it."""
 
 
 class Shot(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.records.columns import NO, YES, Value
+from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import (
     EVENT_KINDS,
     LAST_FRAME,
@@ -46,11 +47,11 @@ class Mark(NamedTuple):
         return len(set(self.frames)) if marking is Marking.REPEATED else self.number or None
 
 
-def marked(recording: TimeLapse, marks: Sequence[Mark], known: dict[str, Event]) -> TimeLapse:
-    """A copy with the marks. `known` are its events as the person saw them, from every source."""
+def marked(recording: TimeLapse, marks: Sequence[Mark], seen: Embryo) -> TimeLapse:
+    """A copy with the marks. `seen` has the detected events and stamped hours too."""
     events = dict(recording.events)
     for mark in marks:
-        _check(mark, recording)
+        _check(mark, seen.time_lapse or recording)
         if mark.is_withdrawn:
             events.pop(mark.name, None)
         else:
@@ -64,7 +65,7 @@ def marked(recording: TimeLapse, marks: Sequence[Mark], known: dict[str, Event])
     last = confirmed.get(LAST_FRAME)
     if last and last.frame is not None:
         is_new = any(mark.name == LAST_FRAME for mark in marks)
-        _check_last(last.frame, known | confirmed if is_new else confirmed)
+        _check_last(last.frame, seen.events | confirmed if is_new else confirmed)
     return replace(recording, events=events)
 
 

@@ -98,6 +98,11 @@ class TimeLapse:
         return any(frame.middle.place is not None for frame in self.frames)
 
     @property
+    def is_all_video(self) -> bool:
+        """Then a picture that is named like a frame of it is a still."""
+        return all(frame.middle.place is not None for frame in self.frames)
+
+    @property
     def pace(self) -> float:
         """The mean hours from one number to the next."""
         first, last = self.frames[0], self.frames[-1]
@@ -160,10 +165,6 @@ class TimeLapse:
         """The day of culture of a frame that was cut at the offset. Only blastocysts are dated."""
         hours = self.hours_at(frame_number)
         return round(hours / 24) if hours and offset.event == LAST_FRAME else None
-
-    def content_of(self, frame: Frame) -> str:
-        """Equal for two frames that have the same pixels from the same bytes."""
-        return frame.middle.content
 
     def frame_at(self, hours: float) -> int | None:
         """The nearest frame, if it is near enough."""

@@ -66,7 +66,7 @@ _lock = threading.Lock()
 
 def edition_of(recording: TimeLapse) -> str:
     """It changes whenever an index or a frame number comes to mean another picture."""
-    frames = [f"{frame.number} {recording.content_of(frame)}" for frame in recording.frames]
+    frames = [f"{frame.number} {frame.middle.content}" for frame in recording.frames]
     parts = [*frames, str(recording.planes), str(len(recording.digests))]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
 

@@ -49,7 +49,7 @@ def annotate(workspace: Workspace, user: User, embryo: Embryo, marks: Sequence[M
     kind = Kind.EDIT if with_fact else Kind.PICTURE
     with changing(workspace, user, kind, [embryo]) as change:
         entry = change.entry(embryo)
-        entry.time_lapse = marked(_stored_recording(entry), marks, embryo.events)
+        entry.time_lapse = marked(_stored_recording(entry), marks, embryo)
         typed = {FACT_OF_EVENT[mark.name]: mark.value for mark in with_fact}
         set_findings(entry, {name: "" if v is None else str(v) for name, v in typed.items()})
         change.subject = f"embryo {embryo.id}: {', '.join(mark.name for mark in marks)}"

@@ -10,7 +10,13 @@ from embryo_core.common.files import File
 from embryo_core.intake.matching import names
 from embryo_core.intake.media import overlaps, side_tables
 from embryo_core.intake.media.clocks import Clock
-from embryo_core.intake.media.frame_names import FrameName, as_time_lapse, short_name, stray_name
+from embryo_core.intake.media.frame_names import (
+    FrameName,
+    as_time_lapse,
+    names_a_well,
+    short_name,
+    stray_name,
+)
 from embryo_core.records import ids
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.frames import Container, Frame, Original
@@ -56,7 +62,8 @@ def with_continuations(
     gathered: dict[Embryo, Embryo | None] = {}
     for (cohort, series), group in strays.items():
         part = as_time_lapse(series, _as_frames(group))
-        if stored := finder.continued_by(cohort, part):
+        stored = finder.continued_by(cohort, part)
+        if stored and not finder.has_only_video(stored):
             gathered |= dict.fromkeys(group)
             gathered[group[0]] = Embryo(stored.key, time_lapse=part, continues=stored.id)
     for embryo in batch.embryos:
@@ -64,8 +71,7 @@ def with_continuations(
         if embryo in gathered:
             embryos += filter(None, [gathered[embryo]])
         elif recording and (stored := finder.continued_by(embryo.key, recording)):
-            is_namesake = stored.key.folded.embryo_id == embryo.key.folded.embryo_id
-            embryos.append(replace(embryo, continues=stored.id if is_namesake else None))
+            embryos.append(_pointing_to(stored, embryo, names_a_well(recording.name)))
         else:
             embryos.append(embryo)
     for table in batch.lone_times:
@@ -74,6 +80,14 @@ def with_continuations(
         except UserError as error:
             problems.append(str(error))
     return replace(batch, embryos=embryos)
+
+
+def _pointing_to(stored: Embryo, new: Embryo, is_well: bool) -> Embryo:
+    """A well is the same embryo under any folder or file name, unless a sheet says otherwise."""
+    if is_well and not new.is_listed:
+        return replace(new, key=stored.key, continues=stored.id)
+    is_namesake = stored.key.folded.embryo_id == new.key.folded.embryo_id
+    return replace(new, continues=stored.id) if is_namesake else new
 
 
 class _Finder:
@@ -98,9 +112,14 @@ class _Finder:
         """By the ids where they leave no doubt, and otherwise by the pictures."""
         given = key.folded
         namesakes = self._by_name.get(short_name(part.name), [])
+        if is_well := names_a_well(part.name):
+            # Its cycle may only be the name of a copy of the file.
+            given = Key(given.patient_id)
         fitting = [each for each in namesakes if _may_be_of(given, each.key.folded)]
         is_sure = ids.is_serial(given.cycle_id) or (given.patient_id and given.cycle_id)
         same = [each for each in fitting if each.key.folded.cohort == given.cohort]
+        if is_well:
+            is_sure, same = True, fitting
         if is_sure and len(same) == 1:
             return Embryo(same[0].key, id=same[0].embryo)
         latest = [each.embryo for each in fitting[-MOST_LOOKED_AT:]]
@@ -110,6 +129,10 @@ class _Finder:
             if embryo.time_lapse and overlaps.is_continued_by(embryo.time_lapse, part)
         ]
         return found[0] if len(found) == 1 else None
+
+    def has_only_video(self, stored: Embryo) -> bool:
+        found = stored_embryos.by_ids(self._workspace, [stored.id])
+        return all(each.time_lapse and each.time_lapse.is_all_video for each in found)
 
     def with_clock_of(self, table: File) -> list[Embryo]:
         """The stored embryos that the table is named for, as if they had come again with it."""
@@ -131,10 +154,18 @@ class _Finder:
         embryos = []
         for stored in stored_embryos.by_ids(self._workspace, [each.embryo for each in meant]):
             if stored.time_lapse:
-                again = replace(stored.time_lapse.copy(), clock=None, correction=None, events={})
-                Clock(table).give_to([again])
+                again = _with_table(stored.time_lapse, table)
                 embryos.append(Embryo(stored.key, time_lapse=again, continues=stored.id))
         return embryos
+
+
+def _with_table(stored: TimeLapse, table: File) -> TimeLapse:
+    """A table that only goes on from the last one corrects nothing."""
+    again = replace(stored.copy(), events={})
+    Clock(table).give_to([again])
+    if stored.clock is again.clock and stored.frames[0].hours == again.frames[0].hours:
+        again.correction = stored.correction
+    return again
 
 
 def _is_called(stored: recordings.Listed, name: str) -> bool:
@@ -171,7 +202,7 @@ def _digest(frame: Frame) -> str:
 
 
 def _with_frames_of(workspace: Workspace, stored: TimeLapse, new: TimeLapse) -> TimeLapse:
-    """The last frame that both have is compared too. One whose file was lost is read again."""
+    """Their last common frame is compared too. One that was lost or has changed is read again."""
     known = {frame.number: frame for frame in stored.frames}
     shortened = new.copy()
     shared = [
@@ -182,6 +213,7 @@ def _with_frames_of(workspace: Workspace, stored: TimeLapse, new: TimeLapse) -> 
     if not shared or _digest(shared[-1]) != known[shared[-1].number].middle.original.digest:
         return new
     for frame in shared:
-        if originals.is_there(workspace, known[frame.number].middle.original.digest):
+        size = originals.size_of(workspace, known[frame.number].middle.original.digest)
+        if size == frame.middle.original.size:
             frame.shots = known[frame.number].shots
     return shortened

@@ -105,7 +105,7 @@ class StoredCache:
         """In place of the earlier ones. They hold the last frame's pixels, so they go with it."""
         if not recording.frames:
             return
-        contents = [recording.content_of(frame) for frame in recording.frames]
+        contents = [frame.middle.content for frame in recording.frames]
         key = _findings_prefix(recording, stage_model) + _beginning_mark(contents, len(contents))
         digest = recording.frames[-1].middle.original.digest
         with self.workspace.writing():
@@ -118,7 +118,7 @@ class StoredCache:
     def _earlier_findings(self, recording: TimeLapse, stage_model: Model) -> list[tuple[str, str]]:
         """The digest and key for each beginning of the recording that has some, shortest first."""
         prefix = _findings_prefix(recording, stage_model)
-        contents = [recording.content_of(frame) for frame in recording.frames]
+        contents = [frame.middle.content for frame in recording.frames]
         digests = as_list({frame.middle.original.digest for frame in recording.frames})
         query = f"SELECT digest, kind FROM embeddings WHERE digest {IN_LIST} AND instr(kind, ?) = 1"
         by_length = {}
@@ -215,7 +215,7 @@ class StoredCache:
 
     def _is_stored(self, digest: str) -> bool:
         """The patient may have been erased while something of theirs was being computed."""
-        if originals.is_there(self.workspace, digest):
+        if originals.path_of(self.workspace, digest).is_file():
             return True
         # A file that is lost, and not erased, must not be analysed again at every visit.
         return digest in originals.digests_in_use(self.workspace)

@@ -5,7 +5,6 @@ import sqlite3
 
 from embryo_core.intake.media.pictures import TIFF_SUFFIXES
 from embryo_core.records.frames import MIDDLE_PLANE, Container
-from embryo_core.records.time_lapse import ClockSource
 from embryo_core.storage.workspace import Workspace
 
 
@@ -27,5 +26,7 @@ def _converted(row: sqlite3.Row) -> tuple[str, str, bool]:
     for number, hours, digest in stored:
         file = (video, container, number) if video else (digest, Container.PICTURE, None)
         frames.append((number, hours, (*file, [MIDDLE_PLANE])))
-    is_counted = bool(video) or row["clock"] == ClockSource.FILE_NAMES
+    # Only RUN numbers were kept. A well's may well begin at 1.
+    is_from_1 = [number for number, _, _ in stored] == list(range(1, len(stored) + 1))
+    is_counted = bool(video) or (is_from_1 and "WELL" not in row["name"].upper())
     return video or (stored[0][2] if stored else ""), json.dumps(frames), is_counted

@@ -27,8 +27,12 @@ def path_of(workspace: Workspace, digest: str) -> Path:
     return workspace.path.joinpath(ORIGINALS, digest[:2], digest)
 
 
-def is_there(workspace: Workspace, digest: str) -> bool:
-    return path_of(workspace, digest).is_file()
+def size_of(workspace: Workspace, digest: str) -> int | None:
+    """None if the file is not there."""
+    try:
+        return path_of(workspace, digest).stat().st_size
+    except OSError:
+        return None
 
 
 def original(workspace: Workspace, digest: str, name: str) -> File:

@@ -57,7 +57,7 @@ def _chosen_indices(count: int) -> list[int]:
 def _key(recording: TimeLapse, tracked: Sequence[TrackedFrame], index: int) -> str:
     """With the index, since the frames of a recording that is not stored have no content yet."""
     frame, circle = tracked[index].frame, tracked[index].sighting.circle
-    return f"{index}/{recording.content_of(frame)}/{circle.x},{circle.y},{circle.radius}"
+    return f"{index}/{frame.middle.content}/{circle.x},{circle.y},{circle.radius}"
 
 
 def _classified(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -39,6 +40,7 @@ class CutFrame:
 
 class _Located(NamedTuple):
     frame: Frame
+    plane: int
     pixels: Pixels
     circle: Circle
 
@@ -147,10 +149,15 @@ def _cut(
     wanted = {frame.number for frames in around.values() for frame in frames}
 
     def locate(job: tuple[Frame, Pixels]) -> _Located | None:
-        try:
-            return _Located(*job, preprocessing.locate(job[1](preprocessing.working_side))[0])
-        except UnusablePictureError:
-            return None
+        """In the middle plane or, if that is damaged, the nearest that is not."""
+        frame, pixels = job
+        for plane in sorted(frame.shots, key=lambda plane: (abs(plane), plane)):
+            if plane != frame.plane_near():
+                pixels = _pixels_in(recording, frame, plane) or pixels
+            with suppress(UnusablePictureError):
+                circle = preprocessing.locate(pixels(preprocessing.working_side))[0]
+                return _Located(frame, plane, pixels, circle)
+        return None
 
     found = filter(None, in_parallel(locate, read_frames(recording, wanted)))
     located = {each.frame.number: each for each in found}
@@ -165,11 +172,15 @@ def _cut(
     return cut
 
 
+def _pixels_in(recording: TimeLapse, frame: Frame, plane: int) -> Pixels | None:
+    return next((pixels for _, pixels in read_frames(recording, [frame.number], plane)), None)
+
+
 def _sharpest(recording: TimeLapse, located: _Located, circle: Circle) -> tuple[int, Pixels]:
     frame = located.frame
-    planes = {frame.plane_near(): located.pixels}
+    planes = {located.plane: located.pixels}
     for plane in frame.shots.keys() - planes.keys():
-        for _, pixels in read_frames(recording, [frame.number], plane):
+        if pixels := _pixels_in(recording, frame, plane):
             planes[plane] = pixels
     if len(planes) == 1:
         return planes.popitem()

@@ -109,7 +109,7 @@ def followed_frames(recording: TimeLapse) -> Sequence[Frame]:
 def follow(recording: TimeLapse, preprocessing: Preprocessing, track: Track) -> Track:
     """Extend the track over the new frames, or make another if the recording begins otherwise."""
     frames = followed_frames(recording)
-    contents = [recording.content_of(frame) for frame in frames]
+    contents = [frame.middle.content for frame in frames]
     done = len(track.contents)
     lacks_stamps = not recording.clock and len(track.stamps) < done
     if lacks_stamps or contents[:done] != track.contents:

@@ -15,7 +15,7 @@ from embryo_core.intake.media.recordings import picture_file
 from embryo_core.records.time_lapse import ClockSource
 from embryo_core.simulation import drawing
 from embryo_core.storage import originals
-from tests.helpers import batch_of, ranked, saved, store_batch, stored, write_pdb, zipped
+from tests.helpers import batch_of, confirm, ranked, saved, store_batch, stored, write_pdb, zipped
 
 SLIDE = "D2027.01.01_S00001_I0001_P"
 NAME = f"{SLIDE}.pdb"
@@ -155,3 +155,20 @@ def test_the_sharpest_plane_of_a_still_is_scored_too(tmp_path):
     ranking = embryo_core.score(tmp_path).set_index("embryo_id")
     assert ranking["file"]["e1"].endswith("e1_F15.jpg")
     assert ranking["score_blastocyst"]["e2"] == ranking["score_blastocyst"]["e1"]
+
+
+def test_a_damaged_plane_is_passed_over_until_a_sound_copy_comes(workspace, tmp_path):
+    def dish(folder, length):
+        rows = [(1, run, 15, at, picture(at, 1.5)) for run, at in enumerate(range(100, 118, 2))]
+        rows += [
+            (1, run, 0, at, picture(at, 0)[: length if run == 4 else None])
+            for _, run, _, at, _ in rows
+        ]
+        (tmp_path / folder).mkdir()
+        return read_batch([write_pdb(tmp_path / folder / NAME, rows)])
+
+    store_batch(workspace, dish("cut", 3000))
+    confirm(workspace, ranked(workspace)[0].embryo, {"last": 4})
+    assert ranked(workspace)[0].main.picture.plane == 15
+    store_batch(workspace, dish("sound", None))
+    assert ranked(workspace)[0].main.picture.plane == 0

@@ -1,5 +1,7 @@
 """What a person marks in a time-lapse, and what follows from it."""
 
+from dataclasses import replace
+
 import pytest
 
 from embryo_core.common.errors import UserError
@@ -100,3 +102,21 @@ def test_a_corrected_clock_moves_a_marks_hours_and_not_its_frame(recorded):
     assert timings_of(embryo_of(recorded))["t2"].hours == 27
     history.undo(recorded, OWNER, last_act(recorded))
     assert timings_of(embryo_of(recorded))["t2"].hours == 25
+
+
+def test_a_stamped_clock_refuses_a_slip_too(workspace):
+    recording = clinic.recording("e", drawing.Traits(1, drawing.TIMINGS), [3, 5])
+    store_embryos(
+        workspace,
+        [
+            Embryo(
+                Key("P", "1", "1"),
+                time_lapse=replace(
+                    recording, clock=None, frames=[replace(f, hours=None) for f in recording.frames]
+                ),
+            )
+        ],
+    )
+    seen = replace(embryo_of(workspace), time_lapse=recording)
+    with pytest.raises(UserError, match="cannot be at"):
+        annotating.annotate(workspace, OWNER, seen, [Mark("last", [1])])

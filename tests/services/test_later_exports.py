@@ -116,7 +116,7 @@ def hours_marked(workspace, name="t2"):
 def outcome(workspace):
     embryo = only_embryo(workspace)
     recording = embryo.time_lapse
-    content = None if recording.has_video else list(map(recording.content_of, recording.frames))
+    content = None if recording.has_video else [each.middle.content for each in recording.frames]
     frames = [(frame.number, frame.hours) for frame in recording.frames]
     return embryo.key.folded, embryo.pictures, frames, content
 
@@ -348,3 +348,93 @@ def test_a_video_that_format_1_only_counted_keeps_its_marks_when_it_gets_a_clock
     recording = joined(old, again).recording
     (marked,) = [each for each in recording.frames if each.number == recording.events["t2"].frame]
     assert (marked.hours, marked.middle.place, len(recording.frames)) == (23, 3, 3)
+
+
+@pytest.fixture
+def files(data):
+    """Real frames, a quarter of an hour apart from 20 h on, each under the name made for it."""
+    paths = frames_of(data / "nantes/embryo_dataset/AA83-7")[80:]
+
+    def named(part, name):
+        fields = ({"count": i - part[0] + 1, "index": i, "hours": 20 + i / 4} for i in part)
+        return {name.format(**each): paths[each["index"]].read_bytes() for each in fields}
+
+    return named
+
+
+def marked_picture(workspace):
+    embryo = only_embryo(workspace)
+    (frame,) = [f for f in embryo.time_lapse.frames if f.number == embryo.events["t2"].frame]
+    return frame.middle.content
+
+
+def send_and_mark(workspace, first, clock=None):
+    send(workspace, first, clock)
+    confirm(workspace, only_embryo(workspace), {"t2": 9})
+    return marked_picture(workspace)
+
+
+@pytest.mark.parametrize(
+    ("name", "second"),
+    [
+        ("P1/C1/e1_frame{count:03}_{hours}h.jpg", range(40, 50)),
+        ("P1/C1/e1_{hours:.0f}h_{index}.jpg", range(10, 20)),
+    ],
+    ids=["numbers begin again", "whole hours"],
+)
+def test_names_that_two_parts_share_overwrite_nothing(workspace, files, name, second):
+    picture = send_and_mark(workspace, files(range(10), name))
+    send(workspace, files(second, name))
+    assert (len(every_hour(workspace)), marked_picture(workspace)) == (20, picture)
+
+
+def test_numbers_that_begin_again_need_a_clock(workspace, files):
+    name = "P1/C1/e1_frame{count:03}.jpg"
+    picture = send_and_mark(workspace, files(range(10), name), Clock(start=20, minutes=15))
+    assert send(workspace, files(range(40, 50), name)).kept_back
+    send(workspace, files(range(40, 50), name), Clock(start=30, minutes=15))
+    assert (every_hour(workspace)[9:11], marked_picture(workspace)) == ([22.25, 30], picture)
+
+
+@pytest.mark.parametrize("start", [20, 20.1])
+def test_a_second_video_under_the_first_ones_start_is_left_out(workspace, real, start):
+    picture = send_and_mark(workspace, real(range(30)), Clock(start=20, minutes=15))
+    assert send(workspace, real(range(30, 70)), Clock(start=start, minutes=15)).kept_back
+    assert (len(every_hour(workspace)), marked_picture(workspace)) == (30, picture)
+
+
+def test_a_typed_start_is_not_shifted_by_an_earlier_typo(workspace, real):
+    send(workspace, real(range(20)), Clock(start=30, minutes=15))
+    annotating.set_clock_of(workspace, OWNER, [only_embryo(workspace)], Clock(None, 20, 15))
+    send(workspace, real(range(20, 40)), Clock(start=25, minutes=15))
+    assert every_hour(workspace) == [20 + index / 4 for index in range(40)]
+
+
+def test_a_table_alone_corrects_the_names_of_later_frames_too(workspace):
+    send(workspace, by_hours(range(10)))
+    send(workspace, {"e1_times.csv": b"1,27\n10,31.5"})
+    send(workspace, by_hours(range(10, 20)))
+    assert every_hour(workspace) == [hours_of(index) + 3 for index in range(20)]
+
+
+def test_a_video_and_frames_of_it_are_one_recording(workspace, real, files):
+    send(workspace, real(range(20)))
+    for part in (range(10, 30), range(30, 33)):
+        send(workspace, files(part, "P1/C1/e1_{hours}h.jpg"))
+    assert every_hour(workspace) == [20 + index / 4 for index in range(33)]
+
+
+def test_a_well_is_one_embryo_under_any_folder_or_copy(workspace):
+    ((name, database),) = as_database(range(10)).items()
+    send(workspace, {name: database})
+    send(workspace, {name.replace(".pdb", "_P (1).pdb"): database})
+    for day, part in (("monday", range(10, 20)), ("tuesday", [20])):
+        well = f"{day}/{name.removesuffix('.pdb')}_WELL1"
+        send(workspace, {f"{well}_RUN{FIRST_RUN + i}.jpg": frame(i) for i in part})
+    assert every_hour(workspace) == [hours_of(index) for index in range(21)]
+
+
+def test_an_older_export_does_not_bring_its_clock_back(workspace):
+    send(workspace, by_run(range(20)) | {"P1/C1/times.csv": times_of(range(20))})
+    assert send(workspace, by_run(range(10)) | {"P1/C1/times.csv": b"41,20\n50,24.5"}).kept_back
+    assert every_hour(workspace)[0] == 24

@@ -65,12 +65,15 @@ def _add_time_lapse(entry: StoredEmbryo, new: TimeLapse, questions: Questions) -
         choices: dict[str, str] = {Choice.KEEP: keep, Choice.NEW: take}
         return questions.ask(Topic.TIME_LAPSE, text, choices, Choice.KEEP) == Choice.NEW
 
-    def may_undo_correction() -> bool:
-        text = f"The clock of {entry.key} was corrected, and {new.name} has other hours."
-        return is_chosen(text, "Keep the corrected clock", "Take the new hours")
+    def may_overrule_clock() -> bool:
+        text = (
+            f"The clock of {entry.key} was corrected, or came with a later export, and"
+            f" {new.name} has other hours."
+        )
+        return is_chosen(text, "Keep the stored clock", "Take the new hours")
 
     try:
-        recording, numbers = joined(stored, new, may_undo_correction)
+        recording, numbers = joined(stored, new, may_overrule_clock)
     except MisfitError as error:
         text = f"{new.name}, for {entry.key}, {error}"
         if not is_chosen(text, "Leave it out", "Replace the stored one, and drop its marks"):

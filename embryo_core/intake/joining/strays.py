@@ -56,7 +56,7 @@ def _gather(strays: list[_Stray], cycle: Cycle) -> None:
         owner = owners[0] if len(owners) == 1 else owner
 
     if owner.time_lapse:
-        if owner.time_lapse.has_video:
+        if owner.time_lapse.is_all_video:
             return
         owner.take_time_lapse(*joined(owner.time_lapse, part))
     elif len(part.frames) >= FEWEST_FRAMES:

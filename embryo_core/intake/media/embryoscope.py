@@ -33,7 +33,7 @@ NO_LOG = b"\x01\x01"
 # SQLite knows a blob's length without reading it.
 PICTURES = f"""
     SELECT CAST(Well AS INTEGER), CAST(Run AS INTEGER), CAST(Focal AS INTEGER), rowid,
-        CAST(Time AS REAL)
+        CAST(Time AS REAL), length(Image)
     FROM IMAGES WHERE Well >= 0 AND Run >= 0 AND abs(CAST(Focal AS REAL)) <= {FURTHEST_PLANE}
     AND typeof(Image) = 'blob' AND length(Image) BETWEEN 1 AND {limits.PICTURE_BYTES}
     LIMIT {limits.DISH_PICTURES + 1}"""
@@ -44,8 +44,8 @@ FERTILISATION = """SELECT CAST(replace(Val, ',', '.') AS REAL) FROM GENERAL
     WHERE lower(trim(Par)) = 'fertilization' AND trim(Val) != ''"""
 TABLES = "SELECT upper(name) FROM sqlite_master WHERE type = 'table'"
 
-Rows = dict[int, int]
-"""The row of each focal plane."""
+Rows = dict[int, tuple[int, int]]
+"""For each focal plane, its row and its length in bytes."""
 
 
 class _Database:
@@ -71,7 +71,7 @@ class _Database:
             with self.connected() as connection:
                 jpegs = {
                     plane: connection.execute(PICTURE, (row, well, run)).fetchone()[0]
-                    for plane, row in rows.items()
+                    for plane, (row, _) in rows.items()
                 }
             return io.BytesIO(stacks.packed(jpegs))
         except (sqlite3.Error, TypeError) as error:
@@ -98,10 +98,11 @@ def _read(file: File, problems: list[str]) -> list[TimeLapse]:
         if "IMAGES" not in tables:
             raise UserError(NOT_A_DATABASE)
         found = connection.execute(FERTILISATION).fetchone() if "GENERAL" in tables else None
-        for count, (well, run, plane, row, day) in enumerate(connection.execute(PICTURES)):
+        pictures = connection.execute(PICTURES)
+        for count, (well, run, plane, row, day, length) in enumerate(pictures):
             if count == limits.DISH_PICTURES:
                 raise UserError(f"It holds more than {limits.DISH_PICTURES:,} pictures.")
-            rows[well][run][plane] = row
+            rows[well][run][plane] = row, length
             if day and day > 0 and (plane == 0 or run not in days[well]):
                 days[well][run] = day
     if not rows:
@@ -121,7 +122,9 @@ def _read(file: File, problems: list[str]) -> list[TimeLapse]:
 
 def _frame(database: _Database, name: str, well: int, run: int, rows: Rows) -> Frame:
     stack = File(f"{name}_RUN{run}", partial(database.stack, well, run, rows))
-    return Frame(run, shots=dict.fromkeys(sorted(rows), Shot(Original(stack, Container.STACK))))
+    size = stacks.packed_size({plane: length for plane, (_, length) in rows.items()})
+    shot = Shot(Original(stack, Container.STACK, size=size))
+    return Frame(run, shots=dict.fromkeys(sorted(rows), shot))
 
 
 def _set_clock(recording: TimeLapse, hours: dict[int, float]) -> None:

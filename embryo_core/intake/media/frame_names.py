@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from embryo_core.common.files import File
 from embryo_core.intake.matching import names
+from embryo_core.intake.media.pictures import TIFF_SUFFIXES
+from embryo_core.intake.media.recordings import VIDEO_SUFFIXES
 from embryo_core.records.embryo import Picture
 from embryo_core.records.frames import MIDDLE_PLANE, Frame, Original, Shot
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
@@ -23,6 +25,7 @@ HOURS_NAME = re.compile(
 NUMBER_OR_HOURS = re.compile(
     rf"[\W_]*(?:{FRAME_WORD}\d|(?<!\d)\d+(?:[.,]\d+)?[ _]?h)", re.IGNORECASE
 )
+WELL_OF_DISH = re.compile(r"(?P<dish>d\d{4}\.\d\d\.\d\d_s\d+_i\d+).*[_-]well_?(?P<well>\d{1,3})")
 
 
 class FrameName(NamedTuple):
@@ -70,16 +73,29 @@ def stray_name(still: Picture) -> FrameName | None:
     if still.is_timed:
         return None
     if still.frame is not None:
-        return FrameName("", still.plane or MIDDLE_PLANE, still.frame, None, is_run=True)
+        well = file.name.rpartition("_RUN")[0]
+        return FrameName(well, still.plane or MIDDLE_PLANE, still.frame, None, is_run=True)
     if point := TIME_POINT.search(file.path.stem):
         series = _series(file, file.path.stem[: point.start()])
         return FrameName(series, _plane(file), int(point["number"]), None, is_run=True)
     return frame_name(file)
 
 
-def short_name(series: str) -> str:
-    """Without the folders around it, which may be others in each export."""
-    return PurePosixPath(series).name.casefold()
+def short_name(name: str) -> str:
+    """What every export of one recording is called, whatever its folder, suffix or copy.
+
+    >>> short_name("May/E1.mp4"), short_name("D2020.01.01_S1_I2_P (1)_WELL03")
+    ('e1', 'd2020.01.01_s1_i2 well 3')
+    """
+    path = PurePosixPath(name.casefold())
+    if well := WELL_OF_DISH.fullmatch(path.name):
+        return f"{well['dish']} well {int(well['well'])}"
+    return path.stem if path.suffix in (*VIDEO_SUFFIXES, *TIFF_SUFFIXES) else path.name
+
+
+def names_a_well(name: str) -> bool:
+    """Whether it is an incubator's, which no other embryo has."""
+    return WELL_OF_DISH.fullmatch(PurePosixPath(name.casefold()).name) is not None
 
 
 def as_time_lapse(name: str, files: Mapping[Original, FrameName]) -> TimeLapse:

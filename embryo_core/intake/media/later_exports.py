@@ -4,31 +4,34 @@ A person's marks stay on the pictures that they were made on, so they keep their
 clock itself is corrected.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from embryo_core.common.errors import UnusablePictureError, UserError
-from embryo_core.intake.media import overlaps
+from embryo_core.intake.media import joined_clocks, overlaps
 from embryo_core.intake.media.overlaps import Pair
 from embryo_core.intake.media.recordings import read_frames
-from embryo_core.intake.media.stamped_clock import set_stamped_clock
 from embryo_core.records.events import DETECTED_EVENTS, TIMINGS, Event, Source
-from embryo_core.records.frames import Container, Frame, Original
-from embryo_core.records.time_lapse import ROUNDING_HOURS, ClockSource, TimeLapse
+from embryo_core.records.frames import Frame, Original
+from embryo_core.records.time_lapse import ClockSource, TimeLapse
 
 # Frames are of one instant if they are no further apart than this, or this share of a step.
 INSTANT_HOURS = 0.08
 INSTANT_SHARE = 0.45
+TIE_HOURS = 0.001
 CHECKING_SIDE = 48
 
 UNPLACED = (
     "cannot be placed in the stored time-lapse: they share no frames, and one has no clock."
     " Giving its start and interval, or its times table, settles that."
 )
-UNLIKE = "does not show what the stored time-lapse shows at the same time."
+UNLIKE = (
+    "does not show what the stored time-lapse shows at the same hours. Check its embryo and its"
+    " clock."
+)
 
 Slot = tuple[Frame | None, Frame | None]
 """One instant: its stored frame and its new one, of which one may be missing."""
@@ -45,22 +48,22 @@ class Joined(NamedTuple):
 
 
 def joined(
-    stored: TimeLapse, new: TimeLapse, may_undo_correction: Callable[[], bool] = lambda: False
+    stored: TimeLapse, new: TimeLapse, may_overrule_clock: Callable[[], bool] = lambda: False
 ) -> Joined:
-    """Neither is changed. The new clock wins, unless a person has corrected the stored one."""
+    """Neither is changed. The new clock wins, unless the stored one is the later word."""
     stored, new = stored.copy(), new.copy()
-    if stored.clock is ClockSource.STAMPS:
-        set_stamped_clock(new)
     same = overlaps.common_frames(stored, new)
     by_number = _share_numbers(stored, new, same)
+    if same:
+        leader = joined_clocks.follow_leader(stored, new, same, may_overrule_clock)
+    else:
+        leader = joined_clocks.place_apart(stored, new, by_number)
     if not (same or by_number):
-        set_stamped_clock(stored)
-        set_stamped_clock(new)
-    leader = _set_one_clock(stored, new, same, may_undo_correction)
-    slots = _slots(stored, new, same, by_number)
-    if not same and overlaps.differ(stored, new, [(a, b) for a, b in slots if a and b]):
-        raise MisfitError(UNLIKE)
-
+        if not (stored.clock and new.clock):
+            raise MisfitError(UNPLACED)
+        if overlaps.contradict(stored, new):
+            raise MisfitError(UNLIKE)
+    slots = list(_slots(stored, new, same, by_number))
     frames = list(_frames(slots, stored, new, leader))
     _number(frames, slots, by_number)
     recording = replace(leader, name=stored.name, frames=frames, analysed=False, outlines={})
@@ -84,62 +87,51 @@ def _share_numbers(stored: TimeLapse, new: TimeLapse, same: list[Pair]) -> bool:
         return False
     if same:
         return all(old.number == fresh.number for old, fresh in same)
-    return {frame.number for frame in stored.frames}.isdisjoint(f.number for f in new.frames)
+    known = {frame.number: frame.hours for frame in stored.frames}
+    shared = [frame for frame in new.frames if frame.number in known]
+    # Frames of another plane are paired by their hours, and so keep their numbers.
+    is_other_plane = set(stored.planes).isdisjoint(new.planes) and stored.clock and new.clock
+    return all(is_other_plane and known[frame.number] == frame.hours for frame in shared)
 
 
-def _set_one_clock(
-    stored: TimeLapse, new: TimeLapse, same: list[Pair], may_undo_correction: Callable[[], bool]
-) -> TimeLapse:
-    """Set one's hours by the other's where they have frames in common. Returns that other."""
-    is_corrected = stored.correction is not None and new.correction is None
-    if is_corrected and not same:
-        for frame in new.frames if new.clock else ():
-            frame.hours = round((frame.hours or 0) + (stored.correction or 0), 2)
-    if not new.clock:
-        leader = stored
-    elif not stored.clock:
-        leader = new
-    elif all(abs((a.hours or 0) - (b.hours or 0)) <= ROUNDING_HOURS for a, b in same):
-        return stored
-    else:
-        leader = stored if is_corrected and not may_undo_correction() else new
-    if same and leader.clock:
-        if leader is stored:
-            new.follow({fresh.number: old.hours or 0 for old, fresh in same}, stored)
-        else:
-            stored.follow({old.number: fresh.hours or 0 for old, fresh in same}, new)
-    return leader
-
-
-def _slots(stored: TimeLapse, new: TimeLapse, same: list[Pair], by_number: bool) -> list[Slot]:
-    """In order of time."""
+def _slots(stored: TimeLapse, new: TimeLapse, same: list[Pair], by_number: bool) -> Iterator[Slot]:
+    """In order of time: the frames in common, and between those the others."""
+    reach: float = 0
     if stored.clock and new.clock and not by_number:
         old, fresh = ([frame.hours or 0 for frame in each.frames] for each in (stored, new))
-        steps = [b - a for times in (old, fresh) for a, b in pairwise(times) if b > a]
+        steps = [b - a for times in (old, fresh) for a, b in pairwise(times)]
         reach = min(INSTANT_HOURS, INSTANT_SHARE * min(steps, default=INSTANT_HOURS))
-    elif same or by_number:
+        if not reach and not set(stored.planes).isdisjoint(new.planes):
+            # Names that give whole hours do not tell frames apart.
+            fresh = [time + (TIE_HOURS if fresh[0] >= old[0] else -TIE_HOURS) for time in fresh]
+    else:
         offset = same[0][0].number - same[0][1].number if same else 0
         old = [frame.number for frame in stored.frames]
-        fresh, reach = [frame.number + offset for frame in new.frames], 0
-    else:
-        raise MisfitError(UNPLACED)
+        fresh = [frame.number + offset for frame in new.frames]
 
-    slots: list[Slot] = []
-    waiting = 0
-    for frame, time in zip(stored.frames, old, strict=True):
-        while waiting < len(fresh) and fresh[waiting] < time - reach:
-            slots.append((None, new.frames[waiting]))
-            waiting += 1
-        is_matched = waiting < len(fresh) and fresh[waiting] <= time + reach
-        slots.append((frame, new.frames[waiting] if is_matched else None))
-        waiting += is_matched
-    return slots + [(None, frame) for frame in new.frames[waiting:]]
+    old_left = deque(zip(old, stored.frames, strict=True))
+    new_left = deque(zip(fresh, new.frames, strict=True))
+    for next_old, next_new in (*same, (None, None)):
+        while True:
+            has_old = bool(old_left) and old_left[0][1] is not next_old
+            has_new = bool(new_left) and new_left[0][1] is not next_new
+            if not (has_old or has_new):
+                break
+            if has_old and has_new:
+                lead = new_left[0][0] - old_left[0][0]
+                has_old, has_new = lead >= -reach, lead <= reach
+            yield (
+                old_left.popleft()[1] if has_old else None,
+                new_left.popleft()[1] if has_new else None,
+            )
+        if next_old:
+            yield old_left.popleft()[1], new_left.popleft()[1]
 
 
 def _frames(
     slots: list[Slot], stored: TimeLapse, new: TimeLapse, leader: TimeLapse
 ) -> Iterator[Frame]:
-    """Of two files with the same picture, the one that holds more is kept, or else the newer."""
+    """Of two files with the same picture, the longer is kept. A damaged one gives way."""
     sizes: Counter[Original] = Counter()
     for frame in (*stored.frames, *new.frames):
         sizes.update(shot.original for shot in frame.shots.values())
@@ -151,13 +143,12 @@ def _frames(
             continue
         shots = dict(old.shots)
         for plane, shot in fresh.shots.items():
-            original = shot.original
-            if plane not in shots or (
-                original.digest not in known
-                and sizes[original] >= sizes[shots[plane].original]
-                and (original.container is not Container.PICTURE or _is_readable(new, fresh, plane))
-            ):
+            if plane not in shots:
                 shots[plane] = shot
+            elif shot.original.digest not in known:
+                more = sizes[shot.original] - sizes[shots[plane].original]
+                if more > 0 or (shot.place is None and not _is_readable(stored, old, plane)):
+                    shots[plane] = shot
         hours = old.hours if leader is stored else fresh.hours
         yield Frame(old.number, hours, dict(sorted(shots.items())))
 

@@ -73,7 +73,7 @@ def _detail(file: File) -> Array:
 def detail_of(grey: Array) -> Array:
     """[SIDE × SIDE], of length 1: the middle of a [height, width] picture, without its shading."""
     image = Image.fromarray(grey)
-    left, top = image.width // MARGIN_PARTS, image.height // MARGIN_PARTS
+    left, top = image.width / MARGIN_PARTS, image.height / MARGIN_PARTS
     middle = (left, top, image.width - left, image.height - top)
     small = image.resize((SIDE, SIDE), Image.Resampling.BOX, middle)
     shading = small.filter(ImageFilter.BoxBlur(SHADING_RADIUS))

@@ -26,7 +26,11 @@ SAME_FOOTAGE = 0.85
 FEWEST_MATCHED = 3
 FEWEST_AGAINST_CLOCKS = 8
 HOLE_STEPS = 1.5
-PAIRS_LOOKED_AT = 5
+PAIRS_LOOKED_AT = 9
+# Smaller, a JPEG and a video's frame of it would be shrunk too differently to compare.
+READING_SIDE = 200
+# Frames so near in time look as alike as the same footage does.
+NEAR_HOURS = 0.3
 # Frames that are further apart cannot vouch for each other.
 SEAM_HOURS = 2
 SEAM_FRAMES = 8
@@ -34,38 +38,56 @@ SEAM_FRAMES = 8
 
 def common_frames(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
     """By their bytes, their numbers or their looks, and never by a clock, which may be wrong."""
-    if not (stored.is_counted or new.is_counted):
-        by_number = _paired(stored.frames, new.frames, 0)
-        if not differ(stored, new, by_number):
-            return by_number
+    are_numbered = not (stored.is_counted or new.is_counted)
+    by_number = _paired(stored.frames, new.frames, 0) if are_numbered else []
     if pairs := _of_same_bytes(stored, new):
-        return pairs
+        keep_numbers = by_number and all(old.number == fresh.number for old, fresh in pairs)
+        return by_number if keep_numbers else pairs
+    if are_numbered and not by_number:
+        return []
     has_two_clocks = bool(stored.clock and new.clock)
-    is_other_plane = set(stored.planes).isdisjoint(new.planes)
-    if is_other_plane and not has_two_clocks and len(stored.frames) == len(new.frames):
-        return list(zip(stored.frames, new.frames, strict=True))
-    if has_two_clocks and not (stored.has_video or new.has_video):
+    if set(stored.planes).isdisjoint(new.planes):
+        return [] if has_two_clocks else by_number or _of_other_plane(stored, new)
+    if has_two_clocks and are_apart(stored, new) and not (stored.has_video or new.has_video):
         return []
     if pairs := _of_same_footage(stored, new):
         return pairs
-    first = [(stored.frames[0], new.frames[0])]
-    least = likeness.ALIKE if is_other_plane else likeness.SAME
-    if not has_two_clocks and _likeness(stored, new, first) > least:
-        return _paired(stored.frames, new.frames, first[0][0].number - first[0][1].number)
-    return []
+    if has_two_clocks:
+        return []
+    # Too short or too still to be slid along each other.
+    offset = 0 if by_number else stored.frames[0].number - new.frames[0].number
+    pairs = _paired(stored.frames, new.frames, offset)
+    return pairs if _likeness(stored, new, pairs, unreadable=1) > likeness.SAME else []
 
 
-def differ(stored: TimeLapse, new: TimeLapse, pairs: Sequence[Pair]) -> bool:
-    """Whether frames that should be the same are nothing alike, as those of two embryos are."""
-    doubtful = [
-        (old, fresh)
-        for old, fresh in pairs
-        if old.plane_near() == fresh.plane_near() and not _have_same_bytes(old, fresh)
-    ]
-    if 2 * len(doubtful) <= len(pairs):
+def _of_other_plane(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
+    if len(stored.frames) == len(new.frames):
+        return list(zip(stored.frames, new.frames, strict=True))
+    pairs = _paired(stored.frames, new.frames, stored.frames[0].number - new.frames[0].number)
+    return pairs if _likeness(stored, new, pairs[:1]) > likeness.ALIKE else []
+
+
+def contradict(stored: TimeLapse, new: TimeLapse) -> bool:
+    """Of two with clocks and no footage in common: whether both show the same hours all the same.
+
+    Then one is of another embryo, or has the wrong clock.
+    """
+    hours = np.array([frame.hours for frame in stored.frames], float)
+    pairs = []
+    for frame in new.frames:
+        gaps = np.abs(hours - (frame.hours or 0))
+        old = stored.frames[int(gaps.argmin())]
+        is_within = hours[0] <= (frame.hours or 0) <= hours[-1] and gaps.min() < NEAR_HOURS
+        if is_within and old.plane_near() == frame.plane_near():
+            pairs.append((old, frame))
+    if not pairs:
         return False
-    sample = doubtful[:: max(len(doubtful) // PAIRS_LOOKED_AT, 1)]
-    return _likeness(stored, new, sample, unreadable=1) < likeness.UNRELATED
+    same_hours = sum(old.hours == fresh.hours for old, fresh in pairs)
+    # So many frames would have been found as footage, unless nothing moves in them.
+    least = likeness.SAME if same_hours >= FEWEST_AGAINST_CLOCKS else SAME_FOOTAGE
+    if len(pairs) < FEWEST_AGAINST_CLOCKS:
+        least = likeness.UNRELATED
+    return _likeness(stored, new, pairs, unreadable=1) < least
 
 
 def is_continued_by(stored: TimeLapse, new: TimeLapse) -> bool:
@@ -102,10 +124,6 @@ def _paired(stored: list[Frame], new: list[Frame], offset: int) -> list[Pair]:
     return [(by_number[f.number + offset], f) for f in new if f.number + offset in by_number]
 
 
-def _have_same_bytes(old: Frame, fresh: Frame) -> bool:
-    return bool(fresh.middle.original.digest) and old.middle.content == fresh.middle.content
-
-
 def _of_same_bytes(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
     """A picture that comes twice in either, such as a blank one, says nothing."""
     known, arrived = _by_content(stored), _by_content(new)
@@ -113,7 +131,11 @@ def _of_same_bytes(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
     if is_same_video and len(stored.frames) == len(new.frames):
         # Format 1 only counted a video's frames, so their places may differ.
         return list(zip(stored.frames, new.frames, strict=True))
-    return [(known[content], frame) for content, frame in arrived.items() if content in known]
+    pairs: list[Pair] = []
+    for content, frame in arrived.items():
+        if content in known and (not pairs or pairs[-1][0].number < known[content].number):
+            pairs.append((known[content], frame))
+    return pairs
 
 
 def _by_content(recording: TimeLapse) -> dict[str, Frame]:
@@ -177,23 +199,24 @@ def _best_shift(unlike: Array, fewest: int) -> int | None:
 def _likeness(
     stored: TimeLapse, new: TimeLapse, pairs: Sequence[Pair], unreadable: float = 0
 ) -> float:
-    old, fresh = (
-        _details(each, [p[side] for p in pairs]) for side, each in enumerate((stored, new))
-    )
+    """The median correlation of some of the pairs."""
+    sample = pairs[:: max(len(pairs) // PAIRS_LOOKED_AT, 1)]
+    old = _details(stored, [frame for frame, _ in sample])
+    fresh = _details(new, [frame for _, frame in sample])
     are_read = old.any(axis=1) & fresh.any(axis=1)
     return median(np.where(are_read, (old * fresh).sum(axis=1), unreadable).tolist())
 
 
 def _details(recording: TimeLapse, frames: Sequence[Frame]) -> Array:
     """[frames, pixels], with zeros for one that cannot be read."""
-    details = np.zeros((len(frames), likeness.SIDE**2), np.float32)
     rows = {frame.number: row for row, frame in enumerate(frames)}
+    details = np.zeros((len(frames), likeness.SIDE**2), np.float32)
 
     def fill(job: tuple[Frame, Pixels]) -> None:
         frame, pixels = job
         with suppress(UnusablePictureError):
-            details[rows[frame.number]] = likeness.detail_of(pixels(likeness.SIDE))
+            details[rows[frame.number]] = likeness.detail_of(pixels(READING_SIDE))
 
     for _ in in_parallel(fill, read_frames(recording, rows)):
         pass
-    return details
+    return details[[rows[frame.number] for frame in frames]]

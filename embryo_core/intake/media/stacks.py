@@ -6,6 +6,7 @@ A dish has over 100,000 of them, and a file for each would take minutes to store
 import io
 import zipfile
 from collections.abc import Mapping
+from functools import lru_cache
 
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import UNREADABLE, File
@@ -28,6 +29,20 @@ def packed(jpegs: Mapping[int, bytes]) -> bytes:
             entry.create_system = MADE_ON_UNIX
             archive.writestr(entry, jpegs[plane])
     return stack.getvalue()
+
+
+def packed_size(lengths: Mapping[int, int]) -> int:
+    """Of a stack whose planes have so many bytes.
+
+    >>> packed_size({-15: 3, 0: 6}) == len(packed({-15: b"low", 0: b"middle"}))
+    True
+    """
+    return _size_when_empty(tuple(lengths)) + sum(lengths.values())
+
+
+@lru_cache(maxsize=64)
+def _size_when_empty(planes: tuple[int, ...]) -> int:
+    return len(packed(dict.fromkeys(planes, b"")))
 
 
 def plane_of(stack: File, plane: int) -> bytes:
