@@ -64,18 +64,31 @@ EVENT_KINDS = {
         EventKind("pronuclei", "Pronuclei count", "n", Marking.NUMBER, column="pronuclei"),
         EventKind("fragments", "Fragments (%)", "g", Marking.NUMBER, column="fragments_seen"),
         EventKind(
-            "multinucleation", "Multinucleation", "u", Marking.SIGN, column="multinucleation_seen"
+            "multinucleation",
+            "Multinucleation",
+            "u",
+            Marking.SIGN,
+            earliest=10,
+            column="multinucleation_seen",
         ),
         EventKind(
-            "reverse_cleavage", "Reverse cleavage", "r", Marking.SIGN, column="reverse_cleavage"
+            "reverse_cleavage",
+            "Reverse cleavage",
+            "r",
+            Marking.SIGN,
+            earliest=10,
+            column="reverse_cleavage",
         ),
-        EventKind("collapse", "Collapse", "o", Marking.REPEATED, column="collapses"),
+        EventKind("collapse", "Collapse", "o", Marking.REPEATED, earliest=50, column="collapses"),
         EventKind(LAST_FRAME, "Frame to score", "l", Marking.CHOICE, earliest=72),
     )
 }
 """The timings come first, in the order of development."""
 
 TIMINGS = tuple(name for name, kind in EVENT_KINDS.items() if kind.marking is Marking.ONSET)
+FACT_OF_EVENT = {name: kind.column for name, kind in EVENT_KINDS.items() if kind.column}
+# Compaction may begin before the ninth cell, and an opened zona lets an embryo hatch early.
+IN_ANY_ORDER = ("tSC", "tHB")
 DETECTED_EVENTS = tuple(name for name, kind in EVENT_KINDS.items() if kind.is_detected)
 
 
@@ -134,8 +147,10 @@ def out_of_order(name: str, frame: int, events: Mapping[str, Event]) -> list[str
     >>> out_of_order("t2", 50, {"tPNf": Event(10), "t3": Event(50), "t4": Event(45)})
     ['t4']
     """
+    if name in IN_ANY_ORDER:
+        return []
     place = TIMINGS.index(name)
     frames = {other: event.frame for other, event in events.items() if event.frame is not None}
     too_late = [other for other in TIMINGS[:place] if frames.get(other, frame) > frame]
     too_early = [other for other in TIMINGS[place + 1 :] if frames.get(other, frame) < frame]
-    return too_late + too_early
+    return [other for other in too_late + too_early if other not in IN_ANY_ORDER]

@@ -16,11 +16,10 @@ from embryo_core.records.events import (
     Source,
     out_of_order,
 )
-from embryo_core.records.time_lapse import TimeLapse
+from embryo_core.records.time_lapse import LATEST_HOUR, TimeLapse
 
 # The frame that is scored as the blastocyst cannot come before any of these.
 BEFORE_BLASTOCYST = TIMINGS[: TIMINGS.index("tM") + 1]
-FACT_OF_EVENT = {name: kind.column for name, kind in EVENT_KINDS.items() if kind.column}
 
 
 class Mark(NamedTuple):
@@ -65,8 +64,29 @@ def marked(recording: TimeLapse, marks: Sequence[Mark], seen: Embryo) -> TimeLap
     last = confirmed.get(LAST_FRAME)
     if last and last.frame is not None:
         is_new = any(mark.name == LAST_FRAME for mark in marks)
-        _check_last(last.frame, seen.events | confirmed if is_new else confirmed)
+        known = seen.events if is_new else {}
+        if seen.time_lapse and seen.time_lapse.clock:
+            # Its hours have been checked, so a guess need not stand in the way.
+            known = {name: event for name, event in known.items() if not event.is_doubtful}
+        _check_last(last.frame, known | confirmed)
     return replace(recording, events=events)
+
+
+def check_clock(recording: TimeLapse) -> None:
+    """Refuse a typed clock that no culture, or none of the marks, could have."""
+    last = recording.frames[-1].hours or 0
+    if last > LATEST_HOUR:
+        raise UserError(
+            f"The film would end at {last:.0f} h, and no culture lasts over {LATEST_HOUR} h."
+            " Check the start and the interval."
+        )
+    for name, event in recording.events.items():
+        hours, kind = recording.hours_at(event.frame), EVENT_KINDS[name]
+        if event.source is Source.CONFIRMED and hours is not None and hours < kind.earliest:
+            raise UserError(
+                f'That would put the confirmed "{kind.words}" at {hours:.1f} h, and no embryo is'
+                f" that far before {kind.earliest:g} h. Check the clock, or withdraw the mark."
+            )
 
 
 def _check(mark: Mark, recording: TimeLapse) -> None:
@@ -101,7 +121,7 @@ def _check_order(name: str, frame: int, confirmed: dict[str, Event]) -> None:
 def _check_last(frame: int, events: dict[str, Event]) -> None:
     for name in reversed(BEFORE_BLASTOCYST):
         event = events.get(name)
-        if event and not event.is_doubtful and (event.frame or 0) > frame:
+        if event and (event.frame or 0) > frame:
             raise UserError(
                 f"The frame to score as the blastocyst cannot come before {name}. Move that first."
             )

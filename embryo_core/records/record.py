@@ -6,7 +6,7 @@ that the change can be undone, and so that its old ids are still understood.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -15,6 +15,7 @@ from embryo_core.records import ids
 from embryo_core.records.cohort import cohort_title
 from embryo_core.records.columns import Facts, TakenBack
 from embryo_core.records.embryo import Doubt, Embryo, Key, Picture
+from embryo_core.records.events import FACT_OF_EVENT, Source
 from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.transfer import Transfer
 from embryo_core.records.words import Fate, Species
@@ -274,6 +275,26 @@ class StoredEmbryo:
                 outlined.frame = numbers[outlined.frame]
             else:
                 outlined.outline = None
+
+    @property
+    def marked_facts(self) -> set[str]:
+        """The columns that a person has set by a mark in its time-lapse."""
+        events = self.time_lapse.events if self.time_lapse else {}
+        return {FACT_OF_EVENT[name] for name in events if name in FACT_OF_EVENT}
+
+    def restate(self, findings: Facts) -> None:
+        """Take these findings. A mark whose fact they change no longer holds, and is dropped."""
+        changed = {
+            name for name in self.marked_facts if findings.get(name) != self.findings.get(name)
+        }
+        self.findings = findings
+        if changed and self.time_lapse:
+            given = {
+                name: event
+                for name, event in self.time_lapse.events.items()
+                if FACT_OF_EVENT.get(name) not in changed and event.source is not Source.DETECTED
+            }
+            self.time_lapse = replace(self.time_lapse, events=given, analysed=False)
 
     def has_open_doubt(self, text: str) -> bool:
         return any(doubt.text == text and not doubt.is_settled for doubt in self.doubts)

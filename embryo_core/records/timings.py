@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from embryo_core.records.columns import YES, number
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.events import EVENT_KINDS, TIMINGS, Source
+from embryo_core.records.events import EVENT_KINDS, IN_ANY_ORDER, TIMINGS, Source
 
 INTERVALS = {"cc2": ("t2", "t3"), "s2": ("t3", "t4"), "s3": ("t5", "t8")}
 """Each runs from one event to another."""
@@ -17,8 +17,6 @@ CLEAVAGE_SIGNS = (DIRECT_CLEAVAGE, REVERSE_CLEAVAGE)
 TIMING_INPUTS = (*TIMINGS, *INTERVALS, *CLEAVAGE_SIGNS)
 """All that a model can learn from an embryo's timings."""
 OF_A_BLASTOCYST = TIMINGS[TIMINGS.index("tSB") :]
-# Compaction may begin before the ninth cell, and an opened zona lets an embryo hatch early.
-IN_ANY_ORDER = ("tSC", "tHB")
 # Rubio et al. 2012.
 DIRECT_CLEAVAGE_HOURS = 5
 
@@ -53,7 +51,7 @@ def timings_of(embryo: Embryo) -> dict[str, Timing]:
 
 
 def with_slips_in_doubt(timings: Timings) -> dict[str, Timing]:
-    """A sheet's timing is doubtful if no embryo is so early, or if it is out of order.
+    """A timing is doubtful if no embryo is so early, and a sheet's if it is out of order.
 
     >>> typed = {"t2": 62, "t3": 37, "t4": 38}
     >>> checked = with_slips_in_doubt({n: Timing(h, Source.SHEET) for n, h in typed.items()})
@@ -61,11 +59,11 @@ def with_slips_in_doubt(timings: Timings) -> dict[str, Timing]:
     ['t2']
     """
     sure = {name: each.hours for name, each in timings.items() if not each.is_doubtful}
-    slips = {name for name, hours in sure.items() if hours < EVENT_KINDS[name].earliest}
-    slips |= _out_of_order({name: sure[name] for name in sure if name not in slips})
+    too_early = {name for name, hours in sure.items() if hours < EVENT_KINDS[name].earliest}
+    slips = too_early | _out_of_order({name: sure[name] for name in sure if name not in too_early})
     checked = dict(timings)
     for name in slips:
-        if timings[name].source is Source.SHEET:
+        if name in too_early or timings[name].source is Source.SHEET:
             checked[name] = timings[name]._replace(is_doubtful=True)
     return checked
 

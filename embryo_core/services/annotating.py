@@ -6,7 +6,8 @@ from embryo_core.common.errors import UserError
 from embryo_core.intake.media.clocks import Clock
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.marks import FACT_OF_EVENT, Mark, marked
+from embryo_core.records.events import FACT_OF_EVENT
+from embryo_core.records.marks import Mark, check_clock, marked
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import Right, User
 from embryo_core.records.time_lapse import TimeLapse
@@ -62,6 +63,7 @@ def set_clock_of(workspace: Workspace, user: User, embryos: Sequence[Embryo], cl
             entry = change.entry(embryo)
             entry.time_lapse = _stored_recording(entry).copy()
             clock.give_to([entry.time_lapse])
+            check_clock(entry.time_lapse)
             entry.time_lapse.analysed = False
         change.subject = "; ".join(f"embryo {embryo.id}: clock" for embryo in embryos)
 

@@ -45,7 +45,7 @@ def edit_facts(workspace: Workspace, user: User, embryo: Embryo, typed: Mapping[
         if names & set(TRANSFER_COLUMNS):
             _edit_transfer(entry, edited(entry.facts, TRANSFER_COLUMNS))
         own = names - {*OF_PATIENT, *OF_CYCLE, *TRANSFER_COLUMNS}
-        _replace_findings(entry, own, said)
+        entry.restate(_with_findings(entry, own, said))
         if "day" in typed:
             _give_day_to_pictures(entry)
         if of_cycle := {name: said.get(name) for name in OF_CYCLE if name in names}:
@@ -55,7 +55,7 @@ def edit_facts(workspace: Workspace, user: User, embryo: Embryo, typed: Mapping[
 
 def set_findings(entry: StoredEmbryo, typed: Mapping[str, str]) -> None:
     """Within a change that is under way, for facts that are the embryo's own."""
-    _replace_findings(entry, set(typed), _read_typed(typed))
+    entry.findings = _with_findings(entry, set(typed), _read_typed(typed))
 
 
 def set_moment(
@@ -118,12 +118,12 @@ def _read_typed(typed: Mapping[str, str]) -> Facts:
     return facts
 
 
-def _replace_findings(entry: StoredEmbryo, names: set[str], said: Facts) -> None:
+def _with_findings(entry: StoredEmbryo, names: set[str], said: Facts) -> Facts:
     replaced = names | unread.settled_by(said)
     if "pgt" in names:
         replaced.add("pgt_detail")
     kept = {name: value for name, value in entry.findings.items() if name not in replaced}
-    entry.findings = kept | {name: said[name] for name in said if name in names}
+    return kept | {name: said[name] for name in said if name in names}
 
 
 def _edit_transfer(entry: StoredEmbryo, facts: Facts) -> None:

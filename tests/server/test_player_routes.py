@@ -117,7 +117,7 @@ def test_a_clinician_sees_the_film_and_cannot_mark_it(client, embryo, workspace)
 def test_withdrawing_a_count_brings_back_the_sheets(mark):
     for number in ("1", "2"):
         mark("pronuclei", [1], number=number)
-    mark("collapse", [3, 4])
+    mark("collapse", [4])
     mark("fragments", [2], number="10")
     assert mark("pronuclei", is_withdrawn=True)["value"] == "3"
     assert mark("collapse", is_withdrawn=True)["value"] == "4"

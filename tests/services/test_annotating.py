@@ -10,6 +10,7 @@ from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.events import EVENT_KINDS, Event
 from embryo_core.records.marks import Mark
 from embryo_core.records.roles import OWNER
+from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.timings import direct_cleavage_hours, timings_of
 from embryo_core.reports import reasons
 from embryo_core.services import annotating, history
@@ -86,6 +87,35 @@ def test_an_older_sheet_does_not_undo_a_count(recorded):
     store(recorded, [], sheet)
     mark(recorded, Mark("pronuclei", [8], "3"))
     assert store(recorded, [], sheet).kept_back and exported(recorded, "pronuclei") == [(3,)]
+
+
+def test_a_sheet_overrules_a_count_only_when_told_and_then_the_mark_goes(recorded):
+    mark(recorded, Mark("pronuclei", [8], "3"))
+    sheet = "patient,cycle,embryo,pronuclei\nP,1,1,2"
+    assert store(recorded, [], sheet).kept_back and ranked(recorded)[0].rank is None
+    store(recorded, [], sheet, record="sheet")
+    assert exported(recorded, "pronuclei") == [(2,)]
+    assert "pronuclei" not in embryo_of(recorded).events
+
+
+def test_compaction_and_hatching_may_come_early(recorded):
+    mark(recorded, Mark("t9", [38]), Mark("tSC", [36]), Mark("tEB", [56]), Mark("tHB", [54]))
+    assert not any(timing.is_doubtful for timing in timings_of(embryo_of(recorded)).values())
+
+
+@pytest.mark.parametrize(("minutes", "reason"), [(12, "confirmed"), (600, "would end at")])
+def test_a_mistyped_interval_is_refused(recorded, minutes, reason):
+    mark(recorded, Mark("t2", [12]))
+    with pytest.raises(UserError, match=reason):
+        annotating.set_clock_of(recorded, OWNER, [embryo_of(recorded)], Clock(None, 3, minutes))
+
+
+def test_with_no_clock_the_frame_to_score_comes_after_even_a_doubtful_cleavage(recorded):
+    seen = embryo_of(recorded)
+    frames = [replace(frame, hours=None) for frame in seen.time_lapse.frames]
+    seen.time_lapse = TimeLapse("e", frames, events={"t2": Event(13, confidence=0.3)})
+    with pytest.raises(UserError, match="before t2"):
+        annotating.annotate(recorded, OWNER, seen, [Mark("last", [3])])
 
 
 def test_signs_are_exported_and_reverse_cleavage_is_flagged(recorded):

@@ -32,7 +32,7 @@ class Player {
 
   buildEmbryoList(parent) {
     this.embryoList = add(parent, "div", "embryos");
-    this.nextButton = addButton(parent, "Next", () => this.moveToEmbryo(1), { key: "W", label: "Next embryo" });
+    this.nextButton = addButton(parent, "Next embryo", () => this.moveToEmbryo(1), { key: "W" });
     const help = add(parent, "div", "muted small help");
     for (const line of OTHER_KEYS) add(help, "div", "", line);
   }
@@ -167,6 +167,7 @@ class Player {
   }
 
   mark(kind) {
+    if (this.viewer.isBlind) return this.refused(this.embryo, kind.name, "This frame cannot be shown.");
     const { name, marking } = kind;
     const { frame } = this.viewer;
     this.numberForm.close();

@@ -44,7 +44,7 @@ def update_findings(entry: StoredEmbryo, said: Facts, questions: Questions) -> N
     if not unread.KEPT_NAMES.isdisjoint(known):
         settled = _settled_texts(entry, taken, questions)
         known = {name: value for name, value in known.items() if name not in settled}
-    entry.findings = with_latest_day(without_stale_detail(known | news), entry.pictures)
+    entry.restate(with_latest_day(without_stale_detail(known | news), entry.pictures))
 
 
 def release_blanks(rows: Mapping[StoredEmbryo, Facts], profile: Profile) -> None:
@@ -69,6 +69,8 @@ def may_replace(
         return True
     if (name, said) in subject.taken_back:
         why = f'"{label(name)}" of {subject.key} was corrected to {known or "nothing"}.'
+    elif isinstance(subject, StoredEmbryo) and name in subject.marked_facts:
+        why = f'"{label(name)}" of {subject.key} was marked in its film as {known}.'
     elif name in WEIGHTS and known and WEIGHTS[name][str(said)] < WEIGHTS[name][str(known)]:
         why = f'"{label(name)}" of {subject.key} is recorded as {known}.'
     else:

@@ -27,6 +27,12 @@ class Viewer {
     return this.film.numbers[this.transport.step];
   }
 
+  // Whether the frame is not on show, and is not on its way either.
+  get isBlind() {
+    const picture = this.store.pictures[this.plane][this.transport.step];
+    return picture === null || (!picture && this.store.hasFailed);
+  }
+
   // The frames are kept if only the hours have changed.
   load(name, film, index) {
     if (film.url !== this.film?.url) {
