@@ -133,7 +133,7 @@ def travel() -> Iterator[Row]:
 
 
 def stage_accuracy(pictures: stage_data.StageData) -> Iterator[Row]:
-    """Out of fold. The card's figure counts real and generated pictures together."""
+    """Out of fold. The card's figure counts real, generated and drawn pictures together."""
     cases = pictures.cases
     validated = cross_validate(cases, stage_settings("folds"), TrainingProgress())
     called = np.zeros(len(cases), int)
@@ -142,7 +142,8 @@ def stage_accuracy(pictures: stage_data.StageData) -> Iterator[Row]:
     is_right = called == cases.class_numbers[Slot.STAGE]
     names = np.array([embryo.key.embryo_id for embryo in pictures.selection.embryos])
     is_generated = np.char.startswith(names[cases.patients], stage_data.GENERATED)
-    for kind, rows in (("real", ~is_generated), ("generated", is_generated)):
+    is_real = ~is_generated & ~np.char.startswith(names[cases.patients], stage_data.DRAWN)
+    for kind, rows in (("real", is_real), ("generated", is_generated)):
         yield [kind, int(rows.sum()), float(is_right[rows].mean())]
 
 

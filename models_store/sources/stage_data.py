@@ -19,6 +19,7 @@ from embryo_core.models.encoders import DEFAULT_ENCODER, ENCODERS, LocatedEmbryo
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.outcomes import Label
 from embryo_core.records.words import Species, Stage
+from embryo_core.simulation.clinic import annotated_time_lapses
 from embryo_core.training.data.cases import Cases, picture_input
 from embryo_core.training.data.features import stage_cases
 from embryo_core.training.data.selection import Selection
@@ -38,6 +39,10 @@ STAGE_INPUT = picture_input(None, DEFAULT_ENCODER)
 # Beside the picture itself, which is the view that it is tested on.
 EXPORTS_A_PICTURE = 19
 GENERATED = "synthetic_stages"
+DRAWN = "drawn"
+DRAWN_EMBRYOS = 6
+SIMULATION_SEED = 99
+EVERY_DRAWN = 2
 # For frames with no labels, or whose published ones lag the pictures.
 MODEL_LABELLED = Path(__file__).with_name("model_labelled_stages.csv")
 STAGE_OF_CELL_COUNT = {
@@ -70,7 +75,7 @@ class StageData(NamedTuple):
 def gather(data: Path) -> StageData:
     """A generated picture counts as an embryo of its own."""
     pictures = _nantes(data) | _model_labelled(data) | _blastocysts(data) | _cell_counts(data)
-    pictures |= _generated(data)
+    pictures |= _generated(data) | _drawn()
     labelled = analyse_labelled(dict(enumerate(pictures.values())), STAGE_INPUT)
     cases = stage_cases(labelled, np.arange(len(pictures)), STAGE_INPUT)
     views = np.array(list(in_parallel(_views, labelled)))
@@ -104,6 +109,15 @@ def _generated(data: Path) -> PicturesByEmbryo:
         if stage and not others and stage.endswith(Path(name).parent.name):
             pictures[name] = [_labelled(stage, data / name)]
     return pictures
+
+
+def _drawn() -> PicturesByEmbryo:
+    """So that the simulation's recordings, on which people try the product, are read as drawn."""
+    embryos = annotated_time_lapses(DRAWN_EMBRYOS, SIMULATION_SEED)
+    return {
+        f"{DRAWN}/{embryo.key.patient_id}": labelled_pictures(embryo)[::EVERY_DRAWN]
+        for embryo in embryos
+    }
 
 
 def _stage_read(row: dict[str, str]) -> Stage | None:

@@ -65,7 +65,8 @@ def stages(data: Path) -> None:
             " readings agree with each other and with the publishers' stage. 295 real ones: Nantes"
             " frames (Gomez et al. 2022), with the publishers' phases for eight embryos and"
             " model-labelled for six; STORK and STORK-A blastocysts; and cell counts from Nguyen et"
-            " al. 2025. Each was also learned compressed, tinted, lit otherwise and written on."
+            " al. 2025. 125 of our own drawings. Each was also learned compressed, tinted, lit"
+            " otherwise and written on."
         ),
         licence="CC BY-NC-SA 4.0, as a mirror states for the Nantes data. The other data is MIT.",
     )
