@@ -64,7 +64,7 @@ def keep_looking(watcher: "Watcher", every: float = SECONDS_BETWEEN_LOOKS) -> No
 
 
 def _look_once(watcher: "Watcher") -> None:
-    report = _look(watcher, SECONDS_TO_SETTLE_ONCE, tell_all=True)
+    report = _look(watcher, SECONDS_TO_SETTLE_ONCE, tell_all=True, can_wait=False)
     if report.unfinished:
         say(
             f"Left for a later round: {counted(report.unfinished, 'file')} still being written, or"
@@ -76,12 +76,12 @@ def _look_once(watcher: "Watcher") -> None:
         say("Nothing new was imported.")
 
 
-def _look(watcher: "Watcher", settle: float, tell_all: bool) -> "Report":
+def _look(watcher: "Watcher", settle: float, tell_all: bool, can_wait: bool = True) -> "Report":
     """With `tell_all`, what has been waiting since earlier rounds is printed too."""
     from embryo_core.services.watching import answering
 
     with progress() as report_progress:
-        report = watcher.look(settle, report_progress)
+        report = watcher.look(settle, report_progress, can_wait)
     for title, imported in report.taken:
         added, changes = counted(imported.added, "embryo"), counted(len(imported.changes), "change")
         say(f"{title}: added {added}, with {changes} to stored ones.")

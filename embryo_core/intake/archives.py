@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from embryo_core.common import limits
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, File
+from embryo_core.common.problems import FileProblem
 from embryo_core.common.text import natural
 from embryo_core.intake.files import tidy_name
 from embryo_core.intake.zip_names import names_of
@@ -50,9 +51,11 @@ def _unpack(files: Iterable[File], problems: list[str], depth: int) -> Iterator[
         try:
             yield from _unpack(_files_in(file, depth), problems, depth + 1)
         except UserError as error:
-            problems.append(f"{file.name}: {error}")
+            problems.append(FileProblem(f"{file.name}: {error}", file.name))
         except (*UNREADABLE, ValueError):
-            problems.append(f"{file.name}: The archive is damaged or is not a ZIP.")
+            problems.append(
+                FileProblem(f"{file.name}: The archive is damaged or is not a ZIP.", file.name)
+            )
 
 
 def _is_clutter(path: PurePosixPath) -> bool:

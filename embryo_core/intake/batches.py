@@ -11,6 +11,7 @@ from pathlib import Path
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.common.problems import FileProblem
 from embryo_core.intake.archives import unpack
 from embryo_core.intake.files import find_files
 from embryo_core.intake.matching.matcher import match
@@ -77,7 +78,7 @@ def sort_files(files: Iterable[File]) -> Delivery:
             delivery.sheets.append(file)
         elif suffix not in NOTE_SUFFIXES:
             kind = OTHER_KINDS.get(suffix, "is not a picture, video, sheet or ZIP.")
-            delivery.problems.append(f"{file.name} {kind}")
+            delivery.problems.append(FileProblem(f"{file.name} {kind}", file.name))
     return delivery
 
 

@@ -123,6 +123,8 @@ class Embryo:
     time_lapse: TimeLapse | None = None
     continues: int | None = None
     """The stored embryo whose time-lapse its own is known to be a part of."""
+    renames: int | None = None
+    """The stored embryo that it is, and that takes its ids in place of those that it has."""
     wanted: list[str] = field(default_factory=list)
     """Pictures that its rows name, and that did not come with them."""
     tables: tuple[str, ...] = ()

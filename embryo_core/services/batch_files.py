@@ -8,6 +8,7 @@ from embryo_core.common import limits
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
 from embryo_core.common.parallel import in_parallel
+from embryo_core.common.problems import FileProblem
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.common.text import first_few
 from embryo_core.intake.media.pictures import decode
@@ -84,7 +85,7 @@ def _set_digest(digest_of: DigestOf, owner: Picture | Original) -> str | None:
         owner.digest = _digest(owner, digest_of)
     except UnusablePictureError as error:
         owner.digest = ""
-        return f"{owner.file.name}: {error} It was left out."
+        return FileProblem(f"{owner.file.name}: {error} It was left out.", owner.file.name)
     return None
 
 

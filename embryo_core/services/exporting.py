@@ -83,9 +83,8 @@ def export_dataset(
     as_of = changed_since.settled_time(workspace)
     with workspace.reading():
         members = list(chain(*datasets.ids_by_cohort(workspace, dataset)))
-        changed = changed_since.embryos_changed(workspace, since) if since else set(members)
-        wanted = stored_embryos.by_ids(workspace, changed.intersection(members))
-        everyone = stored_embryos.by_ids(workspace, members, time_lapses=False) if since else wanted
+        everyone = stored_embryos.by_ids(workspace, members, time_lapses=since is None)
+        wanted = _changed_among(workspace, everyone, since) if since else everyone
         has_recordings = changed_since.any_has_recording(workspace, members)
         departures = []
         if since and names_patients:
@@ -103,6 +102,20 @@ def export_dataset(
     rows = (_row(embryo, names_patients) | uploads.get(embryo.cohort, {}) for embryo in wanted)
     every_id = ({**embryo.key._asdict(), **uploads.get(embryo.cohort, {})} for embryo in everyone)
     return Export(_columns(everyone, has_recordings), rows, every_id, departures, as_of)
+
+
+def _changed_among(workspace: Workspace, everyone: list[Embryo], since: datetime) -> list[Embryo]:
+    """A cohort with no cycle id is named only while another has ids like its own."""
+    changed = changed_since.embryos_changed(workspace, since)
+    unnamed = [embryo for embryo in everyone if not embryo.key.cycle_id]
+    if unnamed and not changed_since.may_have_freed_ids(workspace, since):
+        keys = {embryo.key.folded for embryo in unnamed if embryo.id in changed}
+        alike = {e.cohort for e in unnamed if e.key.folded in keys and e.id not in changed}
+        arrived = {embryo.cohort for embryo in unnamed if embryo.id in changed}
+        named = _upload_names(workspace, unnamed).keys() & (alike | arrived)
+        unnamed = [embryo for embryo in unnamed if embryo.cohort in named]
+    changed.update(embryo.id or 0 for embryo in unnamed)
+    return stored_embryos.by_ids(workspace, [each.id for each in everyone if each.id in changed])
 
 
 def _columns(embryos: list[Embryo], has_recordings: bool) -> list[str]:
@@ -176,12 +189,16 @@ def _latest_picture(embryo: Embryo) -> _Pictured | None:
     return None
 
 
-def _timings(embryo: Embryo) -> dict[str, float]:
+def _timings(embryo: Embryo) -> dict[str, float | None]:
     """What people gave goes under the sheet's names, and what was detected under its own."""
     recording = embryo.time_lapse
     if recording is None:
         return {}
-    timings = {}
+    timings: dict[str, float | None] = {
+        name: None
+        for name, event in embryo.events.items()
+        if name in TIMINGS and event.source is Source.CONFIRMED and event.frame is None
+    }
     for name, event in recording.events.items():
         hours = recording.hours_at(event.frame)
         is_in_facts = event.source is Source.SHEET and name in embryo.facts

@@ -27,6 +27,9 @@ _CHANGED = [
         WHERE undo.at >= :since AND undone.kind IN ('import', 'merge', 'move'))""",
     # Another model may find other events.
     "SELECT embryo FROM time_lapses WHERE EXISTS (SELECT 1 FROM activations WHERE at >= :since)",
+    # Nothing tells how a backup differs from the workspace that it replaced.
+    """SELECT id FROM embryos
+    WHERE EXISTS (SELECT 1 FROM trail WHERE at >= :since AND action = 'restored')""",
 ]
 
 
@@ -47,6 +50,15 @@ def settled_time(workspace: Workspace) -> datetime:
 def embryos_changed(workspace: Workspace, since: datetime) -> set[int]:
     rows = workspace.db.execute(" UNION ".join(_CHANGED), {"since": _stamp(since)})
     return {number for (number,) in rows}
+
+
+def may_have_freed_ids(workspace: Workspace, since: datetime) -> bool:
+    """Whether any embryo may have gone, or have been given other ids."""
+    query = f"""
+        SELECT 1 FROM acts WHERE at >= :since AND undoes IS NOT NULL
+        UNION ALL SELECT 1 {_CHANGES} AND field IN ('gone', 'cycle', 'patient', 'name_key')
+        UNION ALL SELECT 1 FROM trail WHERE at >= :since AND action = 'erased' LIMIT 1"""
+    return workspace.db.execute(query, {"since": _stamp(since)}).fetchone() is not None
 
 
 def departures(workspace: Workspace, dataset: str, since: datetime) -> list[Departure]:

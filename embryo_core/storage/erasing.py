@@ -20,7 +20,7 @@ def delete_with_patient(workspace: Workspace, cohort: Cohort) -> None:
         )
     )
     former_cycles, former_patients = _former_ids(workspace, embryos, cycles)
-    with forgetting(workspace, embryos, [*cycles, *former_cycles]):
+    with forgetting(workspace, cohort.patient, embryos, [*cycles, *former_cycles]):
         _delete(workspace, cohort, embryos, former_cycles, former_patients)
 
 

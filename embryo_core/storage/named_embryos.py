@@ -52,3 +52,12 @@ def by_file(workspace: Workspace, names: Iterable[str]) -> dict[str, Embryo]:
     numbers = dict(workspace.db.execute(query, values).fetchall())
     found = {each.id: each for each in embryos.by_ids(workspace, numbers.values(), False)}
     return {name: found[number] for name, number in numbers.items() if number in found}
+
+
+def was_moved(workspace: Workspace, embryo: Embryo) -> bool:
+    """Whether a person has given it, or its cohort, its ids."""
+    query = """
+        SELECT 1 FROM standing_acts WHERE kind IN ('move', 'merge') AND id IN (
+            SELECT act FROM changes WHERE embryo = ?1 OR cycle = ?2
+            UNION SELECT act FROM changes JOIN embryos e ON e.id = embryo WHERE became = ?1)"""
+    return bool(workspace.value(query, embryo.id, embryo.cohort))

@@ -72,6 +72,7 @@ def _with_files(workspace: Workspace, embryos: Sequence[Embryo], dataset: str) -
             f"SELECT embryo FROM time_lapses WHERE first_digest {IN_LIST}", as_list(firsts)
         )
     numbers += [new.continues for new in embryos if new.continues]
+    numbers += [new.renames for new in embryos if new.renames]
     cycles = workspace.column(f"SELECT cycle FROM embryos WHERE id {IN_LIST}", as_list(numbers))
     arrived = {ids.file_key(name) for new in embryos for name in new.file_names}
     cycles += workspace.column(

@@ -11,7 +11,7 @@ from embryo_core.records.questions import Question
 from embryo_core.storage.watched_files import Version
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
-COLUMNS = "mark, folder, shown, answers, done, tried_with"
+COLUMNS = "mark, folder, shown, answers, done, tried_files, tried_with"
 
 
 @dataclass
@@ -38,8 +38,10 @@ class WaitingGroup:
     answers: dict[str, str] = field(default_factory=dict)
     done: list[str] = field(default_factory=list)
     """The marks of those parts of a sheet that did not have to wait."""
+    tried_files: str = ""
+    """A mark of its files as they were at the last try."""
     tried_with: str = ""
-    """A mark of all that the last try depended on."""
+    """A mark of all else that the last try depended on. Empty if it is to be tried again."""
 
 
 class GroupFiles(NamedTuple):
@@ -67,11 +69,12 @@ def groups(workspace: Workspace) -> dict[str, WaitingGroup]:
 def put(workspace: Workspace, group: WaitingGroup, files: GroupFiles) -> None:
     shown = json.dumps(asdict(group.obstacle), ensure_ascii=False) if group.obstacle else None
     answers, done = json.dumps(group.answers), as_list(group.done)
+    tried = (group.tried_files, group.tried_with)
     workspace.db.execute(
-        f"INSERT INTO waiting_groups ({COLUMNS}, files) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+        f"INSERT INTO waiting_groups ({COLUMNS}, files) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
         " ON CONFLICT (mark) DO UPDATE"
-        " SET (shown, answers, done, tried_with, files) = (?3, ?4, ?5, ?6, ?7)",
-        (group.mark, group.folder, shown, answers, done, group.tried_with, json.dumps(files)),
+        " SET (shown, answers, done, tried_files, tried_with, files) = (?3, ?4, ?5, ?6, ?7, ?8)",
+        (group.mark, group.folder, shown, answers, done, *tried, json.dumps(files)),
     )
 
 
@@ -125,4 +128,5 @@ def _group(row: sqlite3.Row) -> WaitingGroup:
         asked = [Question(**each | {"topic": Topic(each["topic"])}) for each in shown["questions"]]
         obstacle = Obstacle(**shown | {"questions": asked})
     answers, done = json.loads(row["answers"]), json.loads(row["done"])
-    return WaitingGroup(row["mark"], row["folder"], obstacle, answers, done, row["tried_with"])
+    tried = (row["tried_files"], row["tried_with"])
+    return WaitingGroup(row["mark"], row["folder"], obstacle, answers, done, *tried)

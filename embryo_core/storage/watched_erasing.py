@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from embryo_core.common.text import fold
 from embryo_core.records import ids
 from embryo_core.records.embryo import Key
-from embryo_core.storage import watched_files, watched_folders
+from embryo_core.storage import originals, watched_files, watched_folders
 from embryo_core.storage.watched_files import Marked, mark_of
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
 LETTER_OR_DIGIT = r"[^\W_]"
+WELL_OF_DISH = re.compile(r"([^/]+)_WELL\d+$")
 
 
 def patient_mark(patient_id: str) -> str:
@@ -19,13 +20,7 @@ def patient_mark(patient_id: str) -> str:
 
 
 def cohort_mark(key: Key) -> str:
-    """A dish's or another serial id is hers whoever it comes with."""
-    patient = "" if ids.is_serial(key.cycle_id) else fold(key.patient_id)
-    return mark_of("cohort", patient, key.folded.cycle_id)
-
-
-def file_mark(name: str) -> str:
-    return mark_of("file", name)
+    return mark_of("cohort", fold(key.patient_id), key.folded.cycle_id)
 
 
 def erased_marks(workspace: Workspace) -> set[str]:
@@ -36,12 +31,19 @@ def erased_marks(workspace: Workspace) -> set[str]:
 
 
 @contextmanager
-def forgetting(workspace: Workspace, embryos: str, cycles: list[int]) -> Iterator[None]:
-    """Around the deleting of these embryos. `cycles` are all that they have been in."""
+def forgetting(
+    workspace: Workspace, patient: int | None, embryos: str, cycles: list[int]
+) -> Iterator[None]:
+    """Around the deleting of these embryos. `cycles` are all that they have been in.
+
+    Ids that they once had by mistake may be somebody else's, and so are not passed over.
+    """
     if not watched_folders.listed(workspace):
         yield
         return
     patients_before, cohorts_before = _patients(workspace), _cohorts(workspace, cycles)
+    hers = workspace.column("SELECT patient_id FROM patients WHERE ? IN (id, merged_into)", patient)
+    dishes_before, contents_before = _dishes(workspace), originals.digests_in_use(workspace)
     files = workspace.column(
         f"SELECT name FROM pictures WHERE embryo {IN_LIST}"
         f" UNION SELECT name FROM time_lapses WHERE embryo {IN_LIST}",
@@ -52,12 +54,14 @@ def forgetting(workspace: Workspace, embryos: str, cycles: list[int]) -> Iterato
     patients = patients_before - _patients(workspace)
     cohorts = {key for key in cohorts_before - _cohorts(workspace, cycles) if key.cycle_id}
     marks = [
-        *(patient_mark(patient_id) for patient_id, _, _ in patients),
-        *map(cohort_mark, cohorts),
-        *map(file_mark, files),
-        *_groups_left_empty(workspace, cycles),
+        *map(patient_mark, hers),
+        *(cohort_mark(key) for key in cohorts if key.patient_id in hers),
+        *(cohort_mark(Key("", dish)) for dish in dishes_before - _dishes(workspace)),
     ]
     watched_files.add_marks(workspace, Marked.ERASED, marks)
+    contents = contents_before - originals.digests_in_use(workspace)
+    watched_files.add_marks(workspace, Marked.ERASED_CONTENT, contents)
+    workspace.db.execute(f"DELETE FROM watched_cells WHERE patient {IN_LIST}", (as_list(marks),))
     words = [word for patient in patients for word in patient if word]
     words += [key.cycle_id for key in cohorts if not ids.is_common(key.folded.cycle_id)]
     # A path may have a 1 or a 12 in it for any reason.
@@ -78,14 +82,10 @@ def _cohorts(workspace: Workspace, cycles: list[int]) -> set[Key]:
     return {Key(*row) for row in workspace.db.execute(query, (as_list(cycles),))}
 
 
-def _groups_left_empty(workspace: Workspace, cycles: list[int]) -> list[str]:
-    """Those whose files were all hers, so that any more in them will be too."""
-    return workspace.column(
-        f"SELECT file_group FROM watched_cohorts WHERE cycle {IN_LIST} AND file_group != ''"
-        " EXCEPT SELECT file_group FROM watched_cohorts JOIN embryos USING (cycle)"
-        " WHERE gone IS NULL",
-        as_list(cycles),
-    )
+def _dishes(workspace: Workspace) -> set[str]:
+    """Those that an incubator has numbered, so that their names are not used again."""
+    wells = map(WELL_OF_DISH.search, workspace.column("SELECT name FROM time_lapses"))
+    return {well[1] for well in wells if well and ids.is_serial(well[1])}
 
 
 def _own_folders(workspace: Workspace, files: list[str]) -> list[str]:

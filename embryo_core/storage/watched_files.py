@@ -1,5 +1,6 @@
 """Which files of watched folders have been dealt with. Each is known only by its name's digest."""
 
+import json
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from enum import StrEnum
@@ -25,17 +26,34 @@ class FileState(StrEnum):
     TAKEN = "taken"
     LEFT_OUT = "left out"
     DISMISSED = "dismissed"
+    MISFIT = "misfit"
+    """A frame that was kept out of the stored time-lapse. Later ones share its lot."""
 
 
 class Entry(NamedTuple):
     version: Version
     state: str
+    content: str = ""
+    """Its digest. This and the rest are empty for a file that was not read."""
+    inner_path: str = ""
+    """The mark of its path inside the watched folder."""
+    source: str = ""
+    """The mark of the file or of its recording."""
+
+
+class Cells(NamedTuple):
+    """The marks of what a sheet says of one embryo or cycle, and of whose that is."""
+
+    patient: str
+    marks: set[str]
 
 
 class Marked(StrEnum):
     """Why something is passed over."""
 
     ERASED = "erased"
+    """The ids of a patient, a cycle or a dish."""
+    ERASED_CONTENT = "erased content"
     DISMISSED = "dismissed"
     """A recording, however it grows."""
     NOTED = "noted"
@@ -53,22 +71,65 @@ def lock(workspace: Workspace) -> AbstractContextManager[Any]:
 
 
 def entries(workspace: Workspace, only: list[str] | None = None) -> dict[str, Entry]:
-    query = "SELECT mark, size, modified, state FROM watched_files"
+    query = "SELECT * FROM watched_files"
     if only is None:
         rows = workspace.db.execute(query)
     else:
         rows = workspace.db.execute(f"{query} WHERE mark {IN_LIST}", (as_list(only),))
-    return {mark: Entry(Version(size, modified), state) for mark, size, modified, state in rows}
+    return {mark: Entry(Version(size, modified), *rest) for mark, size, modified, *rest in rows}
 
 
-def enter(workspace: Workspace, versions: Mapping[str, Version], state: FileState) -> None:
-    rows = [(mark, *version, state) for mark, version in versions.items()]
-    workspace.db.executemany("REPLACE INTO watched_files VALUES (?, ?, ?, ?)", rows)
+def enter(workspace: Workspace, added: Mapping[str, Entry]) -> None:
+    rows = [(mark, *version, *rest) for mark, (version, *rest) in added.items()]
+    workspace.db.executemany("REPLACE INTO watched_files VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def enter_dismissed(workspace: Workspace, versions: Mapping[str, Version]) -> None:
+    """What was known of an earlier file by the same name is kept."""
+    workspace.db.executemany(
+        "INSERT INTO watched_files (mark, size, modified, state) VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT DO UPDATE SET (size, modified, state) = (?2, ?3, ?4)",
+        [(mark, *version, FileState.DISMISSED) for mark, version in versions.items()],
+    )
 
 
 def forget(workspace: Workspace, files: Iterable[str]) -> None:
     """So that they are taken for new."""
     workspace.db.execute(f"DELETE FROM watched_files WHERE mark {IN_LIST}", (as_list(files),))
+
+
+def hand_on_source(workspace: Workspace, old: str, new: str) -> None:
+    """What people have undone or dismissed holds under its new path too."""
+    workspace.db.execute(
+        "INSERT INTO watched_imports SELECT ?2, act, begun_by FROM watched_imports"
+        " WHERE source = ?1 EXCEPT SELECT * FROM watched_imports WHERE source = ?2",
+        (old, new),
+    )
+    if has_mark(workspace, Marked.DISMISSED, old):
+        add_marks(workspace, Marked.DISMISSED, [new])
+
+
+def cells_of(workspace: Workspace, sheet: str) -> dict[str, Cells]:
+    """By the mark of their embryo or cycle."""
+    query = "SELECT subject, patient, cells FROM watched_cells WHERE sheet = ?"
+    rows = workspace.db.execute(query, (sheet,))
+    return {subject: Cells(patient, set(json.loads(cells))) for subject, patient, cells in rows}
+
+
+def set_cells(workspace: Workspace, sheet: str, cells: Mapping[str, Cells]) -> None:
+    rows = [(sheet, subject, each.patient, as_list(each.marks)) for subject, each in cells.items()]
+    with workspace.writing():
+        workspace.db.execute("DELETE FROM watched_cells WHERE sheet = ?", (sheet,))
+        workspace.db.executemany("INSERT INTO watched_cells VALUES (?, ?, ?, ?)", rows)
+
+
+def has_mark(workspace: Workspace, kind: Marked, mark: str) -> bool:
+    query = "SELECT 1 FROM watched_marks WHERE kind = ? AND mark = ?"
+    return bool(workspace.value(query, kind, mark))
+
+
+def has_marks(workspace: Workspace, kind: Marked) -> bool:
+    return bool(workspace.value("SELECT 1 FROM watched_marks WHERE kind = ? LIMIT 1", kind))
 
 
 def marks(workspace: Workspace, kind: Marked) -> set[str]:
@@ -122,16 +183,15 @@ def forget_undoing(workspace: Workspace, sources: Iterable[str]) -> None:
     workspace.db.execute(delete, (as_list(sources),))
 
 
-def note_cohorts(workspace: Workspace, group: str, cohorts: Iterable[int]) -> None:
-    """Those that a group's files went to. They are yet to be analysed."""
-    rows = [(group, cohort) for cohort in cohorts]
-    workspace.db.executemany("REPLACE INTO watched_cohorts VALUES (?, ?, 0)", rows)
+def note_cohorts(workspace: Workspace, cohorts: Iterable[int]) -> None:
+    """Those that are yet to be analysed."""
+    rows = [(cohort,) for cohort in cohorts]
+    workspace.db.executemany("REPLACE INTO watched_cohorts VALUES (?)", rows)
 
 
 def cohorts_to_analyse(workspace: Workspace) -> list[int]:
-    query = "SELECT DISTINCT cycle FROM watched_cohorts WHERE NOT is_analysed ORDER BY cycle DESC"
-    return workspace.column(query)
+    return workspace.column("SELECT cycle FROM watched_cohorts ORDER BY cycle DESC")
 
 
 def note_analysed(workspace: Workspace, cohort: int) -> None:
-    workspace.db.execute("UPDATE watched_cohorts SET is_analysed = 1 WHERE cycle = ?", (cohort,))
+    workspace.db.execute("DELETE FROM watched_cohorts WHERE cycle = ?", (cohort,))

@@ -51,10 +51,10 @@ class Inbox:
             data = picture(content) if isinstance(content, int) else content
             path.write_bytes(data.encode() if isinstance(data, str) else data)
 
-    def look(self, files=None):
+    def look(self, files=None, can_wait=False):
         self.put(files or {})
         with watching(self.workspace, OWNER, self.path, "d") as watcher:
-            return watcher.look(0)
+            return watcher.look(0, can_wait=can_wait)
 
     def age(self, name, hours):
         os.utime(self.path / name, (time.time() - hours * 3600,) * 2)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from embryo_core.common.problems import MissingPictures
 from embryo_core.common.text import capitalised, some_of
 from embryo_core.intake.joining.arrivals import Arrival
 from embryo_core.intake.joining.cycle_rows import CycleRows
@@ -17,6 +18,7 @@ from embryo_core.intake.joining.findings import (
     update_findings,
 )
 from embryo_core.intake.joining.identification import identify
+from embryo_core.intake.joining.renaming import rename
 from embryo_core.intake.joining.strays import gather_strays
 from embryo_core.intake.matching import unmatched
 from embryo_core.intake.matching.agreement import joined_facts
@@ -64,6 +66,7 @@ class _Updater:
         """What the batch says of each embryo."""
 
     def update(self, batch: Batch) -> Update:
+        rename(self.record, batch.embryos, self.questions)
         stored_before = len(self.record.entries)
         arrivals = identify(self.record, batch.embryos, self.dataset, self.questions)
         found = {new: entry for arrival in arrivals for new, entry in arrival.found.items()}
@@ -138,7 +141,7 @@ class _Updater:
             return
         named = some_of(missing, MOST_MISSING_NAMED)
         self.result.problems.append(
-            f"Stored without a picture, as it was not among the files: {named}."
+            MissingPictures(f"Stored without a picture, as it was not among the files: {named}.")
         )
 
     def _ask_about_unmatched(

@@ -16,6 +16,7 @@ from pathlib import Path
 from embryo_core.common import limits
 from embryo_core.common.errors import UnusablePictureError, UserError
 from embryo_core.common.files import File
+from embryo_core.common.problems import FileProblem
 from embryo_core.intake.media import stacks
 from embryo_core.records.frames import Container, Frame, Original, Shot
 from embryo_core.records.time_lapse import LATEST_HOUR, ClockSource, TimeLapse
@@ -83,9 +84,9 @@ def wells_in(file: File, problems: list[str]) -> list[TimeLapse]:
     try:
         return _read(file, problems)
     except (sqlite3.Error, OSError):
-        problems.append(f"{file.name}: {NOT_A_DATABASE}")
+        problems.append(FileProblem(f"{file.name}: {NOT_A_DATABASE}", file.name))
     except UserError as error:
-        problems.append(f"{file.name}: {error}")
+        problems.append(FileProblem(f"{file.name}: {error}", file.name))
     return []
 
 

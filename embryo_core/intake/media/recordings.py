@@ -17,6 +17,7 @@ from embryo_core.common import limits
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
+from embryo_core.common.problems import FileProblem
 from embryo_core.intake.media import pictures, stacks
 from embryo_core.intake.media.pictures import TIFF_SUFFIXES
 from embryo_core.intake.media.pixels import to_pixels
@@ -91,7 +92,7 @@ def _in_video(file: File, problems: list[str]) -> TimeLapse:
     try:
         frames = videos.frames_of(file)[: limits.FRAMES + 1]
     except UnusablePictureError as error:
-        problems.append(f"{file.name}: {error}")
+        problems.append(FileProblem(f"{file.name}: {error}", file.name))
         frames = []
     video = Original(file, Container.VIDEO)
     for frame in frames:

@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.common.problems import FileProblem
 from embryo_core.intake.matching import names
 from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.sheets import headers
@@ -94,7 +95,7 @@ def attach_tables(
             else:
                 lone.append(table)
         except UserError as error:
-            problems.append(str(error))
+            problems.append(FileProblem(str(error), table.name))
     return lone
 
 

@@ -17,7 +17,7 @@ from embryo_core.services.watching.survey import Survey
 from embryo_core.services.watching.watcher import OUT_OF_REACH
 from embryo_core.storage import waiting, watched_files, watched_folders
 from embryo_core.storage.waiting import Note, Obstacle, WaitingGroup
-from embryo_core.storage.watched_files import FileState, Marked
+from embryo_core.storage.watched_files import Marked
 from embryo_core.storage.workspace import Workspace
 
 # Its files have been waiting, so only one that has just joined them can be unfinished.
@@ -54,7 +54,7 @@ def notes(workspace: Workspace, user: User) -> list[Note]:
 def answer(workspace: Workspace, user: User, mark: str, answers: Answers) -> Report:
     """Import the group at once, or find its next question."""
     with _group(workspace, user, mark) as (state, obstacle):
-        state.answers, state.tried_with = state.answers | dict(answers), state.tried_with + "?"
+        state.answers, state.tried_with = state.answers | dict(answers), ""
         files = waiting.files_of(workspace, mark)
         kept = [
             question.id
@@ -92,6 +92,8 @@ def import_after_all(workspace: Workspace, user: User, mark: str) -> Report:
     with _group(workspace, user, mark):
         watched_files.forget_undoing(workspace, sources)
         watched_files.forget(workspace, (file.mark for file in files))
+        for file in sources.values():
+            watched_files.set_cells(workspace, file.mark, {})
         holding.hold_only(workspace, user, mark, {})
         waiting.remove(workspace, mark)
     marks = {survey.mark_of_group(survey.place(file).group) for file in changed}
@@ -106,7 +108,7 @@ def dismiss(workspace: Workspace, user: User, mark: str) -> None:
             watched_files.add_marks(workspace, Marked.NOTED, asked)
         else:
             files = waiting.files_of(workspace, mark)
-            watched_files.enter(workspace, files.versions, FileState.DISMISSED)
+            watched_files.enter_dismissed(workspace, files.versions)
             watched_files.add_marks(workspace, Marked.DISMISSED, files.recordings)
         holding.hold_only(workspace, user, mark, {})
         waiting.remove(workspace, mark)
@@ -165,4 +167,4 @@ def _try_again(workspace: Workspace, user: User, survey: Survey, marks: Collecti
     ]
     sheets = [survey.mark_of_group(survey.place(sheet).group) for sheet in survey.sheets]
     only = {*marks, *others[:MOST_OTHERS_TRIED], *states.keys() & sheets}
-    return Round(survey, user).run(SECONDS_TO_SETTLE, only)
+    return Round(survey, user).run(SECONDS_TO_SETTLE, can_wait=False, only=only)

@@ -81,6 +81,11 @@ def place_of(file: File, patterns: Sequence[NamePattern]) -> Place:
     return Place(FileKind.SHEET, alone, file.name)
 
 
+def may_be_patient(name: str) -> bool:
+    """A folder or a cell such as 2 need not be patient 2."""
+    return not ids.is_common(name) or names.PATIENT.fullmatch(name) is not None
+
+
 def is_table_of(table: Place, recording: Place, is_in_its_directory: bool) -> bool:
     """Many patients have an e1, so only a rare name finds its recording in another folder."""
     if not table.embryo:

@@ -16,6 +16,7 @@ from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import User
 from embryo_core.records.words import Fate
 from embryo_core.services.changing import changing
+from embryo_core.services.watching.grouping import may_be_patient
 from embryo_core.storage import embryos as stored_embryos
 from embryo_core.storage import named_embryos, waiting
 from embryo_core.storage.workspace import Workspace
@@ -37,7 +38,8 @@ def at_stake(
 
     Unless the sheet `is_understood`, any row may bar its embryo.
     """
-    pictured = list(dict.fromkeys(named_embryos.by_file(workspace, files).values()))
+    by_file = named_embryos.by_file(workspace, files)
+    pictured = list(dict.fromkeys(by_file.values()))
     by_cohort: dict[Key, list[Row]] = defaultdict(list)
     for row in rows:
         by_cohort[row.key.cohort].append(row)
@@ -48,6 +50,8 @@ def at_stake(
         ]
         if not any(key) and not embryos:
             embryos = named_embryos.called(workspace, [row.key.embryo_id for row in its_rows])
+        # A row may be about the embryo that has its picture, whoever's that is.
+        embryos += {by_file[row.image] for row in its_rows if row.image in by_file}
         holds |= _among(embryos, its_rows, is_understood)
     return holds
 
@@ -64,7 +68,7 @@ def at_stake_in_unread(workspace: Workspace, sheet: File, beside: Collection[str
         # Such as an instrument's log of temperatures.
         if columns and not any(map(_may_bar, columns)):
             return {}
-        cells = {cell for column in columns for cell in column if not ids.is_common(cell)}
+        cells = {cell for column in columns for cell in column if may_be_patient(cell)}
         embryos += named_embryos.of_patients(workspace, cells)
     return {embryo.id or 0: UNKNOWN_COLUMN for embryo in embryos if _is_in_choice(embryo)}
 

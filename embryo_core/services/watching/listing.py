@@ -4,14 +4,18 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from embryo_core.common import limits
+from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.files import File
 from embryo_core.intake.archives import CLUTTER, HIDDEN_PREFIXES
 from embryo_core.intake.batches import NOTE_SUFFIXES
 from embryo_core.intake.files import tidy_name
-from embryo_core.intake.media.recordings import DATABASE_SUFFIX
+from embryo_core.intake.media.recordings import DATABASE_SUFFIX, VIDEO_SUFFIXES
+from embryo_core.storage import originals
 from embryo_core.storage.watched_files import Version, mark_of
 
 # SQLite may keep a database's latest rows in this file beside it.
@@ -20,6 +24,9 @@ PASSED_OVER = (*NOTE_SUFFIXES, ".tmp", ".part", ".partial", ".filepart", ".crdow
 # How a picture begins, and what stands at its end once it is whole.
 PICTURE_ENDS = {b"\xff\xd8": b"\xff\xd9", b"\x89P": b"IEND"}
 END_BYTES = 64
+TEXT_TABLES = (".csv", ".tsv")
+LINE_ENDS = (b"\n", b"\r")
+DIGESTS_KEPT = 20_000
 # Some pictures never get their end, and some copies have broken off for good.
 SECONDS_FOR_AN_END = 120
 SQLITE_START = b"SQLite format 3\0"
@@ -47,6 +54,15 @@ class FolderFile(NamedTuple):
         return self.name.rpartition("/")[0]
 
     @property
+    def inner_path(self) -> list[str]:
+        """Its folders inside the watched one, and its own name."""
+        return self.name.split("/")[1:]
+
+    @property
+    def is_video(self) -> bool:
+        return self.name.lower().endswith(VIDEO_SUFFIXES)
+
+    @property
     def is_database(self) -> bool:
         return self.name.lower().endswith(DATABASE_SUFFIX)
 
@@ -68,10 +84,21 @@ def is_unchanged(file: FolderFile) -> bool:
         return False
 
 
-def is_finished(file: FolderFile) -> bool:
+def content_of(file: FolderFile) -> str:
+    """Its digest, or nothing if it cannot be read. A database is too big to read at each look."""
+    if file.is_database:
+        return mark_of(*file.version)
+    try:
+        return _digest(file)
+    except UnusablePictureError:
+        return ""
+
+
+def is_finished(file: FolderFile, can_wait: bool) -> bool:
     """Whether it is as it was listed, and whole. It raises OSError if it cannot be opened.
 
-    A database is written for days on end, and can be read meanwhile.
+    A database is written for days on end, and can be read meanwhile. A table with no final
+    newline may have stopped in its last cell, and so waits if there is a later look to wait for.
     """
     if not (file.is_database or is_unchanged(file)):
         return False
@@ -82,10 +109,18 @@ def is_finished(file: FolderFile) -> bool:
         end = stream.read()
     if start.startswith(SQLITE_START):
         is_whole = size >= _size_of_database(start)
+    elif can_wait and file.name.lower().endswith(TEXT_TABLES):
+        # In UTF-16, a zero follows it.
+        is_whole = end.rstrip(b"\0").endswith(LINE_ENDS)
     else:
         is_whole = size > 0 and PICTURE_ENDS.get(start[:2], b"") in end
     is_abandoned = file.seconds_since_written > SECONDS_FOR_AN_END and is_unchanged(file)
     return is_whole or is_abandoned
+
+
+@lru_cache(DIGESTS_KEPT)
+def _digest(file: FolderFile) -> str:
+    return originals.digest_only(file.file, limits.VIDEO_BYTES)
 
 
 def _files_in(directory: str, name: str, closed: list[str]) -> Iterator[FolderFile]:

@@ -1,8 +1,9 @@
 """Notes for Home on the files, rows and cells that a watched folder's imports left out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from embryo_core.common.text import first_few
+from embryo_core.records.embryo import Embryo, Key
 from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.survey import Lot
 from embryo_core.storage import waiting, watched_files
@@ -30,6 +31,21 @@ def replace(
     listed = first_few(list(unseen), MOST_OF_ONE_LOT)
     add(workspace, folder, {text: unseen.get(text, lot.mark) for text in listed})
     return [text for text in listed if text not in before]
+
+
+def follow_pictures(
+    workspace: Workspace,
+    folder: WatchedFolder,
+    unpictured: Sequence[Embryo],
+    pictured: Iterable[Key],
+) -> None:
+    """A row's note stays until its picture has come."""
+    waiting.remove_notes_about(workspace, (mark_of(*key.folded) for key in pictured))
+    subjects = {
+        f"{each.wanted[0]} has not come, so {each.key} has no picture.": mark_of(*each.key.folded)
+        for each in unpictured[:MOST_OF_ONE_LOT]
+    }
+    add(workspace, folder, subjects)
 
 
 def add(workspace: Workspace, folder: WatchedFolder, subjects: Mapping[str, str]) -> None:

@@ -4,6 +4,7 @@ New pictures borrow their ids from the sheets that are about them. A new sheet i
 pictures on record that it is about. So it does not matter which of the two comes first.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,8 +26,10 @@ from embryo_core.services import profiles
 from embryo_core.services.watching import known_files
 from embryo_core.services.watching.grouping import FileKind, Group
 from embryo_core.services.watching.listing import FolderFile
+from embryo_core.services.watching.sheet_changes import SheetChanges
 from embryo_core.services.watching.sheet_rows import SheetRows, only_naming
 from embryo_core.services.watching.survey import Lot, Survey
+from embryo_core.storage import named_embryos
 
 PLACEHOLDER = "placeholder of the watched folder.jpg"
 # A sheet of years is read with its latest pictures. The record knows the others by their ids.
@@ -46,7 +49,10 @@ class Doubtful(NamedTuple):
 class Reading:
     batch: Batch
     rows: list[Row] = field(default_factory=list)
-    """Those of the lot's own sheets."""
+    """Those of the lot's own sheets, as far as they are news."""
+    changes: SheetChanges | None = None
+    superseded: list[FolderFile] = field(default_factory=list)
+    """Frames of the embryo that had the recording's name before."""
     rows_about: dict[Group, list[Row]] = field(default_factory=dict)
     doubtful: list[Doubtful] = field(default_factory=list)
 
@@ -82,15 +88,18 @@ class Reader:
         ]
 
     def _of_pictures(self, lot: Lot, questions: Questions) -> Reading:
-        files = [
-            file for file in self.survey.with_company(lot) if file.mark not in self._unfinished
-        ]
+        survey = self.survey
+        anothers = known_files.ask_about_reused_names(survey, lot, questions)
+        if questions.unanswered:
+            return Reading(Batch(questions=questions))
+        with_company = survey.with_company(lot, set(anothers))
+        files = [file for file in with_company if file.mark not in self._unfinished]
         delivery = sort_files(file.file for file in files)
         own = [
             read_sheet(file, questions, self._species, delivery.picture_names)
             for file in delivery.sheets
         ]
-        borrowed = [] if own else self._borrowed(lot, files)
+        borrowed = [] if own else self._borrowed(lot, files, bool(anothers))
         batch = self._batch(delivery, files, own + borrowed, questions)
         if borrowed:
             batch.sheets = []
@@ -98,24 +107,44 @@ class Reader:
             if all(embryo.is_listed for embryo in batch.embryos):
                 batch.embryos = [embryo for embryo in batch.embryos if embryo.has_files]
             _ask_about_unlisted(batch.embryos, batch, questions)
-        new_names = {
-            file.name for file in lot.files if self.survey.place(file).kind is FileKind.PICTURE
-        }
         if not own:
-            known_files.keep_with_holders(self.survey.workspace, batch.embryos, new_names)
+            known_files.keep_with_holders(survey, batch.embryos, lot, anothers, questions)
             batch.cycle_facts += self._borrowed_ages(lot, batch)
-        return Reading(batch, [row for sheet in own for row in sheet.rows])
+        rows = [row for sheet in own for row in sheet.rows]
+        return Reading(batch, rows, superseded=list(filter(survey.stands, anothers)))
 
-    def _borrowed(self, lot: Lot, files: list[FolderFile]) -> list[Sheet]:
+    def _borrowed(self, lot: Lot, files: list[FolderFile], is_another: bool) -> list[Sheet]:
+        """An old row's 1.jpg is not the one that has taken its place, unless in her own folder."""
+        survey = self.survey
+        lent = {
+            file: rows
+            for file, lender in self._lenders_at_hand().items()
+            if (rows := lender.about(lot.group, files, survey.is_alone(lot.group)))
+        }
+        replaced = [file for file in lot.files if survey.is_replaced(file)]
+        if is_another or any(survey.place(file).kind is FileKind.PICTURE for file in replaced):
+            fresh = {file: self._new_rows(file, rows) for file, rows in lent.items()}
+            if is_another or any(fresh.values()) or not lot.group.is_named:
+                lent = fresh
+            lent = {
+                file: [row for row in rows if not survey.erased.has_key(row.key)]
+                for file, rows in lent.items()
+            }
         return [
             _part_of(lender.sheet, map(only_naming, rows))
-            for lender in self._lenders_to(lot)
-            if (rows := lender.about(lot.group, files, self.survey.is_alone(lot.group)))
+            for file, rows in lent.items()
+            if rows and (lender := self._lender(file))
         ]
+
+    def _new_rows(self, sheet: FolderFile, rows: list[Row]) -> list[Row]:
+        if not self.survey.is_news(sheet):
+            return []
+        changes = SheetChanges(self.survey.workspace, sheet.mark, rows, {})
+        return [row for row in rows if changes.is_new_row(row.place)]
 
     def _borrowed_ages(self, lot: Lot, batch: Batch) -> list[tuple[Key, Facts]]:
         """A row about a whole cycle that came before its first embryo had nowhere to go."""
-        lenders = self._lenders_to(lot)
+        lenders = self._lenders_at_hand().values()
         if not lenders or any(map(self.survey.stands, self.survey.groups[lot.group])):
             return []
         cohorts = {embryo.key.folded.cohort for embryo in batch.embryos if embryo.key.patient_id}
@@ -126,17 +155,16 @@ class Reader:
             if row.key.folded in cohorts and not row.image and of_cycle(row.facts)
         ]
 
-    def _lenders_to(self, lot: Lot) -> list[SheetRows]:
+    def _lenders_at_hand(self) -> dict[FolderFile, SheetRows]:
         survey = self.survey
-        # An old sheet's 1.jpg is not the one that has taken its place.
-        needs_new_sheet = not lot.group.is_named and any(map(survey.is_replaced, lot.files))
 
         def may_lend(file: FolderFile) -> bool:
             if survey.is_news(file):
                 return file.mark not in self._unfinished and not survey.is_undone(file)
-            return survey.stands(file) and not needs_new_sheet
+            return survey.stands(file)
 
-        return list(filter(None, map(self._lender, filter(may_lend, survey.recent_sheets))))
+        sheets = filter(may_lend, survey.recent_sheets)
+        return {file: lender for file in sheets if (lender := self._lender(file))}
 
     def _lender(self, file: FolderFile) -> SheetRows | None:
         """None for a sheet that cannot be read without asking."""
@@ -164,11 +192,19 @@ class Reader:
             for group, files in survey.groups.items()
             if (rows := indexed.about(group, files, survey.is_alone(group)))
         }
-        matched = [] if questions.unanswered else self._with_their_pictures(rows_about)
+        cohorts_beside = self._cohorts_beside(rows_about)
+        changes = SheetChanges(survey.workspace, file.mark, sheet.rows, cohorts_beside)
+        news = [changes.news_in(row) for row in sheet.rows if changes.is_news(row.place)]
+        with_news = {
+            group: list(map(changes.news_in, rows))
+            for group, rows in rows_about.items()
+            if any(changes.is_news(row.place) for row in rows)
+        }
+        matched = [] if questions.unanswered else self._with_their_pictures(with_news)
         places = {row.place for _, rows in matched for row in rows}
-        rest = [row for row in sheet.rows if row.place not in places]
+        rest = [replace(row) for row in news if row.place not in places]
         batch = make_batch(Delivery(), [replace(sheet, rows=rest)], questions, self._species)
-        reading = Reading(batch, sheet.rows, rows_about)
+        reading = Reading(batch, news, changes, rows_about=rows_about)
         for files, rows in matched:
             delivery = sort_files(each.file for each in files)
             # What the pictures are was settled when they came.
@@ -186,6 +222,8 @@ class Reader:
             ]
             of_files = Questions(questions.answers)
             _ask_about_unlisted(strangers, part, of_files)
+            part.embryos = list(filter(changes.has_news_of, part.embryos))
+            known_files.give_sheets_ids(survey.workspace, part.embryos, of_files)
             if of_files.unanswered or part.ambiguities:
                 reading.doubtful.append(
                     Doubtful(part.embryos, of_files.unanswered, part.ambiguities)
@@ -193,6 +231,18 @@ class Reader:
             batch.embryos += filter(_is_news_of_sheet, part.embryos)
             batch.problems += [each for each in part.problems if each not in delivery.problems]
         return reading
+
+    def _cohorts_beside(self, rows_about: dict[Group, list[Row]]) -> dict[str, set[int]]:
+        """For the place of each row with no patient, those that have the files it may be about."""
+        survey = self.survey
+        found: dict[str, set[int]] = defaultdict(set)
+        for group, rows in rows_about.items():
+            if places := [row.place for row in rows if not row.key.patient_id]:
+                names = {survey.place(file).source for file in survey.first_files(group)}
+                holders = named_embryos.by_file(survey.workspace, names).values()
+                for place in places:
+                    found[place].update(holder.cohort or 0 for holder in holders)
+        return found
 
     def _with_their_pictures(
         self, rows_about: dict[Group, list[Row]]

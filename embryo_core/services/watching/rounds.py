@@ -1,30 +1,29 @@
 """One round over a watched folder: import what is ready, and leave the rest for a person."""
 
-import re
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from embryo_core.common.failures import explain, is_unexpected
+from embryo_core.common.problems import FileProblem, MissingPictures
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Question
 from embryo_core.records.roles import User
 from embryo_core.services import profiles
 from embryo_core.services.import_plans import Imported
-from embryo_core.services.watching import listing, notes
+from embryo_core.services.watching import listing, moved_files, notes
 from embryo_core.services.watching.grouping import FileKind, Group
 from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.reading import Reader
-from embryo_core.services.watching.survey import GROWING, Lot, Survey
+from embryo_core.services.watching.survey import Lot, Survey
 from embryo_core.services.watching.taking import Outcome, Taking
-from embryo_core.storage import history, waiting, watched_files, watched_folders
+from embryo_core.storage import embryos, history, waiting, watched_files, watched_folders
 from embryo_core.storage.waiting import GroupFiles, Obstacle, WaitingGroup
-from embryo_core.storage.watched_files import FileState, Marked, mark_of
+from embryo_core.storage.watched_files import FileState, Marked, Version, mark_of
 
 OF_MATCHING = (Topic.FILES, Topic.EMBRYO)
-AFTER_A_NAME = re.compile(": | is ")
 GONE = "The sheet is no longer in the folder. Dismiss it to release the embryos that it held back."
 
 
@@ -62,10 +61,13 @@ class Round:
         # A person's word on pictures with no row holds for their sheet too.
         self._file_answers: dict[str, str] = {}
 
-    def run(self, seconds_to_settle: float, only: Collection[str] | None = None) -> Report:
+    def run(
+        self, seconds_to_settle: float, can_wait: bool, only: Collection[str] | None = None
+    ) -> Report:
         """A file that has not changed in `seconds_to_settle` is taken for finished.
 
-        With `only`, it tries just the groups with those marks.
+        `can_wait` says that another round follows. With `only`, it tries just the groups with
+        those marks.
         """
         survey = self.survey
         news = self._news()
@@ -81,7 +83,7 @@ class Round:
         if loose_tables or any(self._may_be_coming(lot, states.get(lot.mark)) for lot in untried):
             time.sleep(seconds_to_settle)
         unfinished = self._unfinished(
-            [*(file for lot in lots for file in lot.files), *loose_tables]
+            [*(file for lot in lots for file in lot.files), *loose_tables], can_wait
         )
         self.report.unfinished = len(unfinished)
         reader = Reader(survey, unfinished)
@@ -99,9 +101,11 @@ class Round:
         changed = list(filter(survey.is_news, survey.files))
         news = [file for file in changed if not survey.is_erased(file)]
         self.report.of_erased = len(changed) - len(news)
-        if dismissed := list(filter(survey.is_dismissed, news)):
+        moved_files.recognise(survey, news)
+        if dismissed := list(filter(survey.is_dismissed, filter(survey.is_news, news))):
             with self.workspace.writing():
-                survey.enter(dismissed, FileState.DISMISSED)
+                watched_files.enter_dismissed(self.workspace, _versions(dismissed))
+            survey.catch_up(dismissed)
         return list(filter(survey.is_news, news))
 
     def _drop_vanished(self, marks: Collection[str]) -> None:
@@ -120,30 +124,31 @@ class Round:
                 waiting.put(self.workspace, state, GroupFiles({}, []))
 
     def _may_be_coming(self, lot: Lot, state: WaitingGroup | None) -> bool:
-        return state is None or not state.tried_with.startswith(_mark_of_files(lot))
+        return state is None or state.tried_files != _mark_of_files(lot)
 
-    def _unfinished(self, files: list[FolderFile]) -> set[str]:
+    def _unfinished(self, files: list[FolderFile], can_wait: bool) -> set[str]:
         unfinished = set()
         for file in files:
             try:
-                if not listing.is_finished(file):
+                if not listing.is_finished(file, can_wait):
                     unfinished.add(file.mark)
             except OSError:
                 unfinished.add(file.mark)
                 self.survey.closed.append(file.name)
-        return unfinished | {f.mark for f in files if self.survey.is_too_few(f, unfinished)}
+        sources = {self.survey.place(file).source: file for file in files}
+        few = {name for name, file in sources.items() if self.survey.is_too_few(file, unfinished)}
+        return unfinished | {file.mark for file in files if self.survey.place(file).source in few}
 
     def _is_as_tried(self, lot: Lot, state: WaitingGroup | None) -> bool:
-        return state is not None and state.tried_with == self._circumstances(lot, state)
+        if state is None or state.tried_files != _mark_of_files(lot):
+            return False
+        return state.tried_with == self._circumstances(state)
 
-    def _circumstances(self, lot: Lot, state: WaitingGroup) -> str:
+    def _circumstances(self, state: WaitingGroup) -> str:
         """Whatever may have settled a lot's questions."""
         profile = list(profiles.profile_of(self.workspace))
         sheets = [(sheet.mark, sheet.version) for sheet in self.survey.recent_sheets]
-        others = mark_of(
-            state.answers, profile, sorted(sheets), history.next_number(self.workspace)
-        )
-        return _mark_of_files(lot) + others
+        return mark_of(state.answers, profile, sorted(sheets), history.next_number(self.workspace))
 
     def _try(self, reader: Reader, lot: Lot) -> None:
         survey, workspace = self.survey, self.workspace
@@ -167,7 +172,7 @@ class Round:
                 self._waiting_for_rows.add(lot.group)
 
     def _take(self, reader: Reader, lot: Lot, state: WaitingGroup) -> None:
-        if not state.tried_with.startswith(_mark_of_files(lot)):
+        if state.tried_files != _mark_of_files(lot):
             state.done = []
         taking = Taking(reader, self.user, lot, state, self.progress)
         if lot.was_undone:
@@ -194,6 +199,9 @@ class Round:
         title, imported, erased = self._title(lot), outcome.imported, self.survey.erased
         if imported:
             self._note_import(lot, imported, outcome.has_changed_record)
+            notes.follow_pictures(
+                self.workspace, self.survey.folder, outcome.unpictured, outcome.pictured
+            )
         kept_back = self._unseen(imported.kept_back) if imported else []
         questions = [erased.blotted_question(each) for each in (*outcome.questions, *kept_back)]
         refusals = list(map(erased.blotted, outcome.refusals))
@@ -203,6 +211,9 @@ class Round:
             self._keep(lot, state, Obstacle(title, questions, refusals, outcome.headers))
             return
         self._enter(lot, imported.problems if imported else [])
+        self.survey.enter(outcome.superseded, FileState.LEFT_OUT)
+        if imported:
+            self._enter_misfits(lot, imported)
         if kept_back:
             # A person's word against the record is for this once.
             answers = state.answers.items()
@@ -226,10 +237,7 @@ class Round:
     def _note_import(self, lot: Lot, imported: Imported, has_changed_record: bool) -> None:
         if lot.is_sheet and not has_changed_record:
             return
-        names_cohort = lot.group.is_named and not lot.is_sheet
-        watched_files.note_cohorts(
-            self.workspace, lot.mark if names_cohort else "", imported.cohorts
-        )
+        watched_files.note_cohorts(self.workspace, imported.cohorts)
         if has_changed_record:
             watched_folders.note_import(self.workspace, self.survey.folder.id)
             self.report.taken.append(Taken(self._title(lot), imported))
@@ -237,7 +245,12 @@ class Round:
     def _enter(self, lot: Lot, problems: list[str]) -> None:
         """Each file has been dealt with, unless the trouble was that it went out of reach."""
         by_name = {} if lot.is_sheet else {file.name: file for file in lot.files}
-        named = {text: by_name.get(AFTER_A_NAME.split(text)[0]) for text in problems}
+        named = {
+            text: by_name.get(text.file_name) if isinstance(text, FileProblem) else None
+            for text in problems
+            # Each of those has a note of its own.
+            if not (lot.is_sheet and isinstance(text, MissingPictures))
+        }
         left_out = set(filter(None, named.values()))
         if not all(map(listing.is_unchanged, left_out)):
             lot.files = list(filter(listing.is_unchanged, lot.files))
@@ -251,18 +264,36 @@ class Round:
         }
         self.report.notes += notes.replace(self.workspace, self.survey.folder, lot, subjects)
 
+    def _enter_misfits(self, lot: Lot, imported: Imported) -> None:
+        """Frames that the record has not taken, as they may be of another embryo."""
+        survey = self.survey
+        sources = {
+            survey.place(f).source: f for f in lot.files if survey.place(f).kind is FileKind.FRAME
+        }
+        frames = [frame for file in sources.values() for frame in survey.files_of_source(file)]
+        doubted = [frame for frame in frames if survey.is_entered_as(frame, FileState.MISFIT)]
+        if any(each.topic is Topic.TIME_LAPSE for each in imported.questions.asked.values()):
+            doubted += filter(survey.stands, set(lot.files).intersection(frames))
+        if not doubted:
+            return
+        stored = (each for at in imported.cohorts for each in embryos.of_cohort(self.workspace, at))
+        digests = {digest for embryo in stored for digest in embryo.digests}
+        for frame in doubted:
+            is_stored = survey.content_of(frame) in digests
+            survey.enter([frame], FileState.TAKEN if is_stored else FileState.MISFIT)
+
     def _keep(self, lot: Lot, state: WaitingGroup, obstacle: Obstacle) -> None:
         if obstacle != state.obstacle:
             self.report.obstacles.append(obstacle)
-        state.obstacle, state.tried_with = obstacle, self._circumstances(lot, state)
+        state.obstacle, state.tried_with = obstacle, self._circumstances(state)
+        state.tried_files = _mark_of_files(lot)
         if obstacle.refusals and not all(map(listing.is_unchanged, lot.files)):
             # They may only have gone out of reach while they were read.
             state.tried_with = ""
         survey = self.survey
-        growing = [file for file in lot.files if survey.place(file).kind in GROWING]
+        growing = filter(survey.is_growing, lot.files)
         recordings = sorted({survey.mark_of_source(file) for file in growing})
-        versions = {file.mark: file.version for file in lot.files}
-        waiting.put(self.workspace, state, GroupFiles(versions, recordings))
+        waiting.put(self.workspace, state, GroupFiles(_versions(lot.files), recordings))
 
     def _unseen(self, questions: list[Question]) -> list[Question]:
         seen = watched_files.marks(self.workspace, Marked.NOTED) if questions else set()
@@ -274,6 +305,10 @@ class Round:
             return lot.files[0].name
         directory = min((file.directory for file in lot.files), key=len)
         return f"{directory} ({lot.group.cohort})" if any(lot.group.cohort) else directory
+
+
+def _versions(files: list[FolderFile]) -> dict[str, Version]:
+    return {file.mark: file.version for file in files}
 
 
 def _mark_of_files(lot: Lot) -> str:

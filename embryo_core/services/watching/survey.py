@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -24,7 +24,6 @@ from embryo_core.storage.watched_folders import WatchedFolder
 from embryo_core.storage.workspace import Workspace
 
 OF_EMBRYOS = (FileKind.PICTURE, FileKind.FRAME, FileKind.DATABASE, FileKind.ARCHIVE)
-GROWING = (FileKind.FRAME, FileKind.DATABASE)
 # Incubators take a frame at least every half hour. After this long, a few are stills.
 SECONDS_FOR_MORE_FRAMES = 2 * 3600
 
@@ -88,18 +87,30 @@ class Survey:
         entry = self.entries.get(file.mark)
         return entry is None or entry.version != file.version
 
+    def content_of(self, file: FolderFile) -> str:
+        return listing.content_of(file) if self.is_news(file) else self.entries[file.mark].content
+
     def is_replaced(self, file: FolderFile) -> bool:
-        """Whether another still was imported under its name, as cameras use theirs again."""
+        """Whether other content was imported under its name, as cameras use theirs again."""
         entry = self.entries.get(file.mark)
-        is_picture = self.place(file).kind is FileKind.PICTURE
-        return is_picture and entry is not None and entry.state == FileState.TAKEN
+        if entry is None or entry.state != FileState.TAKEN:
+            return False
+        return entry.content != self.content_of(file)
+
+    def is_growing(self, file: FolderFile) -> bool:
+        return file.is_video or self.place(file).kind in (FileKind.FRAME, FileKind.DATABASE)
 
     def is_erased(self, file: FolderFile) -> bool:
-        place = self.place(file)
+        """A frame is hers if the first of its recording is."""
+        place, erased = self.place(file), self.erased
+        has_contents = erased.has_contents and place.kind in (FileKind.PICTURE, FileKind.FRAME)
         if place.source not in self._erased_sources:
-            is_hers = self.erased.has_file(place, self.mark_of_group(place.group))
-            self._erased_sources[place.source] = is_hers
-        return self._erased_sources[place.source]
+            self._erased_sources[place.source] = erased.has_place(place) or (
+                has_contents and erased.has_content(self.content_of(self.files_of_source(file)[0]))
+            )
+        if self._erased_sources[place.source]:
+            return True
+        return has_contents and erased.has_content(self.content_of(file))
 
     def is_dismissed(self, file: FolderFile) -> bool:
         return bool(self._dismissed) and self.mark_of_source(file) in self._dismissed
@@ -109,13 +120,25 @@ class Survey:
 
     def stands(self, file: FolderFile) -> bool:
         """Whether it is on record as it is now."""
-        is_taken = self.entries.get(file.mark) == (file.version, FileState.TAKEN)
+        is_taken = self.is_entered_as(file, FileState.TAKEN)
         return is_taken and not (self.is_undone(file) or self.is_erased(file))
 
+    def is_entered_as(self, file: FolderFile, state: FileState) -> bool:
+        return not self.is_news(file) and self.entries[file.mark].state == state
+
     def enter(self, files: Iterable[FolderFile], state: FileState) -> None:
-        versions = {file.mark: file.version for file in files}
-        watched_files.enter(self.workspace, versions, state)
-        self.entries |= {mark: Entry(version, state) for mark, version in versions.items()}
+        added = {
+            file.mark: Entry(
+                file.version,
+                state,
+                self.content_of(file),
+                mark_of(*file.inner_path),
+                self.mark_of_source(file),
+            )
+            for file in files
+        }
+        watched_files.enter(self.workspace, added)
+        self.entries |= added
 
     def lots(self, news: Iterable[FolderFile]) -> list[Lot]:
         """Pictures come first, so that sheets find them. Of each, the oldest come first.
@@ -140,6 +163,9 @@ class Survey:
         if self.place(file).kind is not FileKind.FRAME:
             return False
         frames = self.files_of_source(file)
+        if any(map(self.is_replaced, frames)):
+            # The others may be of the embryo that had these names before.
+            frames = list(filter(self.is_news, frames))
         if len(frames) >= FEWEST_FRAMES:
             return False
         is_coming = any(frame.mark in unfinished for frame in frames)
@@ -153,8 +179,11 @@ class Survey:
                 sources[self.place(sibling).source].append(sibling)
         return self._sources[file.directory][self.place(file).source]
 
-    def with_company(self, lot: Lot) -> list[FolderFile]:
-        """The lot's files, with those that it takes to read them as if all had come at once."""
+    def with_company(self, lot: Lot, apart: Collection[FolderFile]) -> list[FolderFile]:
+        """The lot's files, with those that it takes to read them as if all had come at once.
+
+        The files `apart` are of another embryo.
+        """
         files = dict.fromkeys(lot.files)
         sources = {self.place(file).source: file for file in lot.files}
         counts = Counter(self.place(file).source for file in lot.files)
@@ -162,8 +191,12 @@ class Survey:
             place = self.place(file)
             if place.kind is FileKind.FRAME:
                 # A few frames alone would be read as stills, and be matched with no row.
-                earlier = list(filter(self.stands, self.files_of_source(file)))
-                if min(counts[place.source], len(earlier)) < FEWEST_FRAMES:
+                frames = [each for each in self.files_of_source(file) if each not in apart]
+                earlier = list(filter(self.stands, frames))
+                if misfits := [f for f in frames if self.is_entered_as(f, FileState.MISFIT)]:
+                    # By themselves, the later frames would pass for the stored recording's next.
+                    files |= dict.fromkeys(misfits)
+                elif min(counts[place.source], len(earlier)) < FEWEST_FRAMES:
                     files |= dict.fromkeys(earlier[-FEWEST_FRAMES:])
             elif place.kind is FileKind.SIDE_TABLE:
                 files |= dict.fromkeys(self._frames_to_time(file, lot, set(sources)))

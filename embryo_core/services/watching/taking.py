@@ -13,11 +13,12 @@ from embryo_core.records.questions import Question, UnansweredError
 from embryo_core.records.roles import User
 from embryo_core.services import importing, registry
 from embryo_core.services.import_plans import Imported
-from embryo_core.services.watching import holding, known_files
+from embryo_core.services.watching import holding
 from embryo_core.services.watching.grouping import FileKind, Group
+from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.reading import Reader, Reading
 from embryo_core.services.watching.survey import Lot
-from embryo_core.storage import watched_files
+from embryo_core.storage import named_embryos, watched_files
 from embryo_core.storage.waiting import WaitingGroup
 from embryo_core.storage.watched_files import mark_of
 
@@ -36,6 +37,10 @@ class Outcome:
     questions: list[Question] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     headers: list[str] = field(default_factory=list)
+    superseded: list[FolderFile] = field(default_factory=list)
+    unpictured: list[Embryo] = field(default_factory=list)
+    """New rows, whose pictures are yet to come."""
+    pictured: list[Key] = field(default_factory=list)
 
     @property
     def must_wait(self) -> bool:
@@ -62,10 +67,11 @@ class Taking:
             return self.outcome
         try:
             reading.batch.settled()
-            if reading.rows:
+            if reading.rows or reading.changes:
                 self._take_sheet(reading, waiting_for_rows)
             else:
                 self._take_pictures(reading.batch)
+                self.outcome.superseded = reading.superseded
         except UserError as error:
             self._refuse(error)
             self._hold_for_whole(reading)
@@ -87,16 +93,13 @@ class Taking:
             raise UnansweredError(asked)
         self._hold([], [])
         self._import(batch)
+        self.outcome.pictured = [embryo.key for embryo in batch.embryos if embryo.has_files]
 
     def _take_sheet(self, reading: Reading, waiting_for_rows: Collection[Group]) -> None:
         """A question about one patient holds up only her rows."""
         batch = _without(reading.batch, self.state.done)
         later = self._unmatched_parts(reading, waiting_for_rows)
         ready = _without(batch, later)
-        if self.lot.is_sheet:
-            known_files.give_sheets_ids(
-                self.workspace, self.user, ready.embryos, self.state.answers
-            )
         preview = self._preview(ready)
         if asked := preview.questions.unanswered:
             later |= {_part(e.key) for e in ready.embryos if e.key not in preview.destinations}
@@ -110,6 +113,35 @@ class Taking:
         self._import(ready)
         keys = [*(embryo.key for embryo in ready.embryos), *(key for key, _ in ready.cycle_facts)]
         self.state.done = sorted({*self.state.done, *map(_part, keys)})
+        self.outcome.unpictured = [
+            embryo
+            for embryo in ready.embryos
+            if embryo.wanted and (to := preview.destinations.get(embryo.key)) and to.is_new
+        ]
+        if reading.changes:
+            reading.changes.remember(self._unsettled_rows(reading, later, preview))
+
+    def _unsettled_rows(self, reading: Reading, later: set[str], preview: Imported) -> list[str]:
+        """The places of those that wait, had nowhere to go, or may have been overruled."""
+
+        def is_overruled(embryo: Embryo) -> bool:
+            to = preview.destinations.get(embryo.key)
+            return to is None or not embryo.facts.items() <= to.facts.items()
+
+        places = [
+            embryo.first_row
+            for embryo in reading.batch.embryos
+            if embryo.is_listed
+            if _part(embryo.key) in later or (preview.kept_back and is_overruled(embryo))
+        ]
+        for row in reading.rows:
+            if self.survey.erased.has_key(row.key):
+                places.append(row.place)
+            elif not (row.key.embryo_id or row.image):
+                is_open = preview.kept_back or _part(row.key) in later
+                if is_open or not named_embryos.under(self.workspace, row.key):
+                    places.append(row.place)
+        return places
 
     def _unmatched_parts(self, reading: Reading, waiting_for_rows: Collection[Group]) -> set[str]:
         about = reading.rows_about
@@ -164,7 +196,7 @@ class Taking:
             self.outcome.refusals = [*str(error).splitlines(), PUT_IT_RIGHT]
 
     def _hold_for_whole(self, reading: Reading) -> None:
-        if not reading.rows:
+        if not (reading.rows or reading.changes):
             self._hold_for_unread()
             return
         rows = [row for row in reading.rows if _part(row.key) not in self.state.done]

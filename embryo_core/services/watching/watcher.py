@@ -32,15 +32,20 @@ class Watcher:
         self.workspace, self.folder = workspace, folder
         self._places: KnownPlaces = {}
 
-    def look(self, seconds_to_settle: float, progress: Progress = unwatched) -> Report:
-        """One round. Whatever it is stopped at, the next one does the rest."""
+    def look(
+        self, seconds_to_settle: float, progress: Progress = unwatched, can_wait: bool = True
+    ) -> Report:
+        """One round. Whatever it is stopped at, the next one does the rest.
+
+        Unless it `can_wait` for that, it takes a table that has no final newline.
+        """
         workspace = self.workspace
         if watched_folders.by_id(workspace, self.folder.id) is None:
             raise UserError("The folder is no longer watched, as its patient has been erased.")
         report = Report()
         with _noting_trouble(report):
             if survey := self._survey(report):
-                Round(survey, WATCHER, progress, report).run(seconds_to_settle)
+                Round(survey, WATCHER, progress, report).run(seconds_to_settle, can_wait)
                 if survey.closed and not report.trouble:
                     report.trouble = CLOSED.format(len(survey.closed))
             self._analyse(progress)

@@ -49,23 +49,31 @@ CREATE TABLE watched_files (
     mark TEXT PRIMARY KEY,
     size INTEGER NOT NULL,
     modified INTEGER NOT NULL,
-    state TEXT NOT NULL
+    state TEXT NOT NULL,
+    content TEXT NOT NULL DEFAULT '',
+    inner_path TEXT NOT NULL DEFAULT '',
+    source TEXT NOT NULL DEFAULT ''
+) WITHOUT ROWID;
+
+-- What each sheet said when it was last imported. All of it is digests.
+CREATE TABLE watched_cells (
+    sheet TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    patient TEXT NOT NULL,
+    cells TEXT NOT NULL,
+    PRIMARY KEY (sheet, subject)
 ) WITHOUT ROWID;
 
 CREATE TABLE watched_marks (kind TEXT, mark TEXT, PRIMARY KEY (kind, mark)) WITHOUT ROWID;
 
 -- While an import is under way, its rows name its user, and act is the lowest that it can have.
 CREATE TABLE watched_imports (source TEXT NOT NULL, act INTEGER NOT NULL, begun_by TEXT);
+CREATE INDEX watched_imports_by_source ON watched_imports (source);
 CREATE INDEX watched_imports_by_act ON watched_imports (act);
 CREATE INDEX watched_imports_under_way ON watched_imports (act) WHERE begun_by IS NOT NULL;
 
--- file_group is empty for files that name no cohort.
-CREATE TABLE watched_cohorts (
-    file_group TEXT NOT NULL,
-    cycle INTEGER NOT NULL,
-    is_analysed INTEGER NOT NULL,
-    PRIMARY KEY (file_group, cycle)
-) WITHOUT ROWID;
+-- Those that are yet to be analysed.
+CREATE TABLE watched_cohorts (cycle INTEGER PRIMARY KEY);
 
 CREATE TABLE waiting_groups (
     mark TEXT PRIMARY KEY,
@@ -73,6 +81,7 @@ CREATE TABLE waiting_groups (
     shown TEXT,
     answers TEXT NOT NULL,
     done TEXT NOT NULL,
+    tried_files TEXT NOT NULL,
     tried_with TEXT NOT NULL,
     files TEXT NOT NULL
 );
