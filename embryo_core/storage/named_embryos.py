@@ -54,6 +54,15 @@ def by_file(workspace: Workspace, names: Iterable[str]) -> dict[str, Embryo]:
     return {name: found[number] for name, number in numbers.items() if number in found}
 
 
+def any_has_file(workspace: Workspace, digest: str) -> bool:
+    """As a still, or as the first of a time-lapse's."""
+    query = (
+        "SELECT 1 FROM pictures WHERE digest = ?1"
+        " UNION ALL SELECT 1 FROM time_lapses WHERE first_digest = ?1"
+    )
+    return bool(workspace.value(query, digest))
+
+
 def was_moved(workspace: Workspace, embryo: Embryo) -> bool:
     """Whether a person has given it, or its cohort, its ids."""
     query = """

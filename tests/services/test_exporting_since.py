@@ -5,10 +5,11 @@ import pytest
 
 from embryo_core.records.embryo import Key
 from embryo_core.records.roles import OWNER
-from embryo_core.services import correcting, editing, history, outcomes, time_lapses
+from embryo_core.services import backups, correcting, editing, history, outcomes, time_lapses
 from embryo_core.services.exporting import export_dataset
 from embryo_core.simulation import clinic, drawing
-from tests.helpers import last_act, store, store_embryos, stored
+from embryo_core.storage.workspace import Workspace
+from tests.helpers import confirm, drawn, last_act, store, store_embryos, stored
 
 SHEET = """patient,cycle,embryo,age,fate,transfer_date,Note
 P1,1,1,30,transferred,2026-01-05,
@@ -79,6 +80,36 @@ def test_the_columns_are_the_whole_datasets_and_other_recordings_are_not_analyse
     assert not analysed
     assert columns == export_dataset(workspace, OWNER, "d").columns
     assert "Note" in columns and analysed
+
+
+def test_every_row_is_exported_after_a_restore(workspace, tmp_path):
+    store(workspace, {}, SHEET)
+    backups.back_up(workspace, OWNER, tmp_path / "backup.zip")
+    since = moment()
+    backups.restore(tmp_path / "restored", OWNER, tmp_path / "backup.zip")
+    with Workspace(tmp_path / "restored") as restored:
+        assert len(changed(restored, since)) == 6
+        assert not changed(restored, moment())
+
+
+def test_a_cohort_with_no_ids_is_exported_when_it_gains_or_loses_its_uploads_name(workspace):
+    store(workspace, {"1.jpg": drawn(1)})
+    since = moment()
+    store(workspace, {"1.jpg": drawn(2)})
+    assert len(changed(workspace, since)) == 2
+    since = moment()
+    history.undo(workspace, OWNER, last_act(workspace))
+    assert changed(workspace, since) == {"||1"}
+
+
+def test_a_sheets_timing_is_not_exported_once_a_person_says_it_was_not_seen(workspace):
+    (filmed,) = clinic.open_cohort("F", 1, seed=0)
+    filmed.time_lapse = clinic.recording("f", drawing.Traits(1, drawing.TIMINGS, 0), [25, 26])
+    filmed.facts |= {"tPNf": 25, "t2": 26}
+    store_embryos(workspace, [filmed], find_events=False)
+    confirm(workspace, *stored(workspace).values(), {"t2": None})
+    (row,) = export_dataset(workspace, OWNER, "d").rows
+    assert (row["tPNf"], row["t2"]) == (25, None)
 
 
 def test_ids_that_went_out_of_use_are_told(workspace):

@@ -7,12 +7,15 @@ from functools import cache
 import pytest
 
 from embryo_core.common.errors import UserError
+from embryo_core.intake.media.pictures import decode
 from embryo_core.records import unread
 from embryo_core.records.acts import Kind
+from embryo_core.records.embryo import Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.roles import OWNER, Role, User
 from embryo_core.services import (
     cohorts,
+    correcting,
     datasets,
     demo_workspace,
     erasure,
@@ -26,7 +29,7 @@ from embryo_core.services.watching import answering, folders
 from embryo_core.services.watching.watcher import Watcher, watching
 from embryo_core.simulation import drawing
 from embryo_core.storage import originals, watched_folders
-from tests.helpers import drawn, last_act, ranked, stored, write_pdb, zipped
+from tests.helpers import drawn, last_act, ranked, store, stored, write_pdb, write_video, zipped
 
 DISH = "D2027.01.04_S01055_I4778_P"
 picture = cache(drawn)
@@ -420,10 +423,12 @@ def test_a_sheet_with_unknown_headers_is_taught_on_home(inbox, workspace):
 
 
 def test_a_sheet_that_cannot_be_placed_holds_the_patients_in_it_unless_it_is_a_log(inbox):
-    inbox.look({"P100/1.jpg": 1, "P200/1.jpg": 2, "P200/log.csv": "aika,lämpö\n10:00,37.1"})
+    inbox.look(
+        {"P1/1.jpg": 3, "P100/1.jpg": 1, "P200/1.jpg": 2, "P200/log.csv": "aika,lämpö\n10:00,37.1"}
+    )
     assert not inbox.held
-    inbox.look({"r.csv": "Potilas,Alkio,Tulos\nP100,1,poikkeava"})
-    assert inbox.held == {"P100||1"}
+    inbox.look({"r.csv": "Potilas,Alkio,Tulos\nP100,1,poikkeava\nP1,1,poikkeava"})
+    assert inbox.held == {"P1||1", "P100||1"}
 
 
 def test_the_record_is_kept_against_a_sheet_until_a_person_says(inbox):
@@ -433,6 +438,166 @@ def test_the_record_is_kept_against_a_sheet_until_a_person_says(inbox):
     inbox.answer("sheet")
     assert inbox.embryos["P1|1|1"].facts["pgt"] == "euploid"
     assert not inbox.waiting
+
+
+def test_erasing_a_patient_passes_over_nothing_of_others_with_her_cycle_or_names(inbox):
+    sheet = "patient,cycle,embryo,image,pgt\nP101,2027-01-04,1,1.jpg,"
+    inbox.look({"1.jpg": 1, "s.csv": sheet, "P303/2027-01-04/1.jpg": 3})
+    inbox.erase("P101")
+    sheet += "\nP202,2027-01-04,1,1.jpg,"
+    inbox.look({"1.jpg": 2, "s.csv": sheet})
+    inbox.look({"s.csv": sheet + "aneuploid", "done/1.jpg": 1})
+    assert inbox.frames == dict.fromkeys(["P303|2027-01-04|1", "P202|2027-01-04|1"], (0, 1))
+    assert inbox.embryos["P202|2027-01-04|1"].facts["pgt"] == "aneuploid"
+    assert inbox.notes == ["Rows or embryos of erased patients passed over: 1."]
+    assert inbox.look().of_erased == 1 and not inbox.waiting
+
+
+def exported(well, numbers):
+    return {f"export/e1_RUN{run}.jpg": frame(well, run) for run in numbers}
+
+
+def move_all(inbox, key):
+    correcting.move_cohort(inbox.workspace, OWNER, list(inbox.embryos.values()), key)
+
+
+def test_frames_that_take_the_names_of_others_wait_whole_until_a_person_says(inbox):
+    inbox.look(exported(1, range(1, 11)))
+    move_all(inbox, Key("P1", "1"))
+    inbox.look(exported(2, range(1, 9)))
+    inbox.look(exported(2, [9]))
+    assert inbox.frames == {"P1|1|e1": (10, 0)}
+    inbox.answer("other")
+    inbox.look(exported(2, [10, 11]))
+    assert inbox.frames == {"P1|1|e1": (10, 0), "|export|e1": (11, 0)}
+    assert not (inbox.waiting or inbox.notes)
+
+
+def test_later_frames_stay_out_with_those_that_did_not_fit(inbox, workspace):
+    store(workspace, {f"P1/C1/e1_RUN{run}.jpg": frame(1, run) for run in range(1, 9)})
+    inbox.look(runs([5], range(1, 9), "P1/C1/e1_RUN{run}.jpg"))
+    inbox.look(runs([5], range(9, 17), "P1/C1/e1_RUN{run}.jpg"))
+    assert not inbox.notes
+    inbox.answer("keep")
+    inbox.look(runs([5], [17], "P1/C1/e1_RUN{run}.jpg"))
+    assert inbox.frames == {"P1|C1|e1": (8, 0)}
+
+
+@pytest.mark.parametrize("cohort", ["P202,1", "P101,2"])
+def test_a_row_waits_for_the_picture_that_is_to_take_anothers_name(inbox, cohort):
+    sheet = "patient,cycle,embryo,image,pgt\nP101,1,1,1.jpg,{}\n"
+    inbox.look({"1.jpg": 1, "s.csv": sheet.format("")})
+    sheet += f"{cohort},1,1.jpg,"
+    inbox.look({"s.csv": sheet.format("")})
+    assert list(inbox.embryos) == ["P101|1|1"] and inbox.waiting
+    inbox.look({"1.jpg": 2})
+    inbox.look({"s.csv": sheet.format("aneuploid")})
+    first, second = inbox.embryos.values()
+    assert len(first.digests) == len(second.digests) == 1 and first.digests != second.digests
+    assert (first.facts, second.facts, inbox.waiting) == ({"pgt": "aneuploid"}, {}, [])
+
+
+def test_a_sheet_takes_an_embryo_from_its_patient_only_if_told_and_undoing_puts_it_back(inbox):
+    inbox.look({"P1/C1/1.jpg": 1})
+    inbox.look({"s.csv": "patient,cycle,embryo,image,pgt\nP2,1,1,P1/C1/1.jpg,aneuploid"})
+    assert set(inbox.embryos) == inbox.held == {"P1|C1|1"}
+    inbox.answer("sheet")
+    assert inbox.frames == {"P2|1|1": (0, 1)}
+    inbox.undo_last()
+    assert {key: each.facts for key, each in inbox.embryos.items()} == {"P1|C1|1": {}}
+
+
+def test_a_sheet_does_not_take_back_the_ids_that_a_person_gave(inbox):
+    sheet = "patient,cycle,embryo,gardner\nP1,1,1,"
+    inbox.look({"P1/May/1.jpg": 1})
+    inbox.look({"P1/May/s.csv": sheet})
+    assert list(inbox.embryos) == ["P1|1|1"]
+    move_all(inbox, Key("P1", "May"))
+    inbox.look({"P1/May/s.csv": sheet + "4AA"})
+    inbox.answer("same")
+    assert {key: each.facts["icm"] for key, each in inbox.embryos.items()} == {"P1|May|1": "A"}
+
+
+def test_only_what_changed_in_a_sheet_is_applied(inbox, workspace):
+    sheet = "patient,cycle,embryo,pronuclei,gardner\nP1,1,1,2,{}\nP1,1,2,2,"
+    inbox.look({"P1/C1/1.jpg": 1, "P1/C1/2.jpg": 2, "s.csv": sheet.format("3CC")})
+    store(workspace, {}, "patient,cycle,embryo,pronuclei,gardner\nP1,1,1,3,5AA\nP1,1,2,3,")
+    for grade in ("3BC", "3CC"):
+        inbox.look({"s.csv": sheet.format(grade)})
+        first, second = (each.facts for each in inbox.embryos.values())
+        assert "{expansion}{icm}{te}".format(**first) == grade
+        assert first["pronuclei"] == second["pronuclei"] == 3
+
+
+def test_a_transfer_that_a_sheet_tells_bit_by_bit_is_one_transfer(inbox):
+    header, row = "patient,cycle,embryo,transfer_date,babies_born\n", "P1,1,{},2026-01-05,{}\n"
+    inbox.look({"s.csv": header + row.format(1, "")})
+    inbox.look({"s.csv": header + row.format(1, "") + row.format(2, "")})
+    inbox.look({"s.csv": header + row.format(1, 1) + row.format(2, "")})
+    assert [each.facts["babies_born"] for each in inbox.embryos.values()] == [1, 1]
+
+
+def test_a_row_with_no_ids_that_is_written_alike_for_the_next_patient_is_news(inbox):
+    inbox.look({"1.jpg": 1, "s.csv": "embryo,pgt\n1,aneuploid"})
+    move_all(inbox, Key("P1", "1"))
+    inbox.look({"1.jpg": 2, "s.csv": "embryo,pgt\n1,aneuploid\n"})
+    assert [each.facts.get("pgt") for each in inbox.embryos.values()] == ["aneuploid"] * 2
+
+
+def test_a_longer_video_stays_with_its_embryo_and_a_dismissed_one_stays_out(inbox, workspace):
+    def grow(count):
+        frames = [decode(frame(1, run), side=None) for run in range(1, count + 1)]
+        write_video(inbox.path / "1.mp4", frames)
+        inbox.look()
+
+    grow(9)
+    correcting.move_embryo(workspace, OWNER, inbox.embryos["||1"], Key("P2", "1", "4"))
+    grow(11)
+    assert inbox.frames == {"P2|1|4": (11, 0)}
+    inbox.undo_last()
+    grow(12)
+    answering.dismiss(workspace, OWNER, inbox.waiting[0].mark)
+    grow(13)
+    assert inbox.frames == {"P2|1|4": (9, 0)} and not inbox.waiting
+
+
+def test_files_that_are_moved_or_watched_under_another_path_are_no_news(inbox, workspace):
+    inbox.look({"Smith/1.jpg": 1, "Smith/s.csv": "embryo,gardner\n1,4AA"})
+    inbox.look({"P2/C1/1.jpg": 2})
+    inbox.undo_last()
+    act = last_act(workspace)
+    (inbox.path / "done").mkdir()
+    (inbox.path / "Smith").rename(inbox.path / "done/Smith")
+    inbox.look()
+    inbox.path = inbox.path.rename(inbox.path.with_name("remounted"))
+    inbox.look()
+    assert last_act(workspace) == act
+    inbox.look({"P2/C1/1.jpg": 3})
+    assert inbox.waiting[0].obstacle.was_undone
+
+
+def test_a_sheet_with_no_final_newline_waits_for_a_while(inbox):
+    assert inbox.look({"s.csv": "patient,embryo\nP1,1"}, can_wait=True).unfinished == 1
+    inbox.look({"s.csv": "patient,embryo\nP1,12\n", "t.csv": "patient,embryo\nP2,1"}, can_wait=True)
+    assert list(inbox.embryos) == ["P1||12"]
+    inbox.age("t.csv", hours=1)
+    inbox.look(can_wait=True)
+    assert len(inbox.embryos) == 2
+
+
+def test_a_rows_note_goes_when_its_picture_comes(inbox):
+    inbox.look({"s.csv": "patient,cycle,embryo,image\nP2,1,1,1.jpg\nP2,1,2,2.jpg"})
+    inbox.look({"P2/C1/1.jpg": 1})
+    assert [note.split()[0] for note in inbox.notes] == ["2.jpg"]
+
+
+def test_a_new_well_in_a_patients_dish_is_asked_about(inbox):
+    grow_database(inbox, [1, 2], wells=[1])
+    move_all(inbox, Key("P7", "1"))
+    grow_database(inbox, [3])
+    inbox.answer("cohort-1")
+    grow_database(inbox, [4])
+    assert inbox.frames == {f"P7|1|{DISH}_WELL01": (4, 0), f"P7|1|{DISH}_WELL02": (2, 0)}
 
 
 def test_a_folder_that_vanishes_is_reported_and_taken_up_again(inbox, workspace, tmp_path):

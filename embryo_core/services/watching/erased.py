@@ -11,7 +11,7 @@ from embryo_core.records import ids
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.questions import Question
 from embryo_core.services.watching.grouping import Place, may_be_patient
-from embryo_core.storage import originals, watched_files
+from embryo_core.storage import named_embryos, originals, watched_files
 from embryo_core.storage.watched_erasing import cohort_mark, erased_marks, patient_mark
 from embryo_core.storage.watched_files import Marked
 from embryo_core.storage.workspace import Workspace
@@ -48,7 +48,9 @@ class Erased:
         """Pictures that only a sheet shows to be theirs stay out when the sheet has gone."""
         before = len(batch.embryos) + len(batch.cycle_facts)
         theirs = [embryo for embryo in batch.embryos if self._has_ids_of(embryo)]
-        if contents := [digest for embryo in theirs for digest in _first_digests(embryo)]:
+        digests = [digest for embryo in theirs for digest in _first_digests(embryo)]
+        # An old row may name a file that is somebody else's by now.
+        if contents := [d for d in digests if not named_embryos.any_has_file(self._workspace, d)]:
             watched_files.add_marks(self._workspace, Marked.ERASED_CONTENT, contents)
         others = (self._without_their_files(each) for each in batch.embryos if each not in theirs)
         batch.embryos = list(filter(None, others))

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from embryo_core.intake.media import overlaps
 from embryo_core.records import ids
-from embryo_core.records.embryo import Embryo
+from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Choice, Questions, UnansweredError
 from embryo_core.records.record import OPEN_FOR
@@ -64,6 +64,12 @@ def keep_with_holders(
             new.continues = holder.id if new.time_lapse else None
 
 
+def under_their_ids(workspace: Workspace, embryos: Sequence[Embryo]) -> list[Embryo]:
+    """Those whose files are on record under the ids that they have."""
+    holders = _holders(workspace, embryos, ())
+    return [new for new, holder in holders.items() if new.key.folded == holder.key.folded]
+
+
 def give_sheets_ids(workspace: Workspace, embryos: Sequence[Embryo], questions: Questions) -> None:
     """Pictures that came first took ids from their names, and the sheet has the real ones.
 
@@ -71,11 +77,13 @@ def give_sheets_ids(workspace: Workspace, embryos: Sequence[Embryo], questions: 
     An embryo leaves its patient, or ids that a person gave it, only if a person says so.
     """
     for new, holder in _holders(workspace, embryos, ()).items():
-        patients = {ids.likeness(each.key.patient_id) for each in (new, holder)} - {""}
-        if not new.is_listed or not (len(patients) > 1 or _is_named_otherwise(new, holder)):
+        is_renamed, is_anothers = _is_named_otherwise(new, holder), _is_anothers(new, holder)
+        if not (new.is_listed and (is_renamed or is_anothers)):
             continue
         answer: str = Choice.SHEET
-        if len(patients) > 1 or named_embryos.was_moved(workspace, holder):
+        if is_anothers and _has_own_files(workspace, new.key):
+            answer = Choice.OTHER
+        elif is_anothers or named_embryos.was_moved(workspace, holder):
             try:
                 answer = _ask_whose(new, holder, questions)
             except UnansweredError:
@@ -90,6 +98,18 @@ def give_sheets_ids(workspace: Workspace, embryos: Sequence[Embryo], questions: 
                 patient_id=new.key.patient_id or holder.key.patient_id,
                 cycle_id=new.key.cycle_id or holder.key.cycle_id,
             )
+
+
+def _is_anothers(new: Embryo, holder: Embryo) -> bool:
+    """Whether the row gives another patient, or another cycle than one that a sheet gave."""
+    patients = {ids.likeness(each.key.patient_id) for each in (new, holder) if each.key.patient_id}
+    cycles = {each.key.folded.cycle_id for each in (new, holder)}
+    return len(patients) > 1 or len(cycles - {"", new.cohort_in_name.folded.cycle_id}) > 1
+
+
+def _has_own_files(workspace: Workspace, key: Key) -> bool:
+    namesakes = [e.id for e in named_embryos.under(workspace, key) if e.key.folded == key.folded]
+    return any(embryo.has_files for embryo in stored_embryos.by_ids(workspace, namesakes))
 
 
 def _ask_whose(new: Embryo, holder: Embryo, questions: Questions) -> str:

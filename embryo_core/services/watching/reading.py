@@ -126,6 +126,11 @@ class Reader:
             fresh = {file: self._new_rows(file, rows) for file, rows in lent.items()}
             if is_another or any(fresh.values()) or not lot.group.is_named:
                 lent = fresh
+        sources = {survey.place(file).source: file for file in lot.files}.values()
+        if replaced or any(
+            survey.stands(f) for file in sources for f in survey.files_of_source(file)
+        ):
+            # An erased patient's row is about the files that had these names before.
             lent = {
                 file: [row for row in rows if not survey.erased.has_key(row.key)]
                 for file, rows in lent.items()
@@ -222,7 +227,9 @@ class Reader:
             ]
             of_files = Questions(questions.answers)
             _ask_about_unlisted(strangers, part, of_files)
-            part.embryos = list(filter(changes.has_news_of, part.embryos))
+            # An unchanged row moves nothing, but it shows that its embryo has a row.
+            unmoved = known_files.under_their_ids(survey.workspace, part.embryos)
+            part.embryos = [e for e in part.embryos if changes.has_news_of(e) or e in unmoved]
             known_files.give_sheets_ids(survey.workspace, part.embryos, of_files)
             if of_files.unanswered or part.ambiguities:
                 reading.doubtful.append(

@@ -44,11 +44,12 @@ class SheetRows:
         if is_beside and (not names_itself or (is_alone and not is_loose_dish)):
             return [row for row in self.sheet.rows if row.key.embryo_id or row.image]
         named = [*group.folders, *filter(None, group.cohort)]
+        patient = group.cohort.patient_id or _cohort_in(group.folders).patient_id
         rows = [
             row
             for name in named
             for row in self._by_id.get(_plain(name), ())
-            if _may_be_its_cycle(row, named)
+            if _may_be_its_cycle(row, named) and not _is_anothers(row, patient)
         ]
         for file in files:
             for row in self._by_file.get(ids.file_key(file.name), ()):
@@ -81,6 +82,11 @@ def _ids_of(row: Row) -> Iterator[str]:
 def _plain(id_: str) -> str:
     """P01 may be patient 1, but C1 is not."""
     return ids.likeness(id_) if names.PATIENT.fullmatch(id_) else id_.casefold()
+
+
+def _is_anothers(row: Row, patient_id: str) -> bool:
+    """Many patients' cycles may be named after one date."""
+    return len({ids.likeness(id_) for id_ in (row.key.patient_id, patient_id) if id_}) > 1
 
 
 def _may_be_its_cycle(row: Row, named: list[str]) -> bool:
