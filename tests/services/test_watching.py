@@ -453,7 +453,7 @@ def test_erasing_a_patient_passes_over_nothing_of_others_with_her_cycle_or_names
     assert inbox.look().of_erased == 1 and not inbox.waiting
 
 
-def exported(well, numbers):
+def in_export(well, numbers):
     return {f"export/e1_RUN{run}.jpg": frame(well, run) for run in numbers}
 
 
@@ -462,13 +462,13 @@ def move_all(inbox, key):
 
 
 def test_frames_that_take_the_names_of_others_wait_whole_until_a_person_says(inbox):
-    inbox.look(exported(1, range(1, 11)))
+    inbox.look(in_export(1, range(1, 11)))
     move_all(inbox, Key("P1", "1"))
-    inbox.look(exported(2, range(1, 9)))
-    inbox.look(exported(2, [9]))
+    inbox.look(in_export(2, range(1, 9)))
+    inbox.look(in_export(2, [9]))
     assert inbox.frames == {"P1|1|e1": (10, 0)}
     inbox.answer("other")
-    inbox.look(exported(2, [10, 11]))
+    inbox.look(in_export(2, [10, 11]))
     assert inbox.frames == {"P1|1|e1": (10, 0), "|export|e1": (11, 0)}
     assert not (inbox.waiting or inbox.notes)
 
