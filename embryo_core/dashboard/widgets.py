@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from embryo_core.common.progress import Progress
-from embryo_core.dashboard import text
-from embryo_core.reports.spreadsheets import csv_bytes
+from embryo_core.dashboard import session, text
+from embryo_core.records.words import SIMULATED
+from embryo_core.reports.spreadsheets import Row, csv_bytes
 
 if TYPE_CHECKING:
     from embryo_core.reports.figures.style import Chart
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 PROGRESS_STEPS = 20
 # A longer table scrolls.
 MOST_ROWS_IN_FULL = 19
+SIMULATED_MARK = "simulated"
 HEADINGS = {
     "n": "n",
     "p": "p",
@@ -65,10 +67,15 @@ def page_start(count: int, page_size: int, key: str | None = None) -> int:
 
 def download(label: str, name: str, make: Callable[[], bytes], **options: Any) -> None:
     """The file is made when the button is pressed, on another thread."""
-    file_name = re.sub(r"[^\w.-]+", "-", name)
+    file_name = re.sub(r"[^\w.-]+", "-", _marked_name(name))
     st.download_button(
         label, make, file_name, on_click="ignore", icon=":material/download:", **options
     )
+
+
+def marked(rows: Sequence[Row], simulated: bool) -> Sequence[Row]:
+    """The demo's rows each say what they are, in a last column."""
+    return [{**row, SIMULATED_MARK: SIMULATED} for row in rows] if simulated else rows
 
 
 def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
@@ -79,9 +86,13 @@ def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
     file_stem = re.sub(r"\W+", "-", shown.title.lower())
     config = {
         "displaylogo": False,
-        "toImageButtonOptions": {"format": "svg", "filename": file_stem},
+        "toImageButtonOptions": {"format": "svg", "filename": _marked_name(file_stem)},
         "modeBarButtons": [["toImage", "resetScale2d"]],
     }
+    if _is_in_demo():
+        # In the figure itself, which can be saved as a picture.
+        corner = {"x": 1, "y": 1, "xref": "paper", "yref": "paper", "yanchor": "top"}
+        shown.figure.add_annotation(text="Simulated", showarrow=False, opacity=0.6, **corner)
     with st.container(gap=None):
         picked = st.plotly_chart(shown.figure, key=f"chart-{key}", config=config, **options)
         _download_rows("Numbers", file_stem, shown.rows, key=f"csv-{key}")
@@ -131,4 +142,17 @@ def _column(rows: Sequence[dict[str, Any]], key: str, headings: Mapping[str, str
 
 
 def _download_rows(label: str, file_stem: str, rows: Sequence[dict[str, Any]], key: str) -> None:
-    download(label, f"{file_stem}.csv", lambda: csv_bytes(rows), key=key, type="tertiary")
+    simulated = _is_in_demo()
+
+    def make() -> bytes:
+        return csv_bytes(marked(rows, simulated))
+
+    download(label, f"{file_stem}.csv", make, key=key, type="tertiary")
+
+
+def _marked_name(name: str) -> str:
+    return f"{SIMULATED_MARK}-{name}" if _is_in_demo() else name
+
+
+def _is_in_demo() -> bool:
+    return bool(st.session_state.get(session.IN_DEMO))

@@ -7,10 +7,9 @@ import streamlit as st
 from embryo_core.dashboard import widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
-from embryo_core.records.decision import ShownRow
 from embryo_core.reports.pdf.cohort_report import cohort_report
 from embryo_core.reports.pdf.patient_report import patient_report
-from embryo_core.reports.spreadsheets import csv_bytes, xlsx_bytes
+from embryo_core.reports.spreadsheets import Row, csv_bytes, xlsx_bytes
 from embryo_core.reports.tables import ranking_row
 from embryo_core.scoring.results import Result
 from embryo_core.services import cohorts, decisions, demo_workspace
@@ -35,8 +34,8 @@ def show(visit: Visit, cohort: Cohort, results: Sequence[Result], across_cycles:
     def for_the_patient() -> bytes:
         return patient_report(title, results, simulated)
 
-    def rows() -> list[ShownRow]:
-        return [ranking_row(result) for result in results]
+    def rows() -> Sequence[Row]:
+        return widgets.marked([ranking_row(result) for result in results], simulated)
 
     with st.popover("Print or export", icon=":material/print:"):
         offer("Report for the notes", "report.pdf", for_the_notes)

@@ -1,0 +1,20 @@
+"""What is saved from a page."""
+
+import plotly.graph_objects as go
+import pytest
+
+from embryo_core.dashboard import session, widgets
+from embryo_core.reports.figures.style import Chart
+
+
+@pytest.mark.parametrize("in_demo", [True, False])
+def test_only_the_demos_chart_and_numbers_say_that_they_are_simulated(monkeypatch, in_demo):
+    saved = []
+    monkeypatch.setattr(widgets.st, "session_state", {session.IN_DEMO: in_demo})
+    monkeypatch.setattr(widgets.st, "download_button", lambda *given, **_: saved.extend(given))
+    chart = Chart(title="Timings", figure=go.Figure(), rows=[{"t2": 26}])
+    widgets.chart(chart)
+    _label, make, name = saved
+    assert name == ("simulated-timings.csv" if in_demo else "timings.csv")
+    assert (b"Simulated clinic" in make()) == in_demo
+    assert ("Simulated" in chart.figure.to_json()) == in_demo
