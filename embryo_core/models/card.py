@@ -1,6 +1,7 @@
 """card.json: all that a bundle says of itself. It holds no ids."""
 
 import json
+from enum import StrEnum
 from typing import Annotated
 
 import numpy as np
@@ -89,6 +90,13 @@ class Head(Frozen):
         return np.asarray(np.interp(scores, steps, np.linspace(0, 1, len(steps))))
 
 
+class Reached(StrEnum):
+    """How far an embryo had come, as coarsely as a sheet of timings can tell."""
+
+    EARLIER_STAGE = "earlier_stage"
+    BLASTOCYST = "blastocyst"
+
+
 class Scope(Frozen):
     """The cases that a model has seen enough of. Empty where its data did not say."""
 
@@ -99,6 +107,8 @@ class Scope(Frozen):
     """The range of each that it learned from. The others do not move its score."""
     timed_until: str = left_out_if_empty("")
     """The latest event that nearly all of its embryos had reached."""
+    stages: list[Reached] = left_out_if_empty([])
+    """For a model of timings: how far its embryos were known to have come."""
 
 
 class RecordedSettings(Frozen):

@@ -1,11 +1,10 @@
 """A chance of live birth in words, or why it is withheld."""
 
 from embryo_core.records.columns import egg_source
-from embryo_core.records.timings import CLEAVAGE_SIGNS
 from embryo_core.records.words import Slot
 from embryo_core.reports.labels import input_label
-from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances, unusual_timing
-from embryo_core.scoring.results import Result
+from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances, outside_scope
+from embryo_core.scoring.results import Result, Score
 
 
 def best_chance(result: Result) -> Chance | None:
@@ -15,7 +14,12 @@ def best_chance(result: Result) -> Chance | None:
 
 def why_withheld(result: Result, chance: Chance) -> str:
     """Completes "withheld: ...". Empty if the number may be shown."""
-    match chance.withheld:
+    return how_outside(result, chance.score)
+
+
+def how_outside(result: Result, score: Score) -> str:
+    """How the embryo is unlike those that the model has seen. Empty if it is not."""
+    match outside_scope(result, score):
         case None:
             return ""
         case Withheld.GENETICS:
@@ -25,25 +29,15 @@ def why_withheld(result: Result, chance: Chance) -> str:
         case Withheld.DAY:
             return f"the model has not seen enough day-{blastocyst_day(result):g} embryos"
         case Withheld.AGE:
-            youngest, oldest = chance.score.model.card.scope.ages or (0, 0)
+            youngest, oldest = score.model.card.scope.ages or (0, 0)
             return f"the model knows ages {youngest:g} to {oldest:g} only"
         case Withheld.EGG_SOURCE:
             return f"the model has not seen enough {egg_source(result.embryo.facts)} eggs"
         case Withheld.AGE_MISSING:
             return "the age is missing"
         case Withheld.TIMINGS_END_EARLY:
-            until = chance.score.model.card.scope.timed_until
+            until = score.model.card.scope.timed_until
             return f"the model knows only embryos that were timed up to {until} or later"
-        case Withheld.UNUSUAL_TIMING:
-            return _unusual_timing(result, chance)
-
-
-def _unusual_timing(result: Result, chance: Chance) -> str:
-    name = unusual_timing(result, chance.score) or ""
-    if name in CLEAVAGE_SIGNS:
-        return f"the model has not seen enough embryos with {input_label(name).lower()}"
-    low, high = chance.score.model.card.scope.timings[name]
-    return f"the model knows {name} from {low:g} to {high:g} h only"
 
 
 def missing_factors(chance: Chance) -> list[str]:

@@ -83,16 +83,20 @@ def factor_score_facts(result: Result, score: Score) -> dict[str, str]:
     """Headings and text for a score that takes clinical factors, or why it is withheld."""
     card = score.model.card
     chance = next((chance for chance in chances(result) if chance.score is score), None)
-    if chance and chance.withheld:
-        figure = f"Withheld: {chance_wording.why_withheld(result, chance)}"
-    else:
-        low, high = score.spread
-        figure = f"{score.value:.2f} ({low:.2f}–{high:.2f}, {wording.about_range(score)})"
+    low, high = score.spread
+    figure = f"{score.value:.2f} ({low:.2f}–{high:.2f}, {wording.about_range(score)})"
+    why = chance_wording.why_withheld(result, chance) if chance else ""
+    withheld = ""
+    if why and score is result.score:
+        withheld = f"Withheld: {why}. The score only orders the cohort"
+    elif why:
+        figure = f"Withheld: {why}"
     model = card.name
     if score.model.head.may_be_chance:
         model += ". It may be no better than chance"
     return {
         card.score_name: figure,
+        "Chance of live birth": withheld,
         "Model": model,
         "Missing factors": ", ".join(chance_wording.missing_factors(chance)) if chance else "",
         "Limits": "\n".join(card.caveats),

@@ -7,7 +7,9 @@ from embryo_core.imaging.checks import PictureFault, PictureWarning
 from embryo_core.records import unread
 from embryo_core.records.columns import Facts
 from embryo_core.records.words import Genetics, Moment, Slot, Species
+from embryo_core.reports import chance_wording
 from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS
+from embryo_core.reports.unscored_wording import why_unscored
 from embryo_core.scoring import flags
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.development import BLASTOCYST_DAY, Development
@@ -116,7 +118,9 @@ def refusal(result: Result) -> str:
             )
             return sentences(stage_seen(result), lacks)
         case Refusal.LACKS_INPUTS if result.ranked_by is Slot.TIMINGS:
-            return "It has none of the timings that the model takes, or only doubtful ones."
+            return why_unscored(result, Slot.TIMINGS)
+        case Refusal.OUTSIDE_THE_MODEL:
+            return why_unscored(result, result.ranked_by)
         case Refusal.LACKS_INPUTS:
             return f'It lacks what "{ranked_by}" is scored from.'
         case unknown:
@@ -184,8 +188,9 @@ def _flag(flag: flags.Flag, result: Result) -> str:
             return about(flag.moment, _other_stage(flag))
         case flags.Overdue(development):
             return _overdue(development, result.is_put_back)
-        case flags.LeftBehind():
-            return "No timing, grade or picture shows it as a blastocyst, so blastocysts go first."
+        case flags.UnlikeThoseLearned():
+            how = chance_wording.how_outside(result, result.score) if result.score else ""
+            return f"Its score is only a rough guide to the order, and no chance: {how}."
         case flags.UnlikeItsGrade(shows):
             return f"It is graded as a blastocyst, but its picture looks like {STAGE_WORDS[shows]}."
         case flags.DoubtfulEvent(moment):

@@ -62,6 +62,8 @@ def why_placed(result: Result) -> str:
         return ""
     score = _what_placed(result)
     match placement.basis:
+        case Basis.NO_SCORE if result.is_left_behind:
+            why = "placed after those that are further on, with no score"
         case Basis.NO_SCORE if result.is_overdue:
             why = "placed below the blastocysts, with no score"
         case Basis.NO_SCORE if genetics(result.embryo.facts) is not Genetics.EUPLOID:

@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 from embryo_core.records.columns import OWN_EGGS, egg_source, number
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
-from embryo_core.records.timings import CLEAVAGE_SIGNS, place_reached
 from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Genetics, Moment, Slot
 from embryo_core.scoring.results import Result, Score
+from embryo_core.scoring.timed_scope import ends_early
 
 # What a model is taken to have seen if its data did not say.
 USUAL_DAY = 5
@@ -24,7 +24,6 @@ class Withheld(Enum):
     EGG_SOURCE = auto()
     AGE_MISSING = auto()
     TIMINGS_END_EARLY = auto()
-    UNUSUAL_TIMING = auto()
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def chances(result: Result) -> list[Chance]:
         slots.remove(Slot.STACKED)
     scores = [result.scores[slot] for slot in slots if slot in result.scores]
     return [
-        Chance(score, _withheld(result, score), _missing_factors(result, score))
+        Chance(score, outside_scope(result, score), _missing_factors(result, score))
         for score in scores
         if score.model.card.predicts_birth and score.model.head.calibrated
     ]
@@ -56,15 +55,6 @@ def blastocyst_day(result: Result) -> float | None:
     """The embryo's day or, if nobody has given one, that of its blastocyst picture."""
     blastocyst = result.shown.get(Moment.BLASTOCYST)
     return number(result.embryo.facts, "day") or (blastocyst.picture.day if blastocyst else None)
-
-
-def unusual_timing(result: Result, score: Score) -> str | None:
-    """The first of the embryo's timings that lies outside what the model has seen."""
-    never_seen = dict.fromkeys(CLEAVAGE_SIGNS, (0.0, 0.0))
-    for name, (low, high) in (never_seen | score.model.card.scope.timings).items():
-        if not low <= result.timings.get(name, low) <= high:
-            return name
-    return None
 
 
 def _missing_factors(result: Result, score: Score) -> list[str]:
@@ -77,7 +67,8 @@ def _missing_factors(result: Result, score: Score) -> list[str]:
     return factors + [name for name in card.timings_used if name not in result.timings]
 
 
-def _withheld(result: Result, score: Score) -> Withheld | None:
+def outside_scope(result: Result, score: Score) -> Withheld | None:
+    """The first way in which the embryo is unlike those that the score's model has seen."""
     scope, slot = score.model.card.scope, score.model.slot
     day = blastocyst_day(result)
     is_early = score.model.head.is_estimate and result.development.moment is not Moment.BLASTOCYST
@@ -95,13 +86,6 @@ def _withheld(result: Result, score: Score) -> Withheld | None:
         return Withheld.EGG_SOURCE
     if (slot is Slot.CLINICAL or score.model.head.is_estimate) and age is None:
         return Withheld.AGE_MISSING
-    return _withheld_for_timings(result, score) if score.model.head.uses_timings else None
-
-
-def _withheld_for_timings(result: Result, score: Score) -> Withheld | None:
-    if result.is_left_behind:
-        return Withheld.STAGE
-    ends_early = place_reached(result.timings) < place_reached([score.model.card.scope.timed_until])
-    if ends_early or not result.has_timings_of(score.model):
+    if score.model.head.uses_timings and ends_early(result, score.model):
         return Withheld.TIMINGS_END_EARLY
-    return Withheld.UNUSUAL_TIMING if unusual_timing(result, score) else None
+    return None

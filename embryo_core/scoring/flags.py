@@ -43,8 +43,8 @@ class Overdue:
 
 
 @dataclass(frozen=True)
-class LeftBehind:
-    """It is ranked by its timings, which end before the blastocyst that a sibling has become."""
+class UnlikeThoseLearned:
+    """A model of timings ranks it, but has seen too few of its day, age, eggs or annotation."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ Flag = (
     PoorPicture
     | OtherStage
     | Overdue
-    | LeftBehind
+    | UnlikeThoseLearned
     | UnlikeItsGrade
     | DoubtfulEvent
     | UnusedPicture

@@ -1,6 +1,6 @@
 """Order the embryos in the choice: by genetics, then by score, and the best by early scores.
 
-Within a genetic tier, one that is overdue comes after the others.
+Within a genetic tier, one that is overdue or left behind comes after the others.
 
 Arrays here are [embryos, 1 + members]. Column 0 is the ensemble, which sets the order. Each
 member orders the embryos too, and how far they disagree gives the doubt.
@@ -13,6 +13,8 @@ import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.models.card import Card
+from embryo_core.records.events import TIMINGS
+from embryo_core.records.timings import place_reached
 from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.results import COVERAGE, Basis, Placement, Result, Score
@@ -117,6 +119,8 @@ def _stacked(results: list[Result]) -> Array:
     for row, result in enumerate(results):
         if result.score:
             stacked[row] = _with_ensemble(result.score)
+        elif result.is_left_behind:
+            stacked[row] = place_reached(result.timings) / len(TIMINGS) - 1
         else:
             stacked[row] = result.development.moment.number / len(Moment) - 1
     return stacked

@@ -11,15 +11,16 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.genetics import genetics
 from embryo_core.records.grades import has_blastocyst_grade
 from embryo_core.records.words import MOMENT_SLOTS, Fate, Genetics, Moment, Slot
-from embryo_core.scoring.by_timings import note_left_behind, timed_slot
+from embryo_core.scoring.by_timings import note_passed_over, timed_slot
+from embryo_core.scoring.chance import Withheld, outside_scope
 from embryo_core.scoring.development import cohort_of
 from embryo_core.scoring.flags import (
     AbnormalGenetics,
     AwaitsResult,
     Flag,
     InDoubt,
-    LeftBehind,
     Overdue,
+    UnlikeThoseLearned,
     UnusedPicture,
     UnusualPronuclei,
     WasSetApart,
@@ -27,6 +28,7 @@ from embryo_core.scoring.flags import (
 from embryo_core.scoring.order import place
 from embryo_core.scoring.policy import SET_APART, Policy
 from embryo_core.scoring.results import Exclusion, Refusal, Result
+from embryo_core.scoring.timed_scope import withdraw_unfounded_scores
 
 NORMAL_PRONUCLEI = 2
 TOO_MANY_PRONUCLEI = 3
@@ -57,15 +59,16 @@ def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Re
         result.exclusion = GONE.get(result.embryo.fate) or result.barred
         result.flags += _flags_of_record(result)
 
+    withdraw_unfounded_scores(cohort)
     not_excluded = [result for result in cohort if result.exclusion is None]
     deciding = not_excluded or cohort
     slot = models.ranked_slot or timed_slot(deciding, otherwise=_slot_to_rank_by(deciding, models))
-    note_left_behind(cohort)
+    note_passed_over(deciding, slot)
     for result in cohort:
         result.ranked_by = slot
         result.refusal = None if result.score else _refusal(result, models)
-        if result.is_put_back and not (result.is_overdue or result.exclusion):
-            result.flags.append(LeftBehind())
+        if _is_unlike_those_timed(result):
+            result.flags.append(UnlikeThoseLearned())
         if result.score and result.main and not any(each.is_usable for each in result.analyses):
             # Its grade has placed it, so nothing else would say that its picture is unusable.
             result.flags.append(UnusedPicture(result.main))
@@ -78,7 +81,10 @@ def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Re
 
 
 def _with_a_place(cohort: list[Result], policy: Policy) -> list[Result]:
-    """Those with a score, and those whose PGT result or stage says where they stand among them."""
+    """Those with a score, and those whose PGT result or stage says where they stand among them.
+
+    One that is left behind has a place only if another model would have given it one.
+    """
     untested = policy.tiers[Genetics.UNTESTED]
     scored = [result for result in cohort if result.score]
     has_blastocysts = any(result.development.moment is Moment.BLASTOCYST for result in scored)
@@ -89,8 +95,17 @@ def _with_a_place(cohort: list[Result], policy: Policy) -> list[Result]:
         if result.score
         or policy.tier_of(result.embryo) < untested
         or (has_blastocysts and result.is_overdue)
+        or (scored and result.is_left_behind and result.scores)
         or (has_overdue and has_blastocyst_grade(result.facts))
     ]
+
+
+def _is_unlike_those_timed(result: Result) -> bool:
+    """Its genetics are said elsewhere."""
+    score = result.score
+    if score is None or not score.model.head.uses_timings:
+        return False
+    return outside_scope(result, score) not in (None, Withheld.GENETICS)
 
 
 def _by_name(result: Result) -> list[tuple[int, str]]:
@@ -153,6 +168,8 @@ def _picture_slot(cohort: Sequence[Result]) -> Slot:
 
 
 def _refusal(result: Result, models: ActiveModels) -> Refusal:
+    if result.ranked_by in result.unscored:
+        return Refusal.OUTSIDE_THE_MODEL
     main = result.main
     if main and main.fault:
         return Refusal.UNUSABLE_PICTURE

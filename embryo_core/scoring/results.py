@@ -19,6 +19,7 @@ from embryo_core.scoring.development import Development, development
 from embryo_core.scoring.examination import Examination
 from embryo_core.scoring.flags import Flag
 from embryo_core.scoring.given_facts import given_facts
+from embryo_core.scoring.unscored import LeftBehind, Unscored
 
 # Spreads and ranges of ranks lie between these shares of an ensemble's members.
 COVERAGE = (0.05, 0.95)
@@ -68,6 +69,8 @@ class Refusal(Enum):
     """It has a score, but not for the moment on which the others are ranked."""
     LACKS_INPUTS = auto()
     """The cohort is ranked by fusion, factors or timings, and it lacks what those take."""
+    OUTSIDE_THE_MODEL = auto()
+    """The cohort is ranked by a model of timings, and the result's `unscored` says why not it."""
 
 
 class Basis(Enum):
@@ -151,8 +154,10 @@ class Result:
     flags: list[Flag] = field(default_factory=list)
     cohort_is_on_day_5: bool = False
 
-    is_left_behind: bool = False
-    """Whether a sibling is a blastocyst and it is not. Set only if a model takes timings."""
+    unscored: dict[Slot, Unscored] = field(default_factory=dict)
+    """Why a model of timings gives it no score, though it has inputs for that model."""
+    rules_out: Model | None = None
+    """The model of timings that does not rank its cohort, since it would lose its place."""
     ranked_by: Slot = Slot.BLASTOCYST
     refusal: Refusal | None = None
     exclusion: Exclusion | None = None
@@ -202,9 +207,14 @@ class Result:
         return self.species is Species.HUMAN and self.development.is_overdue
 
     @property
+    def is_left_behind(self) -> bool:
+        """Whether timings rank its cohort, and it is known to have missed an event."""
+        return isinstance(self.unscored.get(self.ranked_by), LeftBehind)
+
+    @property
     def is_put_back(self) -> bool:
-        """Whether it follows the blastocysts. A model that scores it as one is left to order it."""
-        if self.is_left_behind and self.score and self.score.model.head.uses_timings:
+        """Whether it follows the others. A model that scores it as a blastocyst orders it."""
+        if self.is_left_behind:
             return True
         return self.is_overdue and not (self.score and self.ranked_by is Slot.BLASTOCYST)
 

@@ -7,13 +7,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from embryo_core.models.card import Scope
+from embryo_core.models.card import Reached, Scope
 from embryo_core.records.columns import egg_source, number
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import TIMINGS
+from embryo_core.records.grades import has_blastocyst_grade
 from embryo_core.records.time_lapse import Offset
-from embryo_core.records.timings import CLEAVAGE_SIGNS, TIMING_INPUTS, place_reached, timing_inputs
+from embryo_core.records.timings import (
+    CLEAVAGE_SIGNS,
+    OF_A_BLASTOCYST,
+    TIMING_INPUTS,
+    place_reached,
+    timing_inputs,
+)
 from embryo_core.records.words import Moment
+from embryo_core.scoring.development import BLASTOCYST_DAY
 from embryo_core.training.data.timings import seen_range, timing_table
 
 # A day, an egg source or the range of ages counts once so many embryos have shown it.
@@ -37,6 +45,7 @@ def scope_of(
         egg_sources=_seen_enough(sources),
         timings=_timing_ranges(embryos, timings_used) if timings_used else {},
         timed_until=_timed_until(embryos) if timings_used else "",
+        stages=_stages(embryos, blastocyst_offset) if timings_used else [],
     )
 
 
@@ -58,6 +67,24 @@ def _timing_ranges(
 def _timed_until(embryos: Sequence[Embryo]) -> str:
     places = [place_reached(timing_inputs(embryo)) for embryo in embryos]
     return TIMINGS[int(np.percentile(places, ENDED_EARLIER, method="higher"))]
+
+
+def _stages(embryos: Sequence[Embryo], offset: Offset) -> list[Reached]:
+    """However few the embryos, the commoner stage counts."""
+    counts = Counter(_stage_of(embryo, offset) for embryo in embryos)
+    enough = min(ENOUGH_SEEN, max(counts.values()))
+    return [stage for stage in Reached if counts[stage] >= enough]
+
+
+def _stage_of(embryo: Embryo, offset: Offset) -> Reached:
+    day = _day_of(embryo, offset)
+    is_blastocyst = (
+        day >= BLASTOCYST_DAY
+        or (not day and embryo.pictures_of(Moment.BLASTOCYST))
+        or has_blastocyst_grade(embryo.facts)
+        or not timing_inputs(embryo).keys().isdisjoint(OF_A_BLASTOCYST)
+    )
+    return Reached.BLASTOCYST if is_blastocyst else Reached.EARLIER_STAGE
 
 
 def _seen_enough(values: Iterable[Kind]) -> list[Kind]:

@@ -13,6 +13,7 @@ from embryo_core.common.files import File
 from embryo_core.imaging import crop
 from embryo_core.imaging.locate import locate
 from embryo_core.intake.media.pictures import decode
+from embryo_core.models.active import ActiveModels
 from embryo_core.models.inputs import in_columns
 from embryo_core.models.sessions import open_session
 from embryo_core.models.standalone import standalone
@@ -21,17 +22,23 @@ from embryo_core.records.events import Event, Source
 from embryo_core.records.factors import factor_values
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.roles import OWNER
+from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.records.timings import timing_inputs
-from embryo_core.records.words import Comparator, Slot
-from embryo_core.reports.page_wording import effect_labels
+from embryo_core.records.words import Comparator, Moment, Slot
+from embryo_core.reports.page_wording import effect_labels, factor_score_facts
 from embryo_core.reports.tables import ranking_row
+from embryo_core.reports.unscored_wording import why_passed_over
 from embryo_core.scoring.explanations import contributions
+from embryo_core.scoring.policy import Policy
+from embryo_core.scoring.ranking import rank_cohorts
+from embryo_core.scoring.scorer import score_embryos
 from embryo_core.services import model_exchange, ranking, registry
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.data.features import gather
 from embryo_core.training.data.selection import select
 from embryo_core.training.progress import TrainingProgress
+from embryo_core.training.scope import scope_of
 from embryo_core.training.validation import cross_validate
 from tests import helpers
 from tests.helpers import drawn, store, store_embryos
@@ -61,6 +68,18 @@ def trained_lab(tmp_path_factory):
     return workspace
 
 
+@pytest.fixture(scope="module")
+def of_day_3(trained_lab):
+    """That model with the scope of day-3 transfers, of which a third were timed only up to t4."""
+    embryos = [
+        without(replace(each, facts=each.facts | {"day": 3}), "tB") for each in timed_transfers(90)
+    ]
+    embryos[::3] = [without(each, "t5", "t8") for each in embryos[::3]]
+    scope = scope_of(embryos, PAPER_OFFSETS[Moment.BLASTOCYST], list(until("t8")))
+    bundle = registry.find(trained_lab, "kinetics")
+    return replace(bundle, card=bundle.card.model_copy(update={"scope": scope}))
+
+
 @pytest.fixture
 def lab(trained_lab, home):
     shutil.copytree(trained_lab.path, home)
@@ -74,6 +93,23 @@ def ranked(workspace, **facts_by_embryo):
 
 def rows(workspace, **facts_by_embryo):
     return {row["embryo_id"]: row for row in map(ranking_row, ranked(workspace, **facts_by_embryo))}
+
+
+def until(last, timings=USUAL):
+    return {name: hours for name, hours in timings.items() if USUAL[name] <= USUAL[last]}
+
+
+def filmed_until(hours, name, **facts):
+    """A person has watched its recording, and has not seen five cells."""
+    recording = clinic.recording(name, drawing.Traits(0, drawing.TIMINGS, 0), [26, hours])
+    recording.events = {"t5": Event(None, source=Source.CONFIRMED)}
+    return replace(timed("NEW", name, **facts), time_lapse=recording)
+
+
+def rows_by(bundle, *embryos):
+    models = ActiveModels.of([bundle])
+    results = rank_cohorts(score_embryos(embryos, models), models, Policy())
+    return {row["embryo_id"]: row for row in map(ranking_row, results)}
 
 
 def out_of_fold(embryos):
@@ -132,32 +168,83 @@ def test_an_active_model_orders_a_cohort_and_says_why(trained_lab):
 
 def test_it_does_not_cost_a_graded_embryo_its_place(trained_lab):
     grade = {"expansion": "4", "icm": "A", "te": "A", "day": 5}
-    found = rows(trained_lab, a=USUAL | grade, b=shifted(2) | grade, untimed=grade)
-    assert {(row["model"], bool(row["rank"])) for row in found.values()} == {
+    results = ranked(trained_lab, a=USUAL | grade, b=shifted(2) | grade, untimed=grade)
+    assert {(row["model"], bool(row["rank"])) for row in map(ranking_row, results)} == {
         ("clinical-estimate", True)
     }
+    assert "kinetics does not set the order" in why_passed_over(results)
+    assert "untimed: It has none of the timings" in why_passed_over(results)
 
 
-def test_a_quick_embryo_that_stopped_follows_a_slow_blastocyst(trained_lab):
-    found = rows(trained_lab, stopped=shifted(-4) | {"tB": 0}, slow=shifted(4))
-    assert found["stopped"]["score"] > found["slow"]["score"]
-    assert list(found) == ["slow", "stopped"]
-    assert "shows it as a blastocyst" in found["stopped"]["reason"]
-    assert found["stopped"]["chance_of_live_birth"] is None
+def test_a_quick_embryo_that_stopped_follows_a_slow_blastocyst_with_no_score(trained_lab):
+    stopped = shifted(-4) | {"tB": 0, "day3_cells": 8}
+    results = ranked(trained_lab, stopped=stopped, slow=shifted(4))
+    slow, last = map(ranking_row, results)
+    assert (slow["embryo_id"], slow["model"], why_passed_over(results)) == ("slow", "kinetics", "")
+    assert (last["rank"], last["score"], last["score_timings"]) == (2, None, None)
+    assert "tB (full blastocyst) was not seen, though a sibling" in last["reason"]
+
+
+@pytest.mark.parametrize(
+    ("embryo", "why"),
+    [
+        (timed("NEW", "x", tPNf=24, t2=0, t3=0), "behind: t2 (two cells) was not seen"),
+        (filmed_until(66, "x", **until("t4")), "behind: t5 (five cells) was not seen by 66 h"),
+        (filmed_until(45, "x", **until("t4")), "Whether it got there is not recorded"),
+        (timed("NEW", "x", **until("t4")), "Whether it got there is not recorded"),
+        (timed("NEW", "x", **until("t2")), "sure timings up to t4"),
+    ],
+)
+def test_one_short_of_its_sibling_has_no_score_and_is_called_behind_only_if_known(
+    of_day_3, embryo, why
+):
+    found = rows_by(of_day_3, embryo, timed("NEW", "slow", **until("t8", shifted(3, "t5"))))
+    assert [(name, bool(row["score"])) for name, row in found.items()] == [
+        ("slow", True),
+        ("x", False),
+    ]
+    assert why in found["x"]["reason"]
+
+
+def test_with_no_sibling_it_is_behind_once_the_event_is_due(of_day_3):
+    assert rows_by(of_day_3, filmed_until(45, "x", **until("t4")))["x"]["score"]
+    late = rows_by(of_day_3, filmed_until(80, "x", **until("t4")))["x"]
+    assert late["score"] is None and "by 80 h, though it is due" in late["reason"]
+
+
+@pytest.mark.parametrize("sign", [{"day": 6}, {"tB": 108}, {"expansion": "4", "icm": "A"}])
+def test_a_model_of_day_3_scores_no_blastocyst(of_day_3, sign):
+    row = rows_by(of_day_3, timed("NEW", "x", **until("t8"), **sign))["x"]
+    assert row["score"] is None and "known to be blastocysts" in row["reason"]
+
+
+def test_nor_does_it_put_first_the_one_that_did_not_become_one(of_day_3):
+    found = rows_by(of_day_3, timed("NEW", "a", **until("t8")), timed("NEW", "b", **USUAL))
+    assert [row["rank"] for row in found.values()] == [None, None]
 
 
 @pytest.mark.parametrize(
     ("facts", "why"),
     [
-        (shifted(40, since="t8"), "knows t8 from"),
-        ({"t2": 26, "t3": 37, "t4": 38}, "timed up to tB"),
+        (shifted(40, since="t8"), "Its t8 is 96.5 h"),
+        (shifted(-20), "Its t3 is 18.0 h"),
+        (until("t4"), "up to tB"),
         (USUAL | {"reverse_cleavage": "yes"}, "with reverse cleavage"),
     ],
 )
-def test_a_chance_is_withheld_outside_what_was_seen(trained_lab, facts, why):
+def test_timings_outside_what_was_seen_get_no_score(trained_lab, facts, why):
     row = rows(trained_lab, odd=facts)["odd"]
-    assert row["score"] is not None and row["chance_of_live_birth"] is None
-    assert why in row["chance_withheld"]
+    assert (row["status"], row["score_timings"]) == ("refused", None)
+    assert why in row["reason"]
+
+
+def test_an_unseen_age_flags_the_score_and_withholds_only_the_chance(trained_lab):
+    (result,) = ranked(trained_lab, a=USUAL | {"age": 46})
+    row, facts = ranking_row(result), factor_score_facts(result, result.score)
+    assert (row["status"], row["chance_of_live_birth"]) == ("flagged", None)
+    assert "knows ages" in row["reason"]
+    assert facts["Live-birth score"].startswith(f"{row['score']:.2f}")
+    assert facts["Chance of live birth"].startswith("Withheld")
 
 
 def test_a_recording_counts_like_a_sheet_and_a_doubt_like_a_blank():
@@ -177,7 +264,7 @@ def test_another_lab_gets_the_same_score_from_the_bundle_and_from_one_file(train
     packed = File.in_memory("m.zip", model_exchange.export_model(trained_lab, OWNER, bundle))
     model_exchange.import_model(workspace, OWNER, packed)
     registry.activate(workspace, OWNER, "kinetics")
-    facts = {"t2": 24, "t3": 36, "t5": 47}
+    facts = {"t2": 24, "t3": 36, "t5": 47, "tB": 105}
     (ours,), (theirs,) = ranked(trained_lab, a=facts), ranked(workspace, a=facts)
     row = np.float32([in_columns(ours.timings, bundle.card.timing_columns)])
     (score,) = open_session(standalone(bundle.model())).run(["score"], {"timings": row})
@@ -207,6 +294,10 @@ def test_a_card_that_means_other_timings_is_refused(
 def test_timings_join_the_factors_and_are_judged_against_them(lab):
     report = embryo_core.train("clinical", "past", "both", timings=True, repeats=8, folds=2)
     assert report["roc_auc"] > report["comparisons"]["factors_alone"]["roc_auc"] + 0.15
+    facts = {"slow": shifted(4), "stopped": until("t2"), "untimed": {}}
+    embryos = [timed("NEW", name, age=33, **timings) for name, timings in facts.items()]
+    found = rows_by(registry.find(lab, "both"), *embryos)
+    assert [name for name, row in found.items() if row["score_clinical"]] == ["slow"]
 
 
 def test_timings_join_a_picture_and_fit_in_one_file(train, good_and_poor):

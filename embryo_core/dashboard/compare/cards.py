@@ -8,7 +8,7 @@ from embryo_core.common.parallel import in_parallel
 from embryo_core.common.text import sentences
 from embryo_core.dashboard import pictures, widgets
 from embryo_core.dashboard.text import tag
-from embryo_core.reports import chance_wording, page_wording, wording
+from embryo_core.reports import chance_wording, page_wording, unscored_wording, wording
 from embryo_core.scoring.results import Result
 
 CARDS_A_PAGE = 18
@@ -18,7 +18,8 @@ PICTURE_SIDE = 300
 def show(results: Sequence[Result]) -> None:
     verdict = tag(wording.verdict(results), "ec-verdict")
     about = sentences(page_wording.about_ranking(results), page_wording.about_stages(results))
-    st.html(verdict + tag(about, "ec-muted"))
+    passed_over = unscored_wording.why_passed_over(results)
+    st.html(verdict + tag(about, "ec-muted") + tag(passed_over, "ec-muted"))
     above_pages = st.empty()
     start = widgets.page_start(len(results), CARDS_A_PAGE)
     shown = results[start : start + CARDS_A_PAGE]

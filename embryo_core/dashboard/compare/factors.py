@@ -9,6 +9,7 @@ from embryo_core.dashboard.compare.choosing import choose_embryo
 from embryo_core.reports import page_wording
 from embryo_core.reports.figures.cohort import contributions
 from embryo_core.reports.labels import head_label
+from embryo_core.reports.unscored_wording import why_unscored
 from embryo_core.scoring import explanations
 from embryo_core.scoring.by_timings import BEST_INFORMED_FIRST
 from embryo_core.scoring.results import Result, Score
@@ -28,6 +29,9 @@ def show(results: Sequence[Result]) -> None:
         for score in scores:
             st.subheader(head_label(score.model.head))
             text.facts(page_wording.factor_score_facts(result, score))
+        for slot, why in result.unscored.items():
+            st.subheader(head_label(why.model.head))
+            text.facts({"No score": why_unscored(result, slot), "Model": why.model.card.name})
     explained = result.score if result.score in scores else scores[0]
     if explained and (effects := explanations.contributions(result, explained)):
         labels = page_wording.effect_labels(result, explained, effects)
