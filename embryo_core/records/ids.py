@@ -13,6 +13,8 @@ ENDS_IN_EMBRYO = re.compile(
     rf"(?P<owner>.+?)[ _-]+(?P<word>{_EMBRYO_WORD})?(?P<number>[0-9]+)"
     r"(?:[ _-]+(?:day|d)[ _-]?[1-9])?(?:\.[a-z][a-z0-9]{2,3})?"
 )
+# An EmbryoScope ends a dish's name with _D or _P in some places, and not in others.
+DISH_ENDING = re.compile(r"(?<=_i\d)(?P<digits>\d*)_[dp](?=$|[_-]well)")
 UPLOAD_NAME = re.compile(r"upload (?P<number>[0-9]{1,12}) of ")
 WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 KIND_WORDS = {"p", "pt", "pat", "patient", "c", "cyc", "cycle"}
@@ -29,6 +31,15 @@ def tidied(id_: str) -> str:
     return unicodedata.normalize("NFC", " ".join(id_.split()))
 
 
+def without_dish_ending(id_: str) -> str:
+    """In lower case.
+
+    >>> without_dish_ending("D2020.01.01_S1_I23_P_WELL01")
+    'd2020.01.01_s1_i23_well01'
+    """
+    return DISH_ENDING.sub(r"\g<digits>", id_.casefold())
+
+
 @lru_cache(KEPT)
 def cycle_name(cycle_id: str) -> str:
     """One spelling for the ids of one cycle.
@@ -36,7 +47,7 @@ def cycle_name(cycle_id: str) -> str:
     >>> {cycle_name(id_) for id_ in ("C2", "02", "cycle 2")}
     {'2'}
     """
-    name = cycle_id.casefold()
+    name = without_dish_ending(cycle_id)
     numbered = NUMBERED_CYCLE.fullmatch(name)
     return _unpadded(numbered["number"]) if numbered else name
 
@@ -49,13 +60,13 @@ def embryo_name(patient_id: str, cycle_id: str, embryo_id: str) -> str:
     >>> embryo_name("P07", "C2", "P01_C2_E2")
     'p01_c2_e2'
     """
-    name = embryo_id.casefold()
+    name = without_dish_ending(embryo_id)
     if numbered := NUMBERED_EMBRYO.fullmatch(name):
         return _unpadded(numbered["number"])
     whole = ENDS_IN_EMBRYO.fullmatch(name) if patient_id or cycle_id else None
     # In "1-2", the 1 is as likely a dish as patient 1.
     if whole and (whole["word"] or not is_common(whole["owner"])):
-        patient, cycle = likeness(patient_id), likeness(cycle_id)
+        patient, cycle = likeness(patient_id), likeness(without_dish_ending(cycle_id))
         if likeness(whole["owner"]) in (patient, cycle, f"{patient} {cycle}"):
             return _unpadded(whole["number"])
     return name

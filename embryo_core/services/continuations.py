@@ -1,7 +1,9 @@
 """Find the stored time-lapses that a batch goes on with, before it is compared with the record."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 
 from embryo_core.common import limits
@@ -20,7 +22,11 @@ from embryo_core.intake.media.frame_names import (
 from embryo_core.records import ids
 from embryo_core.records.embryo import Batch, Embryo, Key
 from embryo_core.records.frames import Container, Frame, Original
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice, Questions, UnansweredError
+from embryo_core.records.record import OPEN_FOR
 from embryo_core.records.time_lapse import TimeLapse
+from embryo_core.storage import cohorts as stored_cohorts
 from embryo_core.storage import embryos as stored_embryos
 from embryo_core.storage import originals, recordings
 from embryo_core.storage.workspace import Workspace
@@ -47,13 +53,13 @@ def without_stored_frames(workspace: Workspace, batch: Batch) -> Batch:
 
 
 def with_continuations(
-    workspace: Workspace, batch: Batch, dataset: str, problems: list[str]
+    workspace: Workspace, batch: Batch, dataset: str, problems: list[str], questions: Questions
 ) -> Batch:
     """Each later part of a stored time-lapse points to its embryo. The files must have digests.
 
     A few late frames, which were read as stills, and a times table alone become such parts.
     """
-    finder = _Finder(workspace, dataset)
+    finder = _Finder(workspace, dataset, questions)
     embryos: list[Embryo] = []
     strays: dict[tuple[Key, str], list[Embryo]] = defaultdict(list)
     for embryo in batch.embryos:
@@ -62,8 +68,7 @@ def with_continuations(
     gathered: dict[Embryo, Embryo | None] = {}
     for (cohort, series), group in strays.items():
         part = as_time_lapse(series, _as_frames(group))
-        stored = finder.continued_by(cohort, part)
-        if stored and not finder.has_only_video(stored):
+        if stored := finder.continued_by(cohort, part, is_stray=True):
             gathered |= dict.fromkeys(group)
             gathered[group[0]] = Embryo(stored.key, time_lapse=part, continues=stored.id)
     for embryo in batch.embryos:
@@ -83,8 +88,8 @@ def with_continuations(
 
 
 def _pointing_to(stored: Embryo, new: Embryo, is_well: bool) -> Embryo:
-    """A well is the same embryo under any folder or file name, unless a sheet says otherwise."""
-    if is_well and not new.is_listed:
+    """It takes the stored ids, unless a sheet or its path gives others. A well's path does not."""
+    if not new.is_listed and (is_well or not any(new.key.cohort)):
         return replace(new, key=stored.key, continues=stored.id)
     is_namesake = stored.key.folded.embryo_id == new.key.folded.embryo_id
     return replace(new, continues=stored.id) if is_namesake else new
@@ -93,7 +98,8 @@ def _pointing_to(stored: Embryo, new: Embryo, is_well: bool) -> Embryo:
 class _Finder:
     """The dataset's time-lapses, by their names."""
 
-    def __init__(self, workspace: Workspace, dataset: str) -> None:
+    def __init__(self, workspace: Workspace, dataset: str, questions: Questions) -> None:
+        self._questions = questions
         self._workspace = workspace
         self._dataset = dataset
 
@@ -108,8 +114,11 @@ class _Finder:
             by_name[short_name(listed.name)].append(listed)
         return by_name
 
-    def continued_by(self, key: Key, part: TimeLapse) -> Embryo | None:
-        """By the ids where they leave no doubt, and otherwise by the pictures."""
+    def continued_by(self, key: Key, part: TimeLapse, is_stray: bool = False) -> Embryo | None:
+        """By the ids where they leave no doubt, and otherwise by the pictures or by asking.
+
+        Beside a video, a few pictures that are named like frames are stills.
+        """
         given = key.folded
         namesakes = self._by_name.get(short_name(part.name), [])
         if is_well := names_a_well(part.name):
@@ -120,19 +129,51 @@ class _Finder:
         same = [each for each in fitting if each.key.folded.cohort == given.cohort]
         if is_well:
             is_sure, same = True, fitting
-        if is_sure and len(same) == 1:
+        is_sure = is_sure and len(same) == 1
+        if is_sure and not is_stray:
             return Embryo(same[0].key, id=same[0].embryo)
-        latest = [each.embryo for each in fitting[-MOST_LOOKED_AT:]]
-        found = [
-            embryo
+        latest = [each.embryo for each in (same if is_sure else fitting[-MOST_LOOKED_AT:])]
+        recorded = {
+            embryo: embryo.time_lapse
             for embryo in stored_embryos.by_ids(self._workspace, latest)
-            if embryo.time_lapse and overlaps.is_continued_by(embryo.time_lapse, part)
+            if embryo.time_lapse and not (is_stray and embryo.time_lapse.is_all_video)
+        }
+        found = [
+            each for each in recorded if is_sure or overlaps.is_continued_by(recorded[each], part)
         ]
-        return found[0] if len(found) == 1 else None
+        if len(found) == 1:
+            return found[0]
+        if any(given.cohort):
+            # Whose they are is asked when their cohort is sought.
+            return None
+        may_go_on = overlaps.at_seam if is_stray else overlaps.are_apart
+        return self._ask(
+            part, found or [each for each in recorded if may_go_on(recorded[each], part)]
+        )
 
-    def has_only_video(self, stored: Embryo) -> bool:
-        found = stored_embryos.by_ids(self._workspace, [stored.id])
-        return all(each.time_lapse and each.time_lapse.is_all_video for each in found)
+    def _ask(self, part: TimeLapse, possible: list[Embryo]) -> Embryo | None:
+        cohorts = {
+            each: stored_cohorts.by_id(self._workspace, each.cohort or 0) for each in possible
+        }
+        titles = {
+            embryo: f"embryo {embryo.key.embryo_id} of {cohort.title}"
+            for embryo, cohort in cohorts.items()
+            if cohort and datetime.now().astimezone() - cohort.created < OPEN_FOR
+        }
+        if not titles:
+            return None
+        by_choice = {f"{Choice.SAME}-{number}": each for number, each in enumerate(titles, 1)}
+        if len(titles) == 1:
+            by_choice = {Choice.SAME: next(iter(titles))}
+        text = (
+            f"The frames of {part.name} may or may not be more of {' or '.join(titles.values())}."
+            " Giving the patient and cycle settles it too."
+        )
+        choices = {choice: f"They are of {titles[each]}" for choice, each in by_choice.items()}
+        choices[Choice.NEW] = "They are of another embryo"
+        with suppress(UnansweredError):
+            return by_choice.get(self._questions.ask(Topic.COHORT, text, choices))
+        return None
 
     def with_clock_of(self, table: File) -> list[Embryo]:
         """The stored embryos that the table is named for, as if they had come again with it."""

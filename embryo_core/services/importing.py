@@ -6,7 +6,7 @@ from embryo_core.common.progress import Progress, unwatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch
-from embryo_core.records.questions import Answers, UnansweredError
+from embryo_core.records.questions import Answers, Questions, UnansweredError
 from embryo_core.records.roles import Right, User
 from embryo_core.services import batch_files, continuations, datasets, profiles, time_lapses
 from embryo_core.services.access import Action, log, require
@@ -63,11 +63,11 @@ def preview(
     dataset = _checked(user, batch, dataset)
     shortened = continuations.without_stored_frames(workspace, batch)
     broken = batch_files.check_files(shortened, progress)
-    whole = continuations.with_continuations(
-        workspace, batch_files.without_broken_files(shortened), dataset, broken
-    )
+    whole, asked = batch_files.without_broken_files(shortened), Questions(answers)
+    whole = continuations.with_continuations(workspace, whole, dataset, broken, asked)
     plan = Plan(workspace, whole, dataset, answers or {})
     imported = plan.imported
+    imported.questions.asked = asked.asked | imported.questions.asked
     imported.destinations = plan.destinations()
     imported.problems = [*batch.problems, *broken, *imported.problems]
     return imported
@@ -94,7 +94,10 @@ def _store_with_files(
             # Files go before the rows that name them, so that a kill leaves only litter.
             broken = batch_files.keep_files(batch, partial(originals.keep, workspace), progress)
             whole = batch_files.without_broken_files(batch)
-            whole = continuations.with_continuations(workspace, whole, dataset, broken)
+            asked = Questions(answers)
+            whole = continuations.with_continuations(workspace, whole, dataset, broken, asked)
+            if asked.unanswered:
+                raise UnansweredError(asked.unanswered)
             imported = _store(workspace, user, whole, dataset, answers, progress)
         except Exception:
             sweep(workspace)

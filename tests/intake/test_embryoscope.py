@@ -172,3 +172,48 @@ def test_a_damaged_plane_is_passed_over_until_a_sound_copy_comes(workspace, tmp_
     assert ranked(workspace)[0].main.picture.plane == 15
     store_batch(workspace, dish("sound", None))
     assert ranked(workspace)[0].main.picture.plane == 0
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "images (well TEXT, run TEXT, focal TEXT, time TEXT, image BLOB)",
+        "IMAGES (Well, Run, Focal, Time, Image, PRIMARY KEY (Well, Run, Focal)) WITHOUT ROWID",
+    ],
+)
+def test_a_table_may_be_laid_out_otherwise(tmp_path, table):
+    with closing(sqlite3.connect(tmp_path / NAME)) as database:
+        database.execute(f"CREATE TABLE {table}")
+    (recording,) = wells_of(write_pdb(tmp_path / NAME, rows_of([2], (1, 2))))
+    assert picture_file(recording.frames[1], -15).read() == marked(2, 2, -15)
+
+
+def test_two_days_exports_that_come_together_are_one_dish(tmp_path):
+    for day, runs in (("monday", 3), ("tuesday", 6)):
+        (tmp_path / day).mkdir()
+        write_pdb(tmp_path / day / NAME, rows_of((1, 2), range(runs)))
+    embryos = read_batch([tmp_path]).embryos
+    assert [(each.key.short_id, len(each.time_lapse.frames)) for each in embryos] == [
+        ("Well 1", 6),
+        ("Well 2", 6),
+    ]
+
+
+@pytest.mark.parametrize("slide", [SLIDE, SLIDE.removesuffix("_P")])
+@pytest.mark.parametrize("own_ids", [True, False])
+@pytest.mark.parametrize("order", ["together", "sheet first", "dish first"])
+def test_a_sheet_finds_its_wells_whenever_it_comes(workspace, dish, slide, own_ids, order):
+    lines = [f"P7,{slide},{well},{f'AB{well}' if own_ids else ''},{well + 20}" for well in (1, 12)]
+    sheet = "\n".join(["Patient ID,Slide ID,Well,Embryo ID,t2", *lines])
+    files = {NAME: dish.read_bytes()}
+    batches = {
+        "together": [(files, sheet)],
+        "sheet first": [([], sheet), (files, None)],
+        "dish first": [(files, None), ([], sheet)],
+    }
+    for batch in batches[order] * 2:
+        store_batch(workspace, batch_of(*batch), find_events=False)
+    assert [
+        (each.key.patient_id, each.facts["t2"], picture_file(each.time_lapse.frames[0], 0).read())
+        for each in stored(workspace).values()
+    ] == [("P7", 21, marked(1, 1, 0)), ("P7", 32, marked(12, 1, 0))]

@@ -438,3 +438,12 @@ def test_an_older_export_does_not_bring_its_clock_back(workspace):
     send(workspace, by_run(range(20)) | {"P1/C1/times.csv": times_of(range(20))})
     assert send(workspace, by_run(range(10)) | {"P1/C1/times.csv": b"41,20\n50,24.5"}).kept_back
     assert every_hour(workspace)[0] == 24
+
+
+@pytest.mark.parametrize("later", [range(19, 23), range(19, 40), range(60, 70)])
+def test_a_part_with_no_ids_never_doubles_an_embryo_unasked(workspace, files, later):
+    name = "e1_{hours}h.jpg"
+    first = batch_of(files(range(19), name), "patient,cycle,embryo\nP1,C1,e1")
+    store_batch(workspace, first, find_events=False)
+    send(workspace, files(later, name), cohort="same")
+    assert len(every_hour(workspace)) == 19 + len(later)

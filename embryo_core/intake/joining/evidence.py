@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from embryo_core.intake.joining.arrivals import Arrival
-from embryo_core.intake.media import overlaps
 from embryo_core.records import ids
 from embryo_core.records.columns import OF_PATIENT, of_embryo
 from embryo_core.records.embryo import Embryo, latest_day
@@ -59,8 +58,7 @@ class Evidence:
             entry.cycle
             for new in arrival.rest
             for entry in index.get(new.key.folded.embryo_id, ())
-            if entry not in self.claimed
-            if not (new.has_files and entry.has_files) or _may_be_another_part(new, entry)
+            if entry not in self.claimed and not (new.has_files and entry.has_files)
         }
         return sorted(cohorts, key=lambda cycle: -(cycle.id or 0))
 
@@ -207,12 +205,6 @@ def is_known(new: Embryo, entry: StoredEmbryo, with_cycle: bool = True) -> bool:
     if "day" not in known and entry.pictures:
         known["day"] = latest_day(entry.pictures)
     return all(known.get(name) == value for name, value in said.items() if name not in OF_PATIENT)
-
-
-def _may_be_another_part(new: Embryo, entry: StoredEmbryo) -> bool:
-    if not (new.time_lapse and entry.time_lapse and entry.cycle.is_recent):
-        return False
-    return overlaps.are_apart(entry.time_lapse, new.time_lapse)
 
 
 def _file_keys(embryo: Embryo) -> set[str]:

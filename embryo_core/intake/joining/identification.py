@@ -8,8 +8,11 @@ from embryo_core.common.errors import UserError
 from embryo_core.intake.joining.arrivals import Arrival
 from embryo_core.intake.joining.cohorts import CohortFinder
 from embryo_core.intake.joining.evidence import Evidence, is_known
+from embryo_core.intake.matching.finder import SLIDE_AND_WELL
 from embryo_core.intake.matching.names import IDS_IN_NAME
+from embryo_core.intake.sheets.headers import SLIDE, WELL
 from embryo_core.records import corrections, cycle_facts, ids, patients
+from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Choice, Questions, UnansweredError
@@ -136,6 +139,7 @@ class _Identifier:
         for new, entry in arrival.namesakes_in(cycle).items():
             if has_ids or entry not in self.evidence.claimed:
                 self._take(arrival, new, entry)
+        self._take_by_well(arrival, cycle)
         rows = [new for new in arrival.rest if not new.has_files]
         by_file = defaultdict(set)
         for entry in cycle.embryos if rows else ():
@@ -145,6 +149,23 @@ class _Identifier:
             entries = by_file[ids.file_key(new.key.embryo_id)] - self.evidence.claimed
             if len(entries) == 1 and not new.key.folded.embryo_id.isdecimal():
                 self._take(arrival, new, entries.pop())
+
+    def _take_by_well(self, arrival: Arrival, cycle: Cycle) -> None:
+        """A row with an id of its own and a well, and that well's files, whichever came first."""
+        rest = [new for new in arrival.rest if _well_of(new.key, new.facts)]
+        free = (
+            [entry for entry in cycle.embryos if entry not in self.evidence.claimed] if rest else []
+        )
+        for new in rest:
+            well = _well_of(new.key, new.facts)
+            found = [
+                entry
+                for entry in free
+                if entry.has_files != new.has_files and _well_of(entry.key, entry.findings) == well
+            ]
+            if len(found) == 1:
+                free.remove(found[0])
+                self._take(arrival, new, found[0])
 
     def _take_from_earlier_upload(self, arrival: Arrival) -> None:
         if upload := self.finder.earlier_upload_of(arrival):
@@ -299,6 +320,13 @@ class _Identifier:
         entry = cycle.embryo_called(new.key.embryo_id)
         added = entry or self.record.add_embryo(StoredEmbryo(cycle, new.key.embryo_id))
         self._take(arrival, new, added)
+
+
+def _well_of(key: Key, facts: Facts) -> tuple[str, int] | None:
+    """Its dish and well, from its name or else from its row."""
+    named = SLIDE_AND_WELL.fullmatch(key.embryo_id)
+    slide, well = named.groups() if named else (facts.get(SLIDE), facts.get(WELL))
+    return (ids.cycle_name(str(slide)), int(str(well))) if slide and str(well).isdecimal() else None
 
 
 def _is_waiting_for(holder: StoredEmbryo, row: StoredEmbryo, new: Embryo) -> bool:

@@ -114,7 +114,9 @@ def _plain(text: str) -> str:
     """
     if numbered := names.EMBRYO.fullmatch(text):
         text = numbered["number"]
-    return " ".join([word.lstrip("0") or "0" for word in WORD.findall(text.casefold())])
+    return " ".join(
+        [word.lstrip("0") or "0" for word in WORD.findall(ids.without_dish_ending(text))]
+    )
 
 
 def _files_of(suggestion: Embryo) -> list[Found]:

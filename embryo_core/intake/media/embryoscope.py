@@ -33,17 +33,18 @@ NO_LOG = b"\x01\x01"
 
 # SQLite knows a blob's length without reading it.
 PICTURES = f"""
-    SELECT CAST(Well AS INTEGER), CAST(Run AS INTEGER), CAST(Focal AS INTEGER), rowid,
+    SELECT CAST(Well AS INTEGER), CAST(Run AS INTEGER), CAST(Focal AS INTEGER), {{row}},
         CAST(Time AS REAL), length(Image)
     FROM IMAGES WHERE Well >= 0 AND Run >= 0 AND abs(CAST(Focal AS REAL)) <= {FURTHEST_PLANE}
     AND typeof(Image) = 'blob' AND length(Image) BETWEEN 1 AND {limits.PICTURE_BYTES}
     LIMIT {limits.DISH_PICTURES + 1}"""
 # The well and run are asked for again, since the instrument may have rewritten the file.
 PICTURE = """SELECT Image FROM IMAGES
-    WHERE rowid = ? AND CAST(Well AS INTEGER) = ? AND CAST(Run AS INTEGER) = ?"""
+    WHERE {row} = ?1
+    AND Well IN (?2, CAST(?2 AS TEXT), printf('%02d', ?2)) AND Run IN (?3, CAST(?3 AS TEXT))"""
 FERTILISATION = """SELECT CAST(replace(Val, ',', '.') AS REAL) FROM GENERAL
     WHERE lower(trim(Par)) = 'fertilization' AND trim(Val) != ''"""
-TABLES = "SELECT upper(name) FROM sqlite_master WHERE type = 'table'"
+TABLES = "SELECT upper(name), sql LIKE '%WITHOUT%ROWID%' FROM sqlite_master WHERE type = 'table'"
 
 Rows = dict[int, tuple[int, int]]
 """For each focal plane, its row and its length in bytes."""
@@ -53,6 +54,8 @@ class _Database:
     """It is never written to or locked, so the instrument can go on writing."""
 
     def __init__(self, file: File) -> None:
+        self.row = "rowid"
+        """What finds a picture within its run. A table with no rowid has a key of its own."""
         self._location = file.location
         self._in_memory = None if file.location else _loaded(file)
         self._lock = threading.Lock()
@@ -68,10 +71,11 @@ class _Database:
                 yield self._in_memory
 
     def stack(self, well: int, run: int, rows: Rows) -> io.BytesIO:
+        query = PICTURE.format(row=self.row)
         try:
             with self.connected() as connection:
                 jpegs = {
-                    plane: connection.execute(PICTURE, (row, well, run)).fetchone()[0]
+                    plane: connection.execute(query, (row, well, run)).fetchone()[0]
                     for plane, (row, _) in rows.items()
                 }
             return io.BytesIO(stacks.packed(jpegs))
@@ -95,11 +99,13 @@ def _read(file: File, problems: list[str]) -> list[TimeLapse]:
     rows: dict[int, dict[int, Rows]] = defaultdict(lambda: defaultdict(dict))
     days: dict[int, dict[int, float]] = defaultdict(dict)
     with database.connected() as connection:
-        tables = {name for (name,) in connection.execute(TABLES)}
+        tables = dict(connection.execute(TABLES).fetchall())
         if "IMAGES" not in tables:
             raise UserError(NOT_A_DATABASE)
         found = connection.execute(FERTILISATION).fetchone() if "GENERAL" in tables else None
-        pictures = connection.execute(PICTURES)
+        if tables["IMAGES"]:
+            database.row = "Focal"
+        pictures = connection.execute(PICTURES.format(row=database.row))
         for count, (well, run, plane, row, day, length) in enumerate(pictures):
             if count == limits.DISH_PICTURES:
                 raise UserError(f"It holds more than {limits.DISH_PICTURES:,} pictures.")

@@ -147,7 +147,8 @@ def _frames(
                 shots[plane] = shot
             elif shot.original.digest not in known:
                 more = sizes[shot.original] - sizes[shots[plane].original]
-                if more > 0 or (shot.place is None and not _is_readable(stored, old, plane)):
+                may_mend = shot.place is None and shot.original.digest
+                if more > 0 or (may_mend and not _is_readable(stored, old, plane)):
                     shots[plane] = shot
         hours = old.hours if leader is stored else fresh.hours
         yield Frame(old.number, hours, dict(sorted(shots.items())))

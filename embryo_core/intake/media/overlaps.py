@@ -11,6 +11,7 @@ from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
 from embryo_core.common.parallel import in_parallel
 from embryo_core.intake.media import likeness
+from embryo_core.intake.media.frame_names import names_a_well, short_name
 from embryo_core.intake.media.recordings import Pixels, read_frames
 from embryo_core.records.frames import Frame
 from embryo_core.records.time_lapse import TimeLapse
@@ -34,6 +35,8 @@ NEAR_HOURS = 0.3
 # Frames that are further apart cannot vouch for each other.
 SEAM_HOURS = 2
 SEAM_FRAMES = 8
+SEAM_PAIRS = 4
+SAME_EMBRYO = 0.7
 
 
 def common_frames(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
@@ -43,8 +46,9 @@ def common_frames(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
     if pairs := _of_same_bytes(stored, new):
         keep_numbers = by_number and all(old.number == fresh.number for old, fresh in pairs)
         return by_number if keep_numbers else pairs
-    if are_numbered and not by_number:
-        return []
+    is_one_well = names_a_well(new.name) and short_name(stored.name) == short_name(new.name)
+    if are_numbered and (is_one_well or not by_number):
+        return by_number
     has_two_clocks = bool(stored.clock and new.clock)
     if set(stored.planes).isdisjoint(new.planes):
         return [] if has_two_clocks else by_number or _of_other_plane(stored, new)
@@ -94,14 +98,30 @@ def is_continued_by(stored: TimeLapse, new: TimeLapse) -> bool:
     """Whether the pictures themselves show that the two are of one recording."""
     if _of_same_bytes(stored, new):
         return True
+    if _on_one_scale(stored, new) is None:
+        return bool(_of_same_footage(stored, new))
+    seam = at_seam(stored, new)
+    # A division may part any two frames, so the best of a few counts.
+    return any(_likeness(stored, new, [pair]) > SAME_EMBRYO for pair in seam)
+
+
+def at_seam(stored: TimeLapse, new: TimeLapse) -> list[Pair]:
+    """The few pairs that are nearest in time, if they are near enough to vouch for each other."""
     times = _on_one_scale(stored, new)
     if times is None:
-        return bool(_of_same_footage(stored, new))
+        return []
     reach = SEAM_HOURS if stored.clock and new.clock else SEAM_FRAMES
-    gaps = np.abs(np.subtract.outer(*times))
-    old, fresh = np.unravel_index(gaps.argmin(), gaps.shape)
-    nearest = [(stored.frames[old], new.frames[fresh])]
-    return bool(gaps.min() <= reach) and _likeness(stored, new, nearest) > SAME_FOOTAGE
+    after = np.searchsorted(times[0], times[1]).tolist()
+    near = sorted(
+        (abs(float(times[0][old] - times[1][fresh])), old, fresh)
+        for fresh, place in enumerate(after)
+        for old in range(max(place - 2, 0), min(place + 2, len(stored.frames)))
+    )
+    return [
+        (stored.frames[old], new.frames[fresh])
+        for gap, old, fresh in near[:SEAM_PAIRS]
+        if gap <= reach
+    ]
 
 
 def are_apart(stored: TimeLapse, new: TimeLapse) -> bool:

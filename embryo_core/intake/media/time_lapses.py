@@ -7,6 +7,7 @@ each a frame, as an incubator's do.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from embryo_core.common import limits
@@ -22,6 +23,8 @@ from embryo_core.intake.media.frame_names import (
     as_time_lapse,
     frame_name,
     name_in_folder,
+    names_a_well,
+    short_name,
 )
 from embryo_core.intake.media.later_exports import MisfitError, joined
 from embryo_core.intake.media.recordings import DATABASE_SUFFIX, FEWEST_IF_TOLD, time_lapse_in
@@ -62,7 +65,29 @@ def gather(
     fewest_frames = FEWEST_IF_TOLD if all_are_frames else FEWEST_FRAMES
     for embryo in embryos:
         _take_time_lapse(embryo, media.recordings, fewest_frames, problems)
-    return sorted(embryos, key=lambda embryo: [natural(id_) for id_ in embryo.key])
+    return sorted(
+        _with_each_well_once(embryos), key=lambda embryo: [natural(id_) for id_ in embryo.key]
+    )
+
+
+def _with_each_well_once(embryos: list[Embryo]) -> list[Embryo]:
+    """Several exports of one dish may come together, each in a folder of its own."""
+    wells: dict[tuple[str, str], Embryo] = {}
+    kept = []
+    for embryo in embryos:
+        part = embryo.time_lapse
+        if part and part.frames and names_a_well(part.name):
+            first = wells.setdefault((embryo.key.folded.patient_id, short_name(part.name)), embryo)
+            if first is not embryo and first.time_lapse:
+                with suppress(MisfitError):
+                    first.time_lapse = joined(first.time_lapse, part).recording
+                    first.pictures += embryo.pictures
+                    # Its folders were only there to tell it from its namesake.
+                    name = first.key.embryo_id.rpartition("/")[2]
+                    first.key = first.key._replace(embryo_id=name)
+                    continue
+        kept.append(embryo)
+    return kept
 
 
 def _sort_media(
