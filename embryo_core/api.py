@@ -98,7 +98,7 @@ def import_batch(
             columns or {}, values or {}, [names] if names else [], profile, answers or {}
         )
         files = BatchFiles(_listed(paths), sheet, species, teaching)
-        batch = read_files(workspace, files, archive_tables=True)
+        batch = read_files(workspace, files, to_import=True)
         models = registry.active_models(workspace)
         imported = importing.import_batch(workspace, OWNER, models, batch, dataset, answers=answers)
     _warn(

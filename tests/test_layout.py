@@ -10,7 +10,7 @@ from tests.helpers import ROOT
 
 SOURCES = [ROOT / "app.py", *ROOT.glob("pages/*.py"), *ROOT.glob("embryo_core/**/*.py")]
 STORAGE = ROOT / "embryo_core/storage"
-INCUBATOR_READER = ROOT / "embryo_core/intake/media/embryoscope.py"
+INCUBATOR_READER = ROOT / "embryo_core/intake/media/embryoscope_rows.py"
 SQL = re.compile(
     r"\b(SELECT|INSERT|REPLACE INTO|UPDATE|DELETE FROM|PRAGMA|WHERE)\b"
     r"|\.db\.|\.execute|workspace\.(column|value)\(|embryos\.where\("

@@ -114,7 +114,7 @@ def import_(
     files = BatchFiles(paths or [], sheet, species, teaching, Clock.of(times, start, interval))
     answers = teaching.answers
     with progress() as report:
-        batch = read_files(workspace, files, archive_tables=True)
+        batch = read_files(workspace, files, to_import=True)
         if dry_run:
             imported = importing.preview(workspace, OWNER, batch, dataset, report, answers=answers)
             if imported.questions.unanswered:

@@ -13,15 +13,17 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 QUEUED_A_WORKER = 8
 
 
-def in_parallel(work: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
+def in_parallel(
+    work: Callable[[Item], Output], items: Iterable[Item], workers: int = CORES
+) -> Iterator[Output]:
     """Like `map`, on threads. Decoding, OpenCV and ONNX Runtime release the interpreter's lock."""
-    pool = ThreadPoolExecutor(CORES)
+    pool = ThreadPoolExecutor(workers)
     running: deque[Future[Output]] = deque()
     try:
         # Executor.map would take in all the items first, and memory would grow with them.
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > QUEUED_A_WORKER * CORES:
+            if len(running) > QUEUED_A_WORKER * workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -23,6 +23,7 @@ from embryo_core.intake.sheets.rows import Row, Sheet
 from embryo_core.records import ids
 from embryo_core.records.embryo import Batch
 from embryo_core.records.questions import Questions
+from embryo_core.records.time_lapse import StoredWell
 from embryo_core.records.words import Species
 
 MEDIA_SUFFIXES = (*pictures.SUFFIXES, *recordings.VIDEO_SUFFIXES, recordings.DATABASE_SUFFIX)
@@ -58,6 +59,8 @@ class Delivery:
     side_tables: list[File] = field(default_factory=list)
     """Times and phases of time-lapses."""
     problems: list[str] = field(default_factory=list)
+    stored_well: StoredWell | None = None
+    """With it, only the end of a database that has grown is looked through."""
 
     @cached_property
     def picture_names(self) -> set[str]:
@@ -104,7 +107,9 @@ def make_batch(
         batch.unplaced_rows |= sheet.unplaced_rows
     kromp.prefer_gold(rows)
     listed = {ids.file_key(row.image or row.key.embryo_id) for row in rows if delivery.pictures}
-    suggestions = time_lapses.gather(delivery.pictures, batch.problems, questions, listed)
+    suggestions = time_lapses.gather(
+        delivery.pictures, batch.problems, questions, listed, stored_well=delivery.stored_well
+    )
     batch.lone_times = side_tables.attach_tables(
         suggestions, delivery.side_tables, batch.problems, phases
     )
@@ -120,6 +125,7 @@ def read_batch(
     species: Species | None = None,
     questions: Questions | None = None,
     archive_tables: bool = False,
+    stored_well: StoredWell | None = None,
 ) -> Batch:
     """Read paths on disk. An open question or an ambiguous match raises.
 
@@ -128,6 +134,7 @@ def read_batch(
     """
     paths = list(paths)
     delivery = sort_files(find_files(paths))
+    delivery.stored_well = stored_well
     sheet_files = _sheets_to_read(delivery, paths, sheet, archive_tables)
     questions = questions or Questions()
     sheets = [read_sheet(file, questions, species, delivery.picture_names) for file in sheet_files]

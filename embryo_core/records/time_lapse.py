@@ -1,6 +1,6 @@
 """A recording of one embryo, its events, and the five moments that follow from them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -200,6 +200,10 @@ class TimeLapse:
             if not (marked and marked.source is Source.CONFIRMED) or marked.yields_to(in_sheet):
                 events[name] = in_sheet
         return _without_contradictions(events)
+
+
+StoredWell = Callable[[str], TimeLapse | None]
+"""Gives what a workspace holds of the incubator's well with that name."""
 
 
 def _without_contradictions(events: dict[str, Event]) -> dict[str, Event]:

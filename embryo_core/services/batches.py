@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from embryo_core.common import limits
@@ -15,6 +16,7 @@ from embryo_core.records.profile import Lesson, Profile, Topic
 from embryo_core.records.questions import Answers, Questions
 from embryo_core.records.words import Species
 from embryo_core.services import profiles
+from embryo_core.storage import recordings
 from embryo_core.storage.workspace import Workspace
 
 
@@ -47,14 +49,15 @@ def read_files(
     workspace: Workspace | None,
     files: BatchFiles,
     default_species: Species | None = None,
-    archive_tables: bool = False,
+    to_import: bool = False,
 ) -> Batch:
-    """With `archive_tables`, a public archive's own labels and phases are read too."""
+    """With `to_import`, a public archive's own labels and phases are read too."""
     species = _species_named(files.species) if files.species else default_species
     questions = _questions(workspace, files.teaching)
-    batch = read_batch(files.paths, files.sheet, species, questions, archive_tables)
+    stored_well = partial(recordings.of_well, workspace) if workspace and to_import else None
+    batch = read_batch(files.paths, files.sheet, species, questions, to_import, stored_well)
     set_clock(batch.embryos, files.clock)
-    if not archive_tables:
+    if not to_import:
         batch.problems += [f"{table.name} belongs to no time-lapse." for table in batch.lone_times]
     return batch
 

@@ -42,6 +42,10 @@ def without_stored_frames(workspace: Workspace, batch: Batch) -> Batch:
         recording = embryo.time_lapse
         if not (recording and recording.frames):
             return embryo
+        if kept := next((each for each in recording.originals if each.is_stored), None):
+            if originals.size_of(workspace, kept.digest) is None:
+                raise UserError(f"The stored frames of {recording.name} have just been erased.")
+            return embryo
         if recording.frames[0].middle.original.container is not Container.STACK:
             return embryo
         for stored in recordings.beginning_with(workspace, _digest(recording.frames[0])):
@@ -125,7 +129,7 @@ class _Finder:
             # Its cycle may only be the name of a copy of the file.
             given = Key(given.patient_id)
         fitting = [each for each in namesakes if _may_be_of(given, each.key.folded)]
-        is_sure = ids.is_serial(given.cycle_id) or (given.patient_id and given.cycle_id)
+        is_sure = ids.is_serial(given.cycle_id) or bool(given.patient_id and given.cycle_id)
         same = [each for each in fitting if each.key.folded.cohort == given.cohort]
         if is_well:
             is_sure, same = True, fitting

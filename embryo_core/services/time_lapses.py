@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from embryo_core.common.progress import Progress, unwatched
+from embryo_core.common.progress import Progress, part_of, unwatched
 from embryo_core.intake.batches import read_recordings
 from embryo_core.intake.media.clocks import Clock, set_clock
 from embryo_core.models.active import ActiveModels
@@ -17,8 +17,10 @@ from embryo_core.storage import embryos as stored_embryos
 from embryo_core.storage import recordings
 from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.workspace import Workspace
-from embryo_core.time_lapse.detection import FINDING_EVENTS, add_cached_events, add_events
+from embryo_core.time_lapse.detection import add_cached_events, add_events
 from embryo_core.time_lapse.moments import moment_pictures
+
+WELLS_A_DISH = 16
 
 
 def events_in_files(
@@ -43,13 +45,13 @@ def events_in_files(
 def analyse_cohorts(
     workspace: Workspace, models: ActiveModels, cohorts: Sequence[int], progress: Progress
 ) -> None:
-    """Put the events and frames of the cohorts' time-lapses in the cache, an embryo at a time."""
+    """Put the events and frames of the cohorts' time-lapses in the cache, a dish at a time."""
     embryo_ids = recordings.embryos_with_one(workspace, cohorts)
     cache = StoredCache(workspace)
-    for done, embryo_id in enumerate(embryo_ids):
-        progress(FINDING_EVENTS, done, len(embryo_ids))
-        for embryo in stored_embryos.by_ids(workspace, [embryo_id]):
-            add_events([embryo], models, cache)
+    for done in range(0, len(embryo_ids), WELLS_A_DISH):
+        embryos = stored_embryos.by_ids(workspace, embryo_ids[done : done + WELLS_A_DISH])
+        add_events(embryos, models, cache, part_of(progress, done, len(embryos), len(embryo_ids)))
+        for embryo in embryos:
             frames = moment_pictures(embryo, needs_of(models)[embryo.species_or_human], cache)
             cache.note_frames(embryo, frames.values())
 

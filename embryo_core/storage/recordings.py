@@ -13,7 +13,7 @@ from embryo_core.records.embryo import Key
 from embryo_core.records.events import Event, Source
 from embryo_core.records.frames import MIDDLE_PLANE, Container, Frame, Original, Shot
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
-from embryo_core.storage.originals import original
+from embryo_core.storage.originals import original, size_of
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
 
@@ -38,6 +38,18 @@ def beginning_with(workspace: Workspace, digest: str) -> list[TimeLapse]:
     """Those whose first frame is in that file."""
     rows = workspace.db.execute("SELECT * FROM time_lapses WHERE first_digest = ?", (digest,))
     return [from_row(workspace, row) for row in rows]
+
+
+def of_well(workspace: Workspace, name: str) -> TimeLapse | None:
+    """The only one that came from an incubator's database under that name, in whatever folder."""
+    query = (
+        "SELECT t.* FROM time_lapses t CROSS JOIN embryos e ON e.id = embryo"
+        " WHERE substr('/' || name, -length(?1)) = ?1 AND clock = ?2 AND gone IS NULL LIMIT 2"
+    )
+    ending = f"/{name.rpartition('/')[2]}"
+    rows = workspace.db.execute(query, (ending, ClockSource.INCUBATOR)).fetchall()
+    is_there = len(rows) == 1 and size_of(workspace, rows[0]["first_digest"]) is not None
+    return from_row(workspace, rows[0]) if is_there else None
 
 
 def in_dataset(workspace: Workspace, dataset: str) -> list[Listed]:

@@ -1,11 +1,13 @@
 """Give a recording its detected events, from a cache where there is one."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
+from embryo_core.common.parallel import in_parallel
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Model
+from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import LAST_FRAME, Source
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
@@ -14,6 +16,14 @@ from embryo_core.time_lapse.events import Detection, detect
 from embryo_core.time_lapse.findings import FrameFindings
 
 FINDING_EVENTS = "Finding events"
+# Each uses every core for its frames, but only one for its decoding.
+RECORDINGS_AT_ONCE = 2
+
+
+class _Job(NamedTuple):
+    recording: TimeLapse
+    stage_model: Model
+    findings: FrameFindings
 
 
 class DetectionCache(Protocol):
@@ -38,11 +48,19 @@ def add_events(
 ) -> None:
     """Add detected events and stamped hours to the embryos' recordings, in memory only."""
     waiting = add_cached_events(embryos, models, cache)
-    for done, (recording, stage_model) in enumerate(waiting):
+
+    def jobs() -> Iterator[_Job]:
+        for recording, stage_model in waiting:
+            stage_model.card.check_usable()
+            ENCODERS[stage_model.picture_inputs[0].encoder].prepare(progress)
+            findings = cache.load_findings(recording, stage_model) if cache else FrameFindings()
+            yield _Job(recording, stage_model, findings)
+
+    if waiting:
+        progress(FINDING_EVENTS, 0, len(waiting))
+    detected = in_parallel(lambda job: (job, detect(*job)), jobs(), RECORDINGS_AT_ONCE)
+    for done, ((recording, stage_model, findings), detection) in enumerate(detected, 1):
         progress(FINDING_EVENTS, done, len(waiting))
-        stage_model.card.check_usable()
-        findings = cache.load_findings(recording, stage_model) if cache else FrameFindings()
-        detection = detect(recording, stage_model, progress, findings)
         if cache:
             cache.save_findings(recording, stage_model, findings)
             cache.save_detection(recording, stage_model, detection)

@@ -6,11 +6,9 @@ model, and `search` finds the events.
 
 from dataclasses import dataclass
 
-from embryo_core.common.progress import Progress
 from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.intake.media.stamped_clock import steady_hours
 from embryo_core.models.bundle import Model
-from embryo_core.models.encoders import ENCODERS
 from embryo_core.records.events import Event
 from embryo_core.records.time_lapse import ClockSource, TimeLapse
 from embryo_core.time_lapse.classifying import classify
@@ -28,15 +26,12 @@ class Detection:
     events: dict[str, Event]
 
 
-def detect(
-    recording: TimeLapse, stage_model: Model, progress: Progress, findings: FrameFindings
-) -> Detection:
+def detect(recording: TimeLapse, stage_model: Model, findings: FrameFindings) -> Detection:
     """Find the events, and the clock if it is stamped. The recording is left as it was.
 
     Only the frames that `findings` lacks are read, and they are added to it.
     """
     (stage_input,) = stage_model.picture_inputs
-    ENCODERS[stage_input.encoder].prepare(progress)
     preprocessing = PREPROCESSINGS[stage_input.preprocessing]
     findings.track = track = follow(recording, preprocessing, findings.track)
     stamped_hours = _stamped_hours(recording, track)

@@ -9,10 +9,11 @@ from PIL import Image, ImageFilter
 import embryo_core
 from embryo_core.common import limits
 from embryo_core.intake.batches import read_batch
-from embryo_core.intake.media import stacks
+from embryo_core.intake.media import embryoscope, stacks
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.media.recordings import picture_file
 from embryo_core.records.time_lapse import ClockSource
+from embryo_core.services.batches import BatchFiles, read_files
 from embryo_core.simulation import drawing
 from embryo_core.storage import originals
 from tests.helpers import batch_of, confirm, ranked, saved, store_batch, stored, write_pdb, zipped
@@ -31,6 +32,10 @@ def rows_of(wells, runs, planes=(-15, 0, 15)):
 
 def wells_of(path):
     return [embryo.time_lapse for embryo in read_batch([path]).embryos]
+
+
+def contents(frame):
+    return frame.number, frame.hours, [picture_file(frame, plane).read() for plane in frame.shots]
 
 
 @cache
@@ -217,3 +222,27 @@ def test_a_sheet_finds_its_wells_whenever_it_comes(workspace, dish, slide, own_i
         (each.key.patient_id, each.facts["t2"], picture_file(each.time_lapse.frames[0], 0).read())
         for each in stored(workspace).values()
     ] == [("P7", 21, marked(1, 1, 0)), ("P7", 32, marked(12, 1, 0))]
+
+
+@pytest.mark.parametrize("change", ["grown", "fertilisation", "new well", "earlier runs"])
+def test_only_the_end_of_a_file_that_has_only_grown_is_listed(
+    workspace, tmp_path, monkeypatch, change
+):
+    monkeypatch.setattr(embryoscope, "STORED_IN_A_ROW", 12)
+    whole = sorted(rows_of((1, 2), range(1, 23)), key=lambda row: row[1])
+    first = write_pdb(tmp_path / NAME, whole[60 if change == "earlier runs" else 0 : 121])
+    store_batch(workspace, read_batch([first]), find_events=False)
+    (tmp_path / "later").mkdir()
+    whole += rows_of([3], [22]) if change == "new well" else []
+    later = write_pdb(
+        tmp_path / "later" / NAME, whole, 43830.25 if change == "fertilisation" else 43830.5
+    )
+
+    batch = read_files(workspace, BatchFiles([later]), to_import=True)
+    is_reused = batch.embryos[0].time_lapse.frames[0].middle.original.is_stored
+    assert is_reused is (change == "grown")
+    store_batch(workspace, batch, find_events=False)
+    for embryo, recording in zip(stored(workspace).values(), wells_of(later), strict=True):
+        assert list(map(contents, embryo.time_lapse.frames)) == list(
+            map(contents, recording.frames)
+        )

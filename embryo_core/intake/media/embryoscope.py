@@ -1,146 +1,147 @@
-"""Read the wells of an EmbryoScope database (`.pdb`) as time-lapses, a frame at a time.
-
-The layout is taken from descriptions of open-source readers, and is untested on the instrument.
-"""
+"""Read the wells of an EmbryoScope database (`.pdb`) as time-lapses, a frame at a time."""
 
 import io
-import sqlite3
-import threading
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from functools import cache, partial
 
-from embryo_core.common import limits
-from embryo_core.common.errors import UnusablePictureError, UserError
+from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.common.problems import FileProblem
 from embryo_core.intake.media import stacks
-from embryo_core.records.frames import Container, Frame, Original, Shot
-from embryo_core.records.time_lapse import LATEST_HOUR, ClockSource, TimeLapse
+from embryo_core.intake.media.embryoscope_rows import NOT_A_DATABASE, Database, Row
+from embryo_core.records.frames import MIDDLE_PLANE, Container, Frame, Original, Shot
+from embryo_core.records.time_lapse import (
+    LATEST_HOUR,
+    ROUNDING_HOURS,
+    ClockSource,
+    StoredWell,
+    TimeLapse,
+)
 
-NOT_A_DATABASE = "The file is damaged, is still being written, or is no EmbryoScope database."
 NO_CLOCK = "has no usable time of fertilisation, so its frames have no hours."
-# Real offsets reach 75 µm.
-FURTHEST_PLANE = 200
 # A clock is trusted if this share of a well's frames lie within the days of culture, in order.
 TIMED_SHARE = 0.5
-# A header says in these bytes whether a write-ahead log goes with the file.
-JOURNAL_MODE = slice(18, 20)
-NO_LOG = b"\x01\x01"
+# The rest of a file is taken to be stored after so many stored rows, which is over two runs of a
+# full dish, and a sample of so many.
+STORED_IN_A_ROW = 400
+SAMPLED_ROWS = 50
 
-# SQLite knows a blob's length without reading it.
-PICTURES = f"""
-    SELECT CAST(Well AS INTEGER), CAST(Run AS INTEGER), CAST(Focal AS INTEGER), {{row}},
-        CAST(Time AS REAL), length(Image)
-    FROM IMAGES WHERE Well >= 0 AND Run >= 0 AND abs(CAST(Focal AS REAL)) <= {FURTHEST_PLANE}
-    AND typeof(Image) = 'blob' AND length(Image) BETWEEN 1 AND {limits.PICTURE_BYTES}
-    LIMIT {limits.DISH_PICTURES + 1}"""
-# The well and run are asked for again, since the instrument may have rewritten the file.
-PICTURE = """SELECT Image FROM IMAGES
-    WHERE {row} = ?1
-    AND Well IN (?2, CAST(?2 AS TEXT), printf('%02d', ?2)) AND Run IN (?3, CAST(?3 AS TEXT))"""
-FERTILISATION = """SELECT CAST(replace(Val, ',', '.') AS REAL) FROM GENERAL
-    WHERE lower(trim(Par)) = 'fertilization' AND trim(Val) != ''"""
-TABLES = "SELECT upper(name), sql LIKE '%WITHOUT%ROWID%' FROM sqlite_master WHERE type = 'table'"
-
-Rows = dict[int, tuple[int, int]]
-"""For each focal plane, its row and its length in bytes."""
+Runs = dict[int, dict[int, Row]]
+"""One well's rows, by run and plane."""
+StoredFrames = Callable[[int], dict[int, Frame]]
+"""For a well, by run."""
 
 
-class _Database:
-    """It is never written to or locked, so the instrument can go on writing."""
-
-    def __init__(self, file: File) -> None:
-        self.row = "rowid"
-        """What finds a picture within its run. A table with no rowid has a key of its own."""
-        self._location = file.location
-        self._in_memory = None if file.location else _loaded(file)
-        self._lock = threading.Lock()
-
-    @contextmanager
-    def connected(self) -> Iterator[sqlite3.Connection]:
-        """A file on disk is open only meanwhile, so that it can be moved or replaced."""
-        if self._location:
-            with closing(sqlite3.connect(_address(self._location), uri=True)) as connection:
-                yield connection
-        elif self._in_memory:
-            with self._lock:
-                yield self._in_memory
-
-    def stack(self, well: int, run: int, rows: Rows) -> io.BytesIO:
-        query = PICTURE.format(row=self.row)
-        try:
-            with self.connected() as connection:
-                jpegs = {
-                    plane: connection.execute(query, (row, well, run)).fetchone()[0]
-                    for plane, (row, _) in rows.items()
-                }
-            return io.BytesIO(stacks.packed(jpegs))
-        except (sqlite3.Error, TypeError) as error:
-            raise OSError(NOT_A_DATABASE) from error
-
-
-def wells_in(file: File, problems: list[str]) -> list[TimeLapse]:
+def wells_in(file: File, problems: list[str], stored_well: StoredWell | None) -> list[TimeLapse]:
     """Each is named after the file and the well. No picture is read."""
     try:
-        return _read(file, problems)
-    except (sqlite3.Error, OSError):
+        wells = _read(file, stored_well)
+    except OSError:
         problems.append(FileProblem(f"{file.name}: {NOT_A_DATABASE}", file.name))
+        return []
     except UserError as error:
         problems.append(FileProblem(f"{file.name}: {error}", file.name))
-    return []
-
-
-def _read(file: File, problems: list[str]) -> list[TimeLapse]:
-    database = _Database(file)
-    rows: dict[int, dict[int, Rows]] = defaultdict(lambda: defaultdict(dict))
-    days: dict[int, dict[int, float]] = defaultdict(dict)
-    with database.connected() as connection:
-        tables = dict(connection.execute(TABLES).fetchall())
-        if "IMAGES" not in tables:
-            raise UserError(NOT_A_DATABASE)
-        found = connection.execute(FERTILISATION).fetchone() if "GENERAL" in tables else None
-        if tables["IMAGES"]:
-            database.row = "Focal"
-        pictures = connection.execute(PICTURES.format(row=database.row))
-        for count, (well, run, plane, row, day, length) in enumerate(pictures):
-            if count == limits.DISH_PICTURES:
-                raise UserError(f"It holds more than {limits.DISH_PICTURES:,} pictures.")
-            rows[well][run][plane] = row, length
-            if day and day > 0 and (plane == 0 or run not in days[well]):
-                days[well][run] = day
-    if not rows:
-        raise UserError("It holds no pictures.")
-
-    wells = []
-    for well in sorted(rows):
-        name = f"{file.path.with_suffix('')}_WELL{well:02}"
-        frames = [_frame(database, name, well, run, rows[well][run]) for run in sorted(rows[well])]
-        wells.append(TimeLapse(name, frames))
-        if found:
-            _set_clock(wells[-1], {run: 24 * (at - found[0]) for run, at in days[well].items()})
+        return []
     if not all(recording.clock for recording in wells):
         problems.append(f"{file.name} {NO_CLOCK}")
     return wells
 
 
-def _frame(database: _Database, name: str, well: int, run: int, rows: Rows) -> Frame:
-    stack = File(f"{name}_RUN{run}", partial(database.stack, well, run, rows))
-    size = stacks.packed_size({plane: length for plane, (_, length) in rows.items()})
-    shot = Shot(Original(stack, Container.STACK, size=size))
-    return Frame(run, shots=dict.fromkeys(sorted(rows), shot))
+def _read(file: File, stored_well: StoredWell | None) -> list[TimeLapse]:
+    def name_of(well: int) -> str:
+        return f"{file.path.with_suffix('')}_WELL{well:02}"
+
+    @cache
+    def stored(well: int) -> dict[int, Frame]:
+        recording = stored_well(name_of(well)) if stored_well else None
+        return {frame.number: frame for frame in recording.frames} if recording else {}
+
+    database = Database(file)
+    if stored_well and (news := _rows_added(database, stored)):
+        return [_well(database, name_of(well), runs, stored(well)) for well, runs in news.items()]
+    if wells := _by_well(database.rows()):
+        return [_well(database, name_of(well), runs, {}) for well, runs in wells.items()]
+    raise UserError("It holds no pictures.")
 
 
-def _set_clock(recording: TimeLapse, hours: dict[int, float]) -> None:
-    """A frame with an impossible time gets its hours from its neighbours."""
-    possible = {run: hours[run] for run in sorted(hours) if 0 <= hours[run] <= LATEST_HOUR}
-    steady = _moving_forward(possible)
-    is_enough = len(steady) > 1 or len(recording.frames) == 1
-    if is_enough and len(steady) >= TIMED_SHARE * len(recording.frames):
+def _rows_added(database: Database, stored: StoredFrames) -> dict[int, Runs]:
+    """The runs that are not wholly stored, if the file has only grown at its end. Else nothing.
+
+    Merely listing all of a dish's rows reads parts from all over a file of gigabytes.
+    """
+    if not database.keeps_order or database.fertilised is None:
+        return {}
+
+    def is_stored(row: Row) -> bool:
+        frame = stored(row.well).get(row.run)
+        if frame is None or row.plane not in frame.shots:
+            return False
+        hours = _hours(row, database) if row.plane == MIDDLE_PLANE else None
+        return hours is None or abs(hours - (frame.hours or 0)) <= ROUNDING_HOURS
+
+    latest, added, in_a_row = [], set(), 0
+    with closing(database.rows(latest_first=True)) as rows:
+        for row in rows:
+            latest.append(row)
+            in_a_row += 1
+            if not stored(row.well):
+                return {}
+            if not is_stored(row):
+                added.add((row.well, row.run))
+                in_a_row = 0
+            if in_a_row == STORED_IN_A_ROW:
+                break
+    if in_a_row < STORED_IN_A_ROW or not all(
+        map(is_stored, database.sample(SAMPLED_ROWS, latest[-1]))
+    ):
+        return {}
+    return _by_well(row for row in reversed(latest) if (row.well, row.run) in added)
+
+
+def _by_well(rows: Iterable[Row]) -> dict[int, Runs]:
+    wells: dict[int, Runs] = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
+        wells[row.well][row.run][row.plane] = row
+    return dict(sorted(wells.items()))
+
+
+def _well(database: Database, name: str, runs: Runs, stored: dict[int, Frame]) -> TimeLapse:
+    """Of the runs, and of those stored frames that are not among them."""
+    frames = {run: Frame(run, shots=frame.shots) for run, frame in stored.items()}
+    hours = {run: frame.hours for run, frame in stored.items()}
+    for run, planes in runs.items():
+        frames[run] = _frame(database, f"{name}_RUN{run}", planes)
+        timed = (_hours(planes[plane], database) for plane in sorted(planes, key=abs))
+        hours[run] = next((each for each in timed if each is not None), None)
+    recording = TimeLapse(name, [frames[run] for run in sorted(frames)])
+    # A frame with an impossible time gets its hours from its neighbours.
+    steady = _moving_forward({run: at for run, at in sorted(hours.items()) if at is not None})
+    is_enough = len(steady) > 1 or len(frames) == 1
+    if is_enough and len(steady) >= TIMED_SHARE * len(frames):
         recording.set_hours(steady, ClockSource.INCUBATOR)
+    return recording
+
+
+def _frame(database: Database, name: str, planes: dict[int, Row]) -> Frame:
+    stack = File(name, partial(_stack, database, planes.values()))
+    size = stacks.packed_size({plane: row.length for plane, row in planes.items()})
+    shot = Shot(Original(stack, Container.STACK, size=size))
+    return Frame(next(iter(planes.values())).run, shots=dict.fromkeys(sorted(planes), shot))
+
+
+def _stack(database: Database, rows: Iterable[Row]) -> io.BytesIO:
+    return io.BytesIO(stacks.packed(database.pictures(rows)))
+
+
+def _hours(row: Row, database: Database) -> float | None:
+    """None if they are impossible."""
+    if row.day is None or database.fertilised is None:
+        return None
+    hours = 24 * (row.day - database.fertilised)
+    return hours if 0 <= hours <= LATEST_HOUR else None
 
 
 def _moving_forward(hours: dict[int, float]) -> dict[int, float]:
@@ -160,27 +161,3 @@ def _moving_forward(hours: dict[int, float]) -> dict[int, float]:
     while chain and (earlier := before[chain[-1]]) is not None:
         chain.append(earlier)
     return {run: hours[run] for run in reversed(chain)}
-
-
-def _address(path: Path) -> str:
-    """A reader that takes the file as immutable takes no lock, but would miss what is in a log."""
-    log = path.with_name(f"{path.name}-wal")
-    has_log = log.is_file() and log.stat().st_size > 0
-    # A share's host must stand in the path, since SQLite refuses one before it.
-    address = path.absolute().as_uri().removeprefix("file://")
-    address = address if address.startswith("/") else f"//{address}"
-    return f"file://{address}?mode=ro" + ("" if has_log else "&immutable=1")
-
-
-def _loaded(file: File) -> sqlite3.Connection:
-    """One from an upload or a ZIP. It stays in memory, so that no copy is left on a disk."""
-    data = bytearray()
-    try:
-        for chunk in file.chunks(limits.LOADED_DATABASE_BYTES):
-            data += chunk
-    except UnusablePictureError as error:
-        raise UserError(f"{error} Import the file itself, with the command.") from error
-    data[JOURNAL_MODE] = NO_LOG
-    connection = sqlite3.connect(":memory:", check_same_thread=False)
-    connection.deserialize(data)
-    return connection

@@ -12,7 +12,6 @@ from pathlib import PurePosixPath
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
 from embryo_core.common.problems import FileProblem
-from embryo_core.common.problems import FileProblem
 from embryo_core.intake.matching import names
 from embryo_core.intake.media.clocks import Clock
 from embryo_core.intake.sheets import headers

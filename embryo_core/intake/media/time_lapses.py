@@ -31,7 +31,7 @@ from embryo_core.intake.media.recordings import DATABASE_SUFFIX, FEWEST_IF_TOLD,
 from embryo_core.records.embryo import Embryo, Picture
 from embryo_core.records.frames import MIDDLE_PLANE, Original
 from embryo_core.records.questions import Questions
-from embryo_core.records.time_lapse import TimeLapse
+from embryo_core.records.time_lapse import StoredWell, TimeLapse
 
 
 @dataclass
@@ -49,6 +49,7 @@ def gather(
     questions: Questions,
     listed: Collection[str] = (),
     all_are_frames: bool = False,
+    stored_well: StoredWell | None = None,
 ) -> list[Embryo]:
     """The embryos that pictures and videos suggest, in the order of their ids.
 
@@ -56,7 +57,7 @@ def gather(
     `all_are_frames`, any folder of pictures is a time-lapse.
     """
     patterns = patterns_in(questions.profile)
-    media = _sort_media(files, problems, all_are_frames, patterns)
+    media = _sort_media(files, problems, all_are_frames, patterns, stored_well)
     extra = companions(media.stills, media.recordings)
     for file, photograph in extra.items():
         problems.append(f"{file.name} was saved with {photograph.path.name}, and was left out.")
@@ -91,13 +92,17 @@ def _with_each_well_once(embryos: list[Embryo]) -> list[Embryo]:
 
 
 def _sort_media(
-    files: Sequence[File], problems: list[str], all_are_frames: bool, patterns: list[NamePattern]
+    files: Sequence[File],
+    problems: list[str],
+    all_are_frames: bool,
+    patterns: list[NamePattern],
+    stored_well: StoredWell | None,
 ) -> _Media:
     media = _Media()
     by_series: dict[str, dict[Original, FrameName]] = defaultdict(dict)
     for file in files:
         if file.suffix == DATABASE_SUFFIX:
-            media.recordings |= _wells_in(file, problems)
+            media.recordings |= _wells_in(file, problems, stored_well)
         elif video := time_lapse_in(file, all_are_frames, problems):
             media.recordings[file] = video
         elif any(Role.FRAME in (each.read(without_suffix(file.name)) or ()) for each in patterns):
@@ -118,13 +123,15 @@ def _sort_media(
     return media
 
 
-def _wells_in(database: File, problems: list[str]) -> dict[File, TimeLapse]:
+def _wells_in(
+    database: File, problems: list[str], stored_well: StoredWell | None
+) -> dict[File, TimeLapse]:
     """Each is named as the incubator names a frame of that well."""
     from embryo_core.intake.media import embryoscope
 
     return {
         replace(database, name=f"{recording.name}_RUN1{DATABASE_SUFFIX}"): recording
-        for recording in embryoscope.wells_in(database, problems)
+        for recording in embryoscope.wells_in(database, problems, stored_well)
     }
 
 

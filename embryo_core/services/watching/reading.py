@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from embryo_core.common import limits
@@ -29,7 +30,7 @@ from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.sheet_changes import SheetChanges
 from embryo_core.services.watching.sheet_rows import SheetRows, only_naming
 from embryo_core.services.watching.survey import Lot, Survey
-from embryo_core.storage import named_embryos
+from embryo_core.storage import named_embryos, recordings
 
 PLACEHOLDER = "placeholder of the watched folder.jpg"
 # A sheet of years is read with its latest pictures. The record knows the others by their ids.
@@ -287,6 +288,7 @@ class Reader:
         shared.add(files[0].name.partition("/")[0])
         placeholders = [File.in_memory(f"{folder}/{PLACEHOLDER}", b"") for folder in shared]
         with_them = replace(delivery, pictures=[*delivery.pictures, *placeholders])
+        with_them.stored_well = partial(recordings.of_well, self.survey.workspace)
         batch = make_batch(with_them, sheets, questions, self._species)
         batch.embryos = [
             embryo
