@@ -544,6 +544,22 @@ def test_a_row_with_no_ids_that_is_written_alike_for_the_next_patient_is_news(in
     assert [each.facts.get("pgt") for each in inbox.embryos.values()] == ["aneuploid"] * 2
 
 
+def test_a_note_on_a_table_that_lags_its_video_goes_when_it_catches_up(inbox, workspace):
+    def video(count):
+        write_video(inbox.path / "1.mp4", [decode(frame(1, run)) for run in range(count)])
+
+    def table(count):
+        return {"1_times.csv": "".join(f"{41 + run},{20 + run / 4}\n" for run in range(count))}
+
+    video(9)
+    inbox.look(table(9))
+    video(12)
+    inbox.look()
+    assert len(answering.notes(workspace, OWNER)) == 1
+    inbox.look(table(12))
+    assert answering.notes(workspace, OWNER) == []
+
+
 def test_a_longer_video_stays_with_its_embryo_and_a_dismissed_one_stays_out(inbox, workspace):
     def grow(count):
         frames = [decode(frame(1, run), side=None) for run in range(1, count + 1)]

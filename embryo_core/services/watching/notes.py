@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from embryo_core.common.text import first_few
+from embryo_core.intake.media.side_tables import is_side_table
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.services.watching.listing import FolderFile
 from embryo_core.services.watching.survey import Lot
@@ -23,9 +24,11 @@ def replace(
     A file that has been taken again is rid of its earlier notes.
     """
     before = {note.text for note in waiting.notes(workspace)} if texts else set()
-    is_one_file = any(file.name == lot.group.file for file in lot.files)
+    is_taken_anew = any(file.name == lot.group.file for file in lot.files)
+    # A table that was not news when it failed to fit its recording is noted under the lot.
+    is_taken_anew |= any(is_side_table(file.file) for file in lot.files)
     taken = [file.mark for file in lot.files]
-    waiting.remove_notes_about(workspace, [*taken, lot.mark] if is_one_file else taken)
+    waiting.remove_notes_about(workspace, [*taken, lot.mark] if is_taken_anew else taken)
     subjects = {text: file.mark if file else lot.mark for text, file in texts.items()}
     unseen = _unseen(workspace, subjects)
     listed = first_few(list(unseen), MOST_OF_ONE_LOT)
