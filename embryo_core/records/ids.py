@@ -14,7 +14,7 @@ ENDS_IN_EMBRYO = re.compile(
     r"(?:[ _-]+(?:day|d)[ _-]?[1-9])?(?:\.[a-z][a-z0-9]{2,3})?"
 )
 # An EmbryoScope ends a dish's name with _D or _P in some places, and not in others.
-DISH_ENDING = re.compile(r"(?<=_i\d)(?P<digits>\d*)_[dp](?=$|[_-]well)")
+DISH_ENDING = re.compile(r"(?<=_i\d)(?P<digits>\d*)_[dp](?=$|[_-](?:well|\d))")
 UPLOAD_NAME = re.compile(r"upload (?P<number>[0-9]{1,12}) of ")
 WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 KIND_WORDS = {"p", "pt", "pat", "patient", "c", "cyc", "cycle"}

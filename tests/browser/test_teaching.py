@@ -124,7 +124,7 @@ def test_a_sheet_that_cannot_be_read_is_not_passed_over_unasked(visit):
         expect(save_button(page)).to_be_enabled()
 
 
-def test_saved_uploads_leave_memory(visit):
+def test_saved_uploads_leave_memory(visit, tmp_path):
     def bytes_held():
         pages = Path(f"/proc/{server.pid}/statm").read_text().split()[1]
         return int(pages) * mmap.PAGESIZE
@@ -135,7 +135,9 @@ def test_saved_uploads_leave_memory(visit):
     with serving() as server:
         page = visit(server.url)
         for number in range(4):
-            upload(page, in_memory({f"P{number}_E1.jpg": drawn(number) + bytes(size)}))
+            picture = tmp_path / f"P{number}_E1.jpg"
+            picture.write_bytes(drawn(number) + bytes(size))
+            upload(page, picture)
             press(page, "Save and rank")
             expect(cards(page)).to_have_count(1)
             go_to(page, "Home")
