@@ -144,7 +144,4 @@ def _pictures(
             yield number, picture
         else:
             missing.add(number)
-    try:
-        yield from filter(None, in_parallel(made, read_frames(recording, missing, wanted.plane)))
-    except UnusablePictureError:
-        return
+    yield from filter(None, in_parallel(made, read_frames(recording, missing, wanted.plane)))

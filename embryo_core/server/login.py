@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER, User
 from embryo_core.records.words import NOTICE
+from embryo_core.server.bodies import short_body
 from embryo_core.services import accounts, demo_workspace, logins
 from embryo_core.storage.workspace import Workspace
 
@@ -20,7 +21,6 @@ COOKIE = "embryo_login"
 LOGIN = "/login"
 LOGOUT = "/logout"
 FORM = Path(__file__).with_name("login.html")
-LONGEST_FORM_BYTES = 10_000
 
 
 class Visit(NamedTuple):
@@ -47,11 +47,9 @@ def show_form(request: Request) -> Response:
 
 
 async def log_in(request: Request) -> Response:
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > LONGEST_FORM_BYTES:
-            return _form("That is too long for a name and a password.", 413)
+    body = await short_body(request)
+    if body is None:
+        return _form("That is too long for a name and a password.", 413)
     try:
         token = await run_in_threadpool(_token_for, body)
     except UserError as error:

@@ -18,10 +18,9 @@ from embryo_core.records.marks import Mark
 from embryo_core.records.timings import Timing, timings_of
 from embryo_core.reports import page_wording
 from embryo_core.server import films
+from embryo_core.server.bodies import short_body
 from embryo_core.services import annotating
 from embryo_core.services.changing import CHANGED
-
-LONGEST_BODY_BYTES = 10_000
 
 
 class Said(BaseModel):
@@ -65,11 +64,9 @@ def _event(event: Event | None, timing: Timing | None, fact: object) -> dict[str
 
 async def save(request: Request) -> Response:
     """Answers with the embryo's annotations as they now are, or else with why it is refused."""
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > LONGEST_BODY_BYTES:
-            return PlainTextResponse("That is too long for a mark.", 413)
+    body = await short_body(request)
+    if body is None:
+        return PlainTextResponse("That is too long for a mark.", 413)
     try:
         return await run_in_threadpool(_save, request, Said.model_validate_json(body))
     except ValidationError:
