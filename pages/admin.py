@@ -1,10 +1,15 @@
 from embryo_core.dashboard import session, text, widgets
-from embryo_core.dashboard.admin import erasing, tiers, trail, users, watched_folder
+from embryo_core.dashboard.admin import erasing, letterhead, tiers, trail, users, watched_folder
 from embryo_core.services import demo_workspace
 
 visit = session.visit()
 text.title("Admin")
-tabs = {"Audit trail": trail.show, "Genetic tiers": tiers.show, "Erase a patient": erasing.show}
+tabs = {
+    "Audit trail": trail.show,
+    "Genetic tiers": tiers.show,
+    "Letterhead": letterhead.show,
+    "Erase a patient": erasing.show,
+}
 if not demo_workspace.is_demo(visit.workspace):
     tabs["Watched folder"] = watched_folder.show
     tabs["Accounts"] = users.show

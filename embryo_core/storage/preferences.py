@@ -15,6 +15,7 @@ class Preference(StrEnum):
     THRESHOLDS = "thresholds"
     SWITCHED_OFF = "switched_off"
     """The names of models."""
+    LETTERHEAD = "letterhead"
     SIMULATED = "simulated"
     """Whether this is the demo's workspace."""
     DEMO_BUILT = "built"
