@@ -1,110 +1,105 @@
-"""A PDF page that can print any name."""
+"""Blocks flow over as many pages as they need, and each page says whose it is."""
 
-import io
-import tempfile
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from fontTools.ttLib import TTFont
-from fpdf import FPDF
-from pymupdf_fonts import myfont
-
-from embryo_core.records.words import NOTICE, SIMULATED
-from embryo_core.reports.thumbnails import thumbnail
-from embryo_core.scoring.analysis import PictureAnalysis
-
-INK = (28, 39, 51)
-MUTED = (96, 108, 120)
-ACCENT = (0, 114, 178)
-# In millimetres for each point of the font's size.
-LINE_HEIGHT = 0.47
-PICTURE_PIXELS = 300
-# FiraGO has Latin, Greek, Cyrillic, Arabic, Hebrew, Thai and more. East Asian type comes from the
-# system.
-SYSTEM_FONTS = (
-    *(f"C:/Windows/Fonts/{name}" for name in ("msyh.ttc", "YuGothR.ttc", "malgun.ttf")),
-    "/System/Library/Fonts/Supplemental/Arial Unicode.ttf",
-    "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc",
-    "/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc",
+from embryo_core.common.errors import UserError
+from embryo_core.reports.pdf import drawing
+from embryo_core.reports.pdf.blocks import (
+    MUTED,
+    NOTHING,
+    Block,
+    Style,
+    overlaid,
+    paragraph,
+    rule,
+    stacked,
 )
+from embryo_core.services.letterhead import PaperSize
+
+# In millimetres.
+SIZES = {PaperSize.A4: (210, 297), PaperSize.LETTER: (215.9, 279.4)}
+SIDE_MARGIN = 15
+TOP_MARGIN = 11
+BOTTOM_MARGIN = 8
+PAGE_NUMBER_WIDTH = 32
+ABOVE_FOOT = 2
+UNDER_RULE = 1.2
+# More than the tallest picture, which cannot be split between pages.
+LEAST_ROOM = 100
 
 
-@cache
-def _shipped_fonts() -> tempfile.TemporaryDirectory[str]:
-    """fpdf2 reads fonts from files only."""
-    folder = tempfile.TemporaryDirectory()
-    for name in ("figo", "figbo"):
-        Path(folder.name, f"{name}.ttf").write_bytes(myfont(name))
-    return folder
+class Paper:
+    """The foot of each page has `whose`, the `notice` and what `page_number(page, pages)` gives.
 
+    For a language that is read `from_right`, the whole page is mirrored.
+    """
 
-@cache
-def _letters(path: str) -> frozenset[int]:
-    """The characters that a font has. It has none if it is not installed."""
-    if not Path(path).is_file():
-        return frozenset()
-    return frozenset(TTFont(path, fontNumber=0, lazy=True).getBestCmap() or ())
-
-
-class Paper(FPDF):
-    """A4, with the notice at the foot of every page."""
-
-    def __init__(self, simulated: bool) -> None:
-        super().__init__(format="A4")
-        self.simulated = simulated
-        self.fallbacks: list[str] = []
-        self.regular = str(Path(_shipped_fonts().name, "figo.ttf"))
-        self.add_font("text", "", self.regular)
-        self.add_font("text", "B", Path(_shipped_fonts().name, "figbo.ttf"))
-        self.set_margins(16, 16)
-        self.set_auto_page_break(True, 20)
-        self.set_text_shaping(True)
-        self.add_page()
-
-    def footer(self) -> None:
-        self.set_y(-15)
-        notice = f"{NOTICE} {SIMULATED}" if self.simulated else NOTICE
-        self.say(f"Embryo Core. {notice}", 8, MUTED)
-
-    def _printable(self, letter: str) -> str:
-        """A letter that no font has is printed as its code, so that a name never loses one
-        unseen."""
-        if letter == "\n" or ord(letter) in _letters(self.regular):
-            return letter
-        for path in SYSTEM_FONTS:
-            if ord(letter) in _letters(path):
-                if (family := Path(path).stem.lower()) not in self.fallbacks:
-                    self.add_font(family, "", path)
-                    self.fallbacks.append(family)
-                    self.set_fallback_fonts(self.fallbacks, exact_match=False)
-                return letter
-        return f"[U+{ord(letter):04X}]"
-
-    def say(
+    def __init__(
         self,
-        text: str,
-        size: float = 10,
-        colour: tuple[int, int, int] = INK,
-        bold: bool = False,
-        width: float = 0,
-        lines: int = 0,
+        size: PaperSize,
+        whose: str,
+        notice: str,
+        page_number: Callable[[int, int], str],
+        from_right: bool = False,
     ) -> None:
-        """A paragraph at the present x. With `lines`, it is cut to so many."""
-        if not text:
-            return
-        self.set_font("text", "B" if bold else "", size)
-        self.set_text_color(*colour)
-        text = "".join(map(self._printable, text))
-        if lines:
-            wrapped: Any = self.multi_cell(width, text=text, dry_run=True, output="LINES")
-            if len(wrapped) > lines:
-                text = " ".join(wrapped[:lines])[:-4] + "…"
-        self.multi_cell(width, size * LINE_HEIGHT, text, align="L", new_x="LEFT", new_y="NEXT")
+        self._page_width, self._page_height = SIZES[size]
+        self.width = self._page_width - 2 * SIDE_MARGIN
+        """Between the margins."""
+        self._from_right = from_right
+        self._page_number = page_number
+        self._foot_style = Style(7.5, MUTED, from_right=from_right)
+        in_bold = self._foot_style._replace(bold=True)
+        owner = paragraph(whose, self.width - PAGE_NUMBER_WIDTH, in_bold)
+        words = stacked([owner, paragraph(notice, self.width, self._foot_style)])
+        self._foot = overlaid(rule(self.width), words.moved(down=UNDER_RULE))
+        self._foot_top = self._page_height - BOTTOM_MARGIN - self._foot.height
+        self._room = self._foot_top - ABOVE_FOOT - TOP_MARGIN
+        if self._room < LEAST_ROOM:
+            raise UserError("The words at the foot of each page leave no room for the report.")
+        self._pages = [NOTHING]
 
-    def picture(self, analysis: PictureAnalysis | None, x: float, y: float, side: float) -> None:
-        """The embryo close up, if there is a readable picture of it."""
-        if analysis is None:
+    @property
+    def page_count(self) -> int:
+        return len(self._pages)
+
+    def add(self, block: Block, gap: float = 0) -> None:
+        """Whole on one page, unless no page would hold it."""
+        if not block.height:
             return
-        if jpeg := thumbnail(analysis.picture.file, analysis.circle, PICTURE_PIXELS):
-            self.image(io.BytesIO(jpeg), x, y, side, side, keep_aspect_ratio=True)
+        if not self._fits(block, gap) and block.height <= self._room:
+            self._pages.append(NOTHING)
+        rest = stacked([self._pages.pop(), block], gap)
+        while rest.height > self._room:
+            full_page, rest = rest.split(self._room)
+            self._pages.append(full_page)
+        self._pages.append(rest)
+
+    def add_section(
+        self, heading: Block, rows: Sequence[Block], gap: float, row_gap: float = 0
+    ) -> None:
+        """The heading stays with the first row, and is repeated on each later page."""
+        for number, row in enumerate(rows):
+            if number and self._fits(row, row_gap):
+                self.add(row, row_gap)
+            else:
+                self.add(stacked([heading, row], row_gap), gap)
+
+    def pdf(self, title: str) -> bytes:
+        pages = [self._finished(page, number) for number, page in enumerate(self._pages, 1)]
+        return drawing.draw(pages, self._page_width, self._page_height, title)
+
+    def _fits(self, block: Block, gap: float) -> bool:
+        filled = self._pages[-1].height
+        return not filled or filled + gap + block.height <= self._room
+
+    def _finished(self, body: Block, number: int) -> Block:
+        words = self._page_number(number, self.page_count)
+        page_number = paragraph(words, self.width, self._foot_style, at_end=True)
+        foot = overlaid(self._foot, page_number.moved(down=UNDER_RULE))
+        page = overlaid(body.moved(down=TOP_MARGIN), foot.moved(down=self._foot_top))
+        page = page.moved(right=SIDE_MARGIN)
+        if not self._from_right:
+            return page
+        mirrored = [replace(each, x=self._page_width - each.x - each.width) for each in page.marks]
+        return Block(page.height, mirrored)
