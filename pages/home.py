@@ -1,10 +1,11 @@
+from datetime import date
+
 import streamlit as st
 
-from embryo_core.common.text import counted
-from embryo_core.dashboard import doubts, session, text, waiting_files, widgets
+from embryo_core.dashboard import doubts, session, text, waiting_files, widgets, worklist
 from embryo_core.dashboard.session import Visit
-from embryo_core.records.cohort import Cohort
 from embryo_core.records.roles import Right
+from embryo_core.reports import identity
 from embryo_core.services import cohorts
 
 
@@ -33,29 +34,16 @@ def welcome(visit: Visit) -> None:
     waiting_files.show(visit)
 
 
-def cohort_list(visit: Visit) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        text.title("Cohorts")
-        wanted = widgets.search_box("Patient, cycle or embryo", width=340)
+def todays_work(visit: Visit) -> None:
+    worklist.follow_link()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.title("Today", f"{date.today():%A} {identity.day_in_words(date.today())}")
+        wanted = widgets.search_box("Name, patient, cycle or embryo", width=340)
         upload_button(visit, "Upload")
-    waiting_files.show(visit)
-    doubts.list_all(visit)
-    found = cohorts.search(*visit, wanted)
-    if found:
-        text.say("The latest matches" if wanted else "Most recently changed", muted=True)
-    else:
-        text.say("Nothing matches.", muted=True)
-    with st.grid(3, min_column_width=260):
-        for cohort in found:
-            cohort_tile(cohort)
-
-
-def cohort_tile(cohort: Cohort) -> None:
-    with st.container(border=True, gap=None):
-        label = f"**{text.literal(cohort.title)}**"
-        if st.button(label, key=f"cohort-{cohort.id}", type="tertiary"):
-            session.open_cohort(cohort.id)
-        text.say(f"{counted(cohort.size, 'embryo')} · {cohort.updated:%d %b %Y}", muted=True)
+    with st.container():
+        waiting_files.show(visit)
+        doubts.list_all(visit)
+    worklist.show(visit, wanted)
 
 
 def upload_button(visit: Visit, label: str) -> None:
@@ -71,6 +59,6 @@ visit = session.visit()
 if not visit.user.may(Right.SEE_PATIENTS):
     for_researcher()
 elif cohorts.search(*visit, limit=1):
-    cohort_list(visit)
+    todays_work(visit)
 else:
     welcome(visit)

@@ -1,14 +1,14 @@
 import streamlit as st
 
-from embryo_core.dashboard import cohort_widgets, session, text, widgets
+from embryo_core.dashboard import cohort_widgets, session, widgets
 from embryo_core.dashboard.time_lapse import checking, missing, player, timings
 from embryo_core.records.timings import timings_of
 from embryo_core.services import cohorts
 
 visit = session.visit()
 cohort = cohort_widgets.cohort_or_stop(visit, "Time-lapse")
-with st.container(horizontal=True, vertical_alignment="center"):
-    text.title(cohort.title)
+with cohort_widgets.heading_row():
+    cohort_widgets.whose([cohort])
     cohort_widgets.picker(visit, cohort, "time_lapse")
     tools = st.container(horizontal=True, width="content")
 

@@ -17,7 +17,9 @@ from embryo_core.common.files import File
 from embryo_core.intake import batches
 from embryo_core.intake.media.pictures import decode
 from embryo_core.intake.sheets.reading import read_sheet
+from embryo_core.records.decision import Confirmation
 from embryo_core.records.embryo import Batch
+from embryo_core.records.follow_up import Standing
 from embryo_core.records.frames import Container, Frame, Original, Shot
 from embryo_core.records.marks import Mark
 from embryo_core.records.questions import Questions
@@ -31,6 +33,7 @@ from embryo_core.services import (
     datasets,
     decisions,
     importing,
+    outcomes,
     profiles,
     ranking,
     registry,
@@ -139,9 +142,17 @@ def ranked(workspace, text=""):
     return ranking.rank(workspace, OWNER, registry.active_models(workspace), embryos)
 
 
-def decide(workspace, results, chosen, fate, note="", user=OWNER):
+def decide(workspace, results, chosen, fate, note="", user=OWNER, **said):
     shown = {result: ranking_row(result) for result in results}
-    decisions.decide(workspace, user, shown, chosen, fate, note)
+    return decisions.decide(workspace, user, shown, chosen, fate, Confirmation(note, **said))
+
+
+def awaited(workspace, text=""):
+    """Each transfer that waits for its outcome, with its embryos."""
+    among = cohorts.matching(workspace, OWNER, text) if text else None
+    numbers = outcomes.find(workspace, OWNER, Standing.AWAITED, among)
+    found = outcomes.listed(workspace, OWNER, numbers)
+    return {found[number].transfer: found[number].embryos for number in numbers}
 
 
 def train(workspace, dataset, **settings):

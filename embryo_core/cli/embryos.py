@@ -24,6 +24,7 @@ from embryo_core.cli.console import (
     say,
 )
 from embryo_core.common.errors import UserError
+from embryo_core.common.text import counted
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Slot
 
@@ -128,9 +129,11 @@ def import_(
     say(*unused_columns_lines(batch.unused_columns))
     verb = "Would add" if dry_run else "Added"
     say(
-        f"{verb} {imported.added} embryos to {dataset}, with {len(imported.changes)} changes to"
-        " stored ones."
+        f"{verb} {counted(imported.added, 'embryo')} to {dataset}, with"
+        f" {counted(len(imported.changes), 'change')} to stored ones."
     )
+    if imported.is_archive:
+        say("It was taken for a research archive, so it stays off the dashboard's worklist.")
 
 
 @app.command()

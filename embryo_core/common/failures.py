@@ -1,6 +1,7 @@
 """Tell of any error without its own text, which may quote a patient's data."""
 
 import errno
+import logging
 import traceback
 
 from embryo_core.common.errors import UserError
@@ -40,3 +41,10 @@ def _known_cause(error: BaseException) -> str | None:
     if isinstance(error, OSError):
         return f"A file could not be used: {error.strerror or type(error).__name__}."
     return None
+
+
+def explain_and_log(error: Exception) -> str:
+    """The log gets where it happened but not the error's text, which may quote a patient's data."""
+    if not isinstance(error, UserError):
+        logging.getLogger(__name__).error("%s", stack_of(error))
+    return explain(error)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from embryo_core.dashboard import job_widgets, session, text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.embryo import Embryo
+from embryo_core.reports import identity
 from embryo_core.scoring.results import Result
 from embryo_core.services import cohorts, ranking, registry
 from embryo_core.services.job_requests import ScoringJob
@@ -24,17 +26,27 @@ def cohort_or_stop(visit: Visit, page_title: str) -> Cohort:
     return cohort
 
 
+def heading_row() -> DeltaGenerator:
+    """For `whose` and the page's tools. It stays in view as the page scrolls."""
+    return st.container(horizontal=True, vertical_alignment="center", key="whose")
+
+
+def whose(shown: Sequence[Cohort]) -> None:
+    name = text.tag(identity.heading(shown[0]), "ec-title", "h1")
+    st.html(name + text.tag(" · ".join(identity.particulars(shown)), "ec-particulars"))
+
+
 def picker(visit: Visit, cohort: Cohort, page: str) -> None:
     """Offer the patient's other cohorts and those searched for, to be opened on the page named."""
-    with st.popover("Other cohorts"):
-        wanted = st.text_input(
-            "Find a cohort", type="search", placeholder="Patient, cycle or embryo"
-        )
-        found = cohorts.search(*visit, wanted or "", MOST_FOUND)
-        for other in dict.fromkeys([*cohorts.of_patient(*visit, cohort), *found]):
-            if other.id == cohort.id:
-                continue
-            if st.button(text.literal(other.title), key=f"open-{other.id}", type="tertiary"):
+    popover = st.popover("Other cohorts", key=f"others-{cohort.id}", on_change="rerun")
+    if not popover.open:
+        return
+    with popover:
+        wanted = widgets.search_box("Name, patient, cycle or embryo", width=360)
+        hers = [] if wanted else cohorts.of_patient(*visit, cohort)
+        for other in dict.fromkeys([*hers, *cohorts.search(*visit, wanted, MOST_FOUND)]):
+            label = text.literal(identity.in_brief(other))
+            if other.id != cohort.id and st.button(label, f"open-{other.id}", type="tertiary"):
                 session.open_cohort(other.id, page)
 
 

@@ -1,14 +1,14 @@
 """What surrounds every page: style, the demo's mark, messages, errors and the notice."""
 
-import logging
 import os
+from collections.abc import Mapping
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from embryo_core.common.errors import UserError
-from embryo_core.common.failures import explain, stack_of
+from embryo_core.common.failures import explain_and_log
 from embryo_core.dashboard import assets, job_widgets, session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.roles import OWNER, User
@@ -18,7 +18,7 @@ from embryo_core.server.start import DEMO_VARIABLE
 from embryo_core.services import demo_workspace
 from embryo_core.services.job_requests import DemoJob
 
-log = logging.getLogger(__name__)
+STYLE_SHEETS = ("style.css", "cards.css", "lists.css")
 
 
 def enter() -> Visit:
@@ -34,17 +34,22 @@ def enter() -> Visit:
         st.stop()
 
 
-def show(visit: Visit, page: StreamlitPage) -> None:
-    """Run the page inside the frame. Whatever it raises becomes a notice."""
+def show(visit: Visit, page: StreamlitPage, groups: Mapping[str, StreamlitPage]) -> None:
+    """Run the page inside the frame. Whatever it raises becomes a notice.
+
+    `groups` has the first page of each group in the navigation.
+    """
+    session.begin_run(page.url_path)
     st.logo(assets.read("logo.svg"), size="large")
-    st.html(f"<style>{assets.read('style.css')}</style>")
+    styles = [*map(assets.read, STYLE_SHEETS), *map(_group_heading, groups, groups.values())]
+    st.html(f"<style>{''.join(styles)}</style>")
     is_demo = demo_workspace.is_demo(visit.workspace)
     if is_demo:
         _mark_demo()
-    # Always there, so that a message does not move the page's elements and reset them.
-    message_slot = st.empty()
     body = st.container()
     _footer(visit.user)
+    st.html(f"<script>{assets.read('page.js')}</script>", unsafe_allow_javascript=True)
+    message_slot = st.empty()
     _show_message(message_slot, session.take_message())
     with body:
         try:
@@ -53,7 +58,7 @@ def show(visit: Visit, page: StreamlitPage) -> None:
             else:
                 page.run()
         except Exception as error:
-            _report(error)
+            text.notice(explain_and_log(error), "error")
     # Its place is no longer on the page.
     _show_message(message_slot, session.take_message(placed_too=True))
 
@@ -61,14 +66,13 @@ def show(visit: Visit, page: StreamlitPage) -> None:
 def _show_message(slot: DeltaGenerator, message: session.Message | None) -> None:
     if message:
         with slot:
-            text.notice(message.text, message.kind)
+            text.answer(message.text, message.kind)
 
 
-def _report(error: Exception) -> None:
-    """The log gets where it happened but not the error's text, which may quote a patient's data."""
-    if not isinstance(error, UserError):
-        log.error("%s", stack_of(error))
-    text.notice(explain(error), "error")
+def _group_heading(heading: str, first: StreamlitPage) -> str:
+    """Streamlit's own groups are menus, which would put every page two clicks away."""
+    link = f'[data-testid="stTopNavLink"][href$="/{first.url_path}"]'
+    return f'[data-testid="stTopNavLinkContainer"]:has({link}) {{ --ec-group: "{heading}"; }}'
 
 
 def _mark_demo() -> None:

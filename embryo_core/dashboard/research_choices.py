@@ -4,6 +4,7 @@ from datetime import date
 
 import streamlit as st
 
+from embryo_core.common.text import counted
 from embryo_core.dashboard.dataset_reading import DatasetReading
 from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.models.bundle import Bundle
@@ -35,7 +36,10 @@ def choose_model(workspace: Workspace) -> Bundle:
 def choose_dataset(workspace: Workspace, key: str) -> str:
     sizes = datasets.sizes(workspace)
     return st.selectbox(
-        "Dataset", sizes, format_func=lambda name: f"{name} ({sizes[name]:,} embryos)", key=key
+        "Dataset",
+        sizes,
+        format_func=lambda name: f"{name} ({counted(sizes[name], 'embryo')})",
+        key=key,
     )
 
 

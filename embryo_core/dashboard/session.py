@@ -1,21 +1,26 @@
 """What is kept between one run of a page and the next: the workspace, a message, the cohort."""
 
+import secrets
+import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.files import digest_of
 from embryo_core.dashboard import text
 from embryo_core.dashboard.text import NoticeKind
 from embryo_core.records.cohort import Cohort
-from embryo_core.server import login
+from embryo_core.server import downloads, login
 from embryo_core.server.login import Visit
 from embryo_core.services import cohorts
 
 IN_DEMO = "in_demo"
 MESSAGE = "message"
 COHORT = "cohort"
+ON_THIS_PAGE = "on-this-page"
+SECRET, OFFERS, EARLIER_OFFERS = "secret", "offers", "earlier-offers"
 # A longer number in the address might not fit SQLite's integers.
 MOST_DIGITS = 15
 
@@ -26,13 +31,42 @@ class Message(NamedTuple):
     text: str
     kind: NoticeKind
     place: str = ""
-    """Where on the page it belongs, if not at the top."""
+    """Where on the page it belongs. With none, it floats beside the button that was pressed."""
 
 
 def visit(active: bool = False) -> Visit:
     """This browser's workspace and user. `active` counts as use of the login."""
-    token = st.context.cookies.get(login.COOKIE, "")
-    return login.open_visit(token, bool(st.session_state.get(IN_DEMO)), active)
+    return login.open_visit(_login_token(), is_in_demo(), active)
+
+
+def _login_token() -> str:
+    return st.context.cookies.get(login.COOKIE, "")
+
+
+def is_in_demo() -> bool:
+    return bool(st.session_state.get(IN_DEMO))
+
+
+def begin_run(page: str) -> None:
+    if st.session_state.get(ON_THIS_PAGE, {}).get("page") != page:
+        st.session_state[ON_THIS_PAGE] = {"page": page, SECRET: secrets.token_hex(), OFFERS: []}
+    kept = on_this_page()
+    if kept[OFFERS]:
+        # The last run's buttons are on the screen until this one has drawn its own.
+        kept[EARLIER_OFFERS], kept[OFFERS] = kept[OFFERS], []
+
+
+def offer_file(key: str, make: Callable[[], bytes]) -> str:
+    """Returns its address, which is the same in each run."""
+    kept, offer = on_this_page(), downloads.Offer(make, _login_token())
+    kept[OFFERS].append(offer)
+    return downloads.address_for(digest_of(f"{kept[SECRET]}/{key}".encode()), offer)
+
+
+def on_this_page() -> dict[str, Any]:
+    """For what must outlast a widget that is not drawn for a while, but not the visit to a page."""
+    kept: dict[str, Any] = st.session_state[ON_THIS_PAGE]
+    return kept
 
 
 def switch_workspace(to_demo: bool) -> None:
@@ -48,10 +82,17 @@ def action(work: Callable[[], object], done: str = "", beside: str = "") -> Call
     It holds what was on the screen when the widget was drawn, so that an edit made from a stale
     page is noticed. With `beside`, a mistake is shown where `show_mistake` is given that place.
     """
+    # A second click that comes before the page has been drawn again calls the same callback,
+    # perhaps on another thread.
+    lock, is_done = threading.Lock(), False
 
     def callback() -> None:
+        nonlocal is_done
         try:
-            work()
+            with lock:
+                if not is_done:
+                    work()
+                    is_done = True
         except UserError as error:
             st.session_state[MESSAGE] = Message(str(error), "error", beside)
         else:
@@ -71,9 +112,9 @@ def show_mistake(place: str) -> None:
             text.notice(message.text, message.kind)
 
 
-def leave_message(words: str) -> None:
-    """For the top of the next page."""
-    st.session_state[MESSAGE] = Message(words, "info")
+def leave_message(words: str, kind: NoticeKind = "info") -> None:
+    """For the next run, of this page or another."""
+    st.session_state[MESSAGE] = Message(words, kind)
 
 
 def take_message(placed_too: bool = False) -> Message | None:
@@ -114,11 +155,20 @@ def chosen_cohort(visit: Visit) -> Cohort | None:
     return cohort
 
 
-def _chosen_number(visit: Visit) -> int | None:
+def cohort_in_address() -> int | None:
     in_address = st.query_params.get(COHORT, "")
-    if in_address.isdecimal() and len(in_address) <= MOST_DIGITS:
-        return int(in_address)
+    return int(in_address) if in_address.isdecimal() and len(in_address) <= MOST_DIGITS else None
+
+
+def _chosen_number(visit: Visit) -> int | None:
+    if in_address := cohort_in_address():
+        return in_address
     if st.session_state.get(COHORT):
         return int(st.session_state[COHORT])
     newest = cohorts.search(*visit, limit=1)
     return newest[0].id if newest else None
+
+
+def address_of(number: int, page: str = "compare") -> str:
+    """Of a cohort, for a link that may be opened in another tab."""
+    return f"/{page}?{COHORT}={number}{'&demo=1' if is_in_demo() else ''}"

@@ -1,6 +1,7 @@
 """Put text on a page. What a user wrote stays text: it is never read as Markdown or HTML."""
 
 import re
+import time
 from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Literal
@@ -43,8 +44,12 @@ def say(text: str, muted: bool = False) -> None:
 
 
 def notice(text: str, kind: NoticeKind = "info") -> None:
-    role = "status" if kind == "info" else "alert"
-    st.html(f'<div class="ec-notice ec-{kind}" role="{role}">{escape(text)}</div>')
+    st.html(_notice(text, kind))
+
+
+def answer(text: str, kind: NoticeKind) -> None:
+    """It floats beside the button that was pressed. The time makes the same words a new answer."""
+    st.html(f'<div class="ec-answer" data-at="{time.time()}">{_notice(text, kind)}</div>')
 
 
 def notices(texts: list[str], kind: NoticeKind, most: int = 8) -> None:
@@ -72,3 +77,8 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
 
 def _row(cells: Iterable[str]) -> str:
     return "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
+
+
+def _notice(text: str, kind: NoticeKind) -> str:
+    role = "status" if kind == "info" else "alert"
+    return f'<div class="ec-notice ec-{kind}" role="{role}">{escape(text)}</div>'

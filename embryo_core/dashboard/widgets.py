@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from html import escape
+from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 PROGRESS_STEPS = 20
 # A longer table scrolls.
 MOST_ROWS_IN_FULL = 19
+LONGEST_SEARCH = 200
 SIMULATED_MARK = "simulated"
 HEADINGS = {
     "n": "n",
@@ -54,9 +56,30 @@ def progress() -> Iterator[Progress]:
 def search_box(placeholder: str, width: int) -> str:
     """The text that is being searched for, which is empty at first."""
     wanted = st.text_input(
-        "Search", type="search", placeholder=placeholder, label_visibility="collapsed", width=width
+        "Search",
+        max_chars=LONGEST_SEARCH,
+        type="search",
+        placeholder=placeholder,
+        label_visibility="collapsed",
+        width=width,
     )
-    return wanted or ""
+    return (wanted or "").strip()
+
+
+def filters(labels: Mapping[Any, str], key: str, disabled: bool = False) -> str:
+    """A row of them, of which one is always chosen: at first, the first."""
+    options = [str(option) for option in labels]
+    chosen = st.pills(
+        "Show",
+        options,
+        default=options[0],
+        required=True,
+        format_func=labels.__getitem__,
+        key=key,
+        disabled=disabled,
+        label_visibility="collapsed",
+    )
+    return chosen or options[0]
 
 
 def page_start(count: int, page_size: int, key: str | None = None) -> int:
@@ -65,11 +88,27 @@ def page_start(count: int, page_size: int, key: str | None = None) -> int:
     return page_size * (st.pagination(pages, key=key) - 1) if pages > 1 else 0
 
 
-def download(label: str, name: str, make: Callable[[], bytes], **options: Any) -> None:
-    """The file is made when the button is pressed, on another thread."""
+def download(
+    label: str,
+    name: str,
+    make: Callable[[], bytes],
+    *,
+    key: str = "",
+    type: Literal["secondary", "tertiary"] = "secondary",
+    width: Literal["content", "stretch"] = "content",
+    help: str = "",
+) -> None:
+    """The file is made when the button is pressed, on another thread, and page.js saves it.
+
+    The options are as for Streamlit's buttons. `key` tells files of one name apart.
+    """
     file_name = re.sub(r"[^\w.-]+", "-", _marked_name(name))
-    st.download_button(
-        label, make, file_name, on_click="ignore", icon=":material/download:", **options
+    address = session.offer_file(f"{name}/{key}", make)
+    kind = "ec-button ec-quiet" if type == "tertiary" else "ec-button"
+    st.html(
+        f'<button type="button" class="{kind} ec-download" title="{escape(help)}"'
+        f' data-download="{address}" data-name="{escape(file_name)}">{escape(label)}</button>',
+        width=width,
     )
 
 
@@ -89,7 +128,7 @@ def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
         "toImageButtonOptions": {"format": "svg", "filename": _marked_name(file_stem)},
         "modeBarButtons": [["toImage", "resetScale2d"]],
     }
-    if _is_in_demo():
+    if session.is_in_demo():
         # In the figure itself, which can be saved as a picture.
         corner = {"x": 1, "y": 1, "xref": "paper", "yref": "paper", "yanchor": "top"}
         shown.figure.add_annotation(text="Simulated", showarrow=False, opacity=0.6, **corner)
@@ -127,8 +166,14 @@ def table(
 
 def tabs(names: Sequence[str], key: str) -> Iterator[str]:
     """Yields the open tab's name, inside that tab. The others cost nothing."""
+    # Streamlit goes back to the first when a tab comes or goes, or the page has waited for a job.
+    kept = session.on_this_page()
+    names_before, was_open = kept.get(key, (names, None))
+    if was_open in names and (names != names_before or key not in st.session_state):
+        st.session_state[key] = was_open
     for name, tab in zip(names, st.tabs(names, key=key, on_change="rerun"), strict=True):
         if tab.open:
+            kept[key] = names, name
             with tab:
                 yield name
 
@@ -142,7 +187,7 @@ def _column(rows: Sequence[dict[str, Any]], key: str, headings: Mapping[str, str
 
 
 def _download_rows(label: str, file_stem: str, rows: Sequence[dict[str, Any]], key: str) -> None:
-    simulated = _is_in_demo()
+    simulated = session.is_in_demo()
 
     def make() -> bytes:
         return csv_bytes(marked(rows, simulated))
@@ -151,8 +196,4 @@ def _download_rows(label: str, file_stem: str, rows: Sequence[dict[str, Any]], k
 
 
 def _marked_name(name: str) -> str:
-    return f"{SIMULATED_MARK}-{name}" if _is_in_demo() else name
-
-
-def _is_in_demo() -> bool:
-    return bool(st.session_state.get(session.IN_DEMO))
+    return f"{SIMULATED_MARK}-{name}" if session.is_in_demo() else name

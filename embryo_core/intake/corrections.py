@@ -151,7 +151,7 @@ class _Correction:
             embryo.facts = of_embryo(facts) | embryo.facts
         first = self.first_lines.setdefault((key.folded, _add_file(embryo, line, row)), line)
         if first.embryo is not line.embryo:
-            two = "files of one moment" if line.file else "rows"
+            two = "files of one stage" if line.file else "rows"
             self.ambiguities.append(
                 f"Two {two} are given as {key}: {_named(first)} and {_named(line)}. Correct or"
                 " untick one."

@@ -15,6 +15,7 @@ Kind = Literal["id", "text", "number", "count", "choice", "grade", "date"]
 
 PMOL_PER_NG = 7.14
 OWN_EGGS = "own"
+DONOR_EGGS = "donor"
 YES = "yes"
 NO = "no"
 IDS = ("patient_id", "cycle_id", "embryo_id")
@@ -58,7 +59,7 @@ COLUMNS = {
         Column("amh_ng_ml", "AMH (ng/mL)", "number", 0, 60, of_cycle=True),
         # It is read as the one above.
         Column("amh_pmol_l", "AMH (pmol/L)", "number", 0, 60 * PMOL_PER_NG),
-        _choice("egg_source", "Egg source", OWN_EGGS, "donor", of_cycle=True),
+        _choice("egg_source", "Egg source", OWN_EGGS, DONOR_EGGS, of_cycle=True),
         Column("previous_transfers", "Previous transfers", "count", 0, 50),
         # 2.1 is two pronuclei and a small third.
         Column("pronuclei", "Pronuclei", "number", 0, 6),

@@ -95,7 +95,7 @@ def move_picture(
     elif any(_are_of_one_moment(picture, other) for other in owner.pictures):
         questions.ask(
             Topic.MERGE,
-            f"{owner.key} already has a picture of that moment, so this may be another embryo.",
+            f"{owner.key} already has a picture of that stage, so this may be another embryo.",
             {Choice.YES: "Both pictures are of that embryo"},
         )
     owner.datasets |= embryo.datasets

@@ -82,6 +82,16 @@ def embryo_number(embryo_id: str) -> str | None:
     return _unpadded(whole["number"]) if whole and whole["word"] else None
 
 
+def plain(text: str) -> str:
+    """In lower case, and without accents.
+
+    >>> plain("Zoë Łukasz-Núñez")
+    'zoe lukasz-nunez'
+    """
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(STROKED_LETTERS))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 @lru_cache(KEPT)
 def likeness(id_: str) -> str:
     """Equal for ids that may be one patient's, spelt in two ways. Only a person can tell.
@@ -89,9 +99,7 @@ def likeness(id_: str) -> str:
     >>> likeness("0042") == likeness("P-42"), likeness("Côté") == likeness("COTE")
     (True, True)
     """
-    letters = unicodedata.normalize("NFKD", id_.casefold().translate(STROKED_LETTERS))
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    parts = [_unpadded(part) for part in WORD_OR_NUMBER.findall(plain)]
+    parts = [_unpadded(part) for part in WORD_OR_NUMBER.findall(plain(id_))]
     if any(part.isdecimal() for part in parts):
         return " ".join(part for part in parts if part not in KIND_WORDS)
     return "".join(parts) or id_.casefold()

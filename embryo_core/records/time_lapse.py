@@ -215,3 +215,11 @@ def _without_contradictions(events: dict[str, Event]) -> dict[str, Event]:
                 if seen[other].source not in (source, Source.CONFIRMED):
                     events[other] = Event(None, confidence=0, source=seen.pop(other).source)
     return events
+
+
+class Summary(NamedTuple):
+    """What the worklist says of a recording."""
+
+    needs_confirming: bool
+    hours: float | None
+    """Of its last frame."""

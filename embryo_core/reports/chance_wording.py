@@ -45,33 +45,18 @@ def missing_factors(chance: Chance) -> list[str]:
 
 
 def chance_line(result: Result) -> str:
-    """For a clinician. Empty if no model gives a chance."""
+    """Under the heading "Chance of live birth". Empty if no model gives one."""
     chance = best_chance(result)
     if chance is None:
         return ""
     if chance.withheld:
-        return f"Chance of live birth withheld: {why_withheld(result, chance)}."
+        return f"Withheld: {why_withheld(result, chance)}."
     score, model = chance.score, chance.score.model
     if model.head.may_be_chance:
-        return (
-            f"Estimate of live birth: {score.value:.0%}, by {model.card.name}. It may be no better"
-            " than chance."
-        )
+        return f"About {score.value:.0%}, by a model that may be no better than chance."
     figure = f"{score.value:.0%} ({score.spread.low:.0%} to {score.spread.high:.0%})"
     if model.slot is Slot.TIMINGS:
-        return f"Chance of live birth {figure}, by {model.card.name}, from timings alone."
+        return f"{figure}, from timings alone."
     if model.head.uses_factors or model.head.is_estimate:
-        return f"Chance of live birth {figure}, by {model.card.name}."
-    return f"Chance of live birth {figure}, by {model.card.name}, from pictures alone."
-
-
-def chance_for_patient(result: Result) -> str:
-    """Only from a model that is known to beat chance. Otherwise it is empty."""
-    if result.placement is None:
-        return ""
-    for chance in chances(result):
-        model = chance.score.model
-        if not (chance.withheld or model.head.may_be_chance):
-            births = f"{chance.score.value * 100:.0f}"
-            return f"Of 100 similar transfers at this clinic, about {births} led to a birth."
-    return ""
+        return f"{figure}."
+    return f"{figure}, from pictures alone."

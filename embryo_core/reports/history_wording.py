@@ -1,14 +1,14 @@
-"""The record's history, and a transfer's progress, in words."""
+"""The record's history, in words."""
 
 from collections.abc import Sequence
 
 from embryo_core.common.text import capitalised, counted, first_few, sentences
 from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
-from embryo_core.records.columns import YES, label
+from embryo_core.records.columns import label
 from embryo_core.records.decision import Decision
-from embryo_core.records.embryo import Embryo
+from embryo_core.records.embryo import Key
 from embryo_core.records.record import Gone
-from embryo_core.records.transfer import Outcome, Transfer
+from embryo_core.reports.identity import day_in_words
 
 MOST_LINES = 12
 TITLES = {
@@ -27,6 +27,7 @@ TITLES = {
 FIELD_LABELS = {
     "cycle": "Cohort",
     "patient": "Patient",
+    "moment": "Stage",
     "clock": "Clock",
     "correction": "Hours added to the clock",
     "name": "File",
@@ -42,10 +43,10 @@ def undo_verb(act: Act) -> str:
     return "Withdraw" if act.decisions else "Undo"
 
 
-def what_was_done(act: Act) -> str:
+def what_was_done(act: Act, with_cycles: bool = False) -> str:
     """A line for each decision, or for each value that was changed."""
     if act.decisions:
-        return _decided(act.decisions)
+        return _decided(act.decisions, with_cycles)
     lines = [f"{counted(act.added, 'embryo')} added."] if act.added else []
     lines += dict.fromkeys(filter(None, map(_difference, act.differences)))
     return "\n".join(first_few(lines, MOST_LINES))
@@ -74,29 +75,17 @@ def upload_contents(act: Act) -> str:
     return f"{patients} · {listed(act.files)}" if act.files else patients
 
 
-def transfer_line(transfer: Transfer, embryos: Sequence[Embryo]) -> str:
-    """When it was, and whose embryos it took."""
-    first = embryos[0].key
-    if len({embryo.cohort for embryo in embryos}) == 1:
-        whose = first._replace(embryo_id=" and ".join(each.key.embryo_id for each in embryos))
-        return f"{transfer.date or 'No date'} · {whose}"
-    listed = " and ".join(str(embryo.key._replace(patient_id="")) for embryo in embryos)
-    return f"{transfer.date or 'No date'} · patient {first.patient_id}: {listed}"
+def _decided(decisions: Sequence[Decision], with_cycles: bool) -> str:
+    def named(key: Key) -> str:
+        has_cycle = with_cycles and key.cycle_id
+        return f"{key.embryo_id} (cycle {key.cycle_id})" if has_cycle else key.embryo_id
 
-
-def so_far(outcome: Outcome) -> str:
-    parts = [f"Pregnancy test {outcome.pregnancy_test}."] if outcome.pregnancy_test else []
-    if outcome.heartbeats == YES:
-        parts.append("A heartbeat was seen.")
-    elif outcome.heartbeats:
-        parts.append(f"{counted(int(outcome.heartbeats), 'heartbeat')} seen.")
-    return sentences(*parts) or "No news yet."
-
-
-def _decided(decisions: Sequence[Decision]) -> str:
-    ids = " and ".join(decision.embryo.key.embryo_id for decision in decisions)
+    first = decisions[0]
+    ids = " and ".join(named(decision.embryo.key) for decision in decisions)
     word = "Embryo" if len(decisions) == 1 else "Embryos"
-    return sentences(f"{word} {ids} {decisions[0].fate}.", decisions[0].note)
+    when = f" on {day_in_words(first.done_on)}" if first.done_on != first.at.date() else ""
+    witnessed = f"Witness: {first.witness}." if first.witness else ""
+    return sentences(f"{word} {ids} {first.fate}{when}.", witnessed, first.note)
 
 
 def _difference(difference: Difference) -> str:

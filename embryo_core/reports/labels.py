@@ -7,7 +7,7 @@ from embryo_core.records.words import Comparator, Genetics, Moment, Slot
 
 SLOT_LABELS = {
     **{Slot.of(moment): moment.label for moment in Moment},
-    Slot.STACKED: "All moments",
+    Slot.STACKED: "All stages",
     Slot.FUSION: "Fusion",
     Slot.CLINICAL: "Factors",
     Slot.TIMINGS: "Timings",
@@ -17,6 +17,8 @@ SLOT_LABELS = {
     Slot.TE: "Trophectoderm",
     Slot.IETS: "IETS grade",
 }
+CLINIC_LABELS = SLOT_LABELS | {Slot.FUSION: "Overall"}
+"""For the clinic's screens, which use none of the researchers' words."""
 COMPARATOR_LABELS = {
     Comparator.BACKGROUND: "Background alone",
     Comparator.PICTURE_ALONE: "Picture alone",
@@ -48,7 +50,7 @@ GENETICS_WORDS = {
 def head_label(head: Head) -> str:
     if head.slot is Slot.CLINICAL and head.uses_timings:
         return "Factors and timings"
-    return SLOT_LABELS[head.slot]
+    return CLINIC_LABELS[head.slot]
 
 
 def input_label(name: str) -> str:

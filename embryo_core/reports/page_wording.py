@@ -1,105 +1,80 @@
 """What only the dashboard says about results, events and decisions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import date
 
+from embryo_core.common.text import some_of
 from embryo_core.models.card import Card
 from embryo_core.models.predictors import PREDICTOR_LABELS
 from embryo_core.records.columns import NO, YES
 from embryo_core.records.events import Event, Source
 from embryo_core.records.timings import CLEAVAGE_SIGNS
 from embryo_core.records.words import Moment, Slot
-from embryo_core.reports import chance_wording, reasons, wording
+from embryo_core.reports import chance_wording, wording
+from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.labels import input_label
 from embryo_core.scoring.chance import chances
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.results import Result, Score
 
 
-def about_ranking(results: Sequence[Result]) -> str:
-    """What the cards' numbers and bars are. Empty if no embryo has a score."""
-    score = next((result.score for result in results if result.score), None)
-    if score is None:
-        return ""
-    return f"{wording.about_score(score)} The bar is {wording.about_range(score)}."
-
-
-def about_stages(results: Sequence[Result]) -> str:
-    """Empty unless the stage of some still was told from its look."""
-    mains = filter(None, (result.main for result in results))
-    was_told = (main.shows and not main.picture.is_timed for main in mains)
-    if not any(was_told) and not any(result.is_overdue for result in results):
-        return ""
-    return (
-        "A picture that states no moment is scored as the stage that it looks like. An embryologist"
-        " can change that under “Correct a mistake”."
-    )
+def headline(results: Sequence[Result]) -> str:
+    """The verdict, after what has been transferred already."""
+    names = wording.names_of(results)
+    by_date = defaultdict(list)
+    for result in results:
+        if transfer := result.embryo.transfer:
+            by_date[transfer.date or ""].append(names[result])
+    if not by_date:
+        return wording.verdict(results)
+    latest = max(by_date)
+    when = f" on {day_in_words(date.fromisoformat(latest))}" if latest else ""
+    verb = "was" if len(by_date[latest]) == 1 else "were"
+    transferred = f"{some_of(by_date[latest], separator=' and ')} {verb} transferred{when}."
+    if not any(result.placement for result in results):
+        return transferred
+    return f"{transferred} Of those left: {wording.verdict(results)}"
 
 
 def about_scores(scores: Iterable[Score]) -> str:
-    """A line on what each is."""
-    return "\n".join(map(wording.about_score, scores))
+    """A line on what each is. Several stages of one model share theirs."""
+    return "\n".join(dict.fromkeys(map(wording.about_score, scores)))
 
 
-def uncertainty(result: Result, score: Score) -> str:
-    """Such as "0.61–0.74 · rank could be 1 to 2"."""
-    parts = []
-    if score.spread.high > score.spread.low:
-        parts.append(f"{score.spread.low:.2f}–{score.spread.high:.2f}")
-    if ranks := wording.rank_range(result):
-        parts.append(f"rank {ranks}")
-    return " · ".join(parts)
-
-
-def model_suggestion(result: Result) -> str:
-    grade = wording.suggested_grade(result)
-    return f"Model suggests {grade}" if grade else ""
-
-
-def cautions(result: Result) -> list[str]:
-    """What its card must draw the eye to: close rivals, a refusal, an exclusion and flags."""
-    lines = []
-    if result.too_close_to:
-        lines.append(f"≈ {wording.too_close(result)}")
-    if result.refusal:
-        lines.append(f"No score. {reasons.refusal(result)}")
-    if result.exclusion:
-        lines.append(f"⚑ {reasons.exclusion(result)}")
-    return lines + [f"⚑ {flag}" for flag in reasons.flag_lines(result)]
+def with_range(score: Score) -> str:
+    """Such as "0.68 (0.61–0.74)"."""
+    return f"{score.value:.2f} ({score.spread.low:.2f}–{score.spread.high:.2f})"
 
 
 def about_threshold(card: Card, policy: Policy) -> str:
     """What the line for high-quality blastocysts means. The model must have a threshold."""
     if card.reordering_moments:
-        early_scores = "Early scores order those above it."
+        early_scores = "Their early stages order the blastocysts beyond it."
     else:
-        early_scores = "Early scores do not reorder them: they have not been shown to help."
-    return (
-        f"The line for high-quality blastocysts (HQB) is at {policy.threshold_of(card):.2f},"
-        f" {wording.threshold_source(card, policy)}. {early_scores}"
-    )
+        early_scores = (
+            "Early stages do not reorder those beyond it: they have not been shown to help."
+        )
+    return f"The dotted line, at {policy.threshold_of(card):.2f}, marks top quality. {early_scores}"
 
 
 def factor_score_facts(result: Result, score: Score) -> dict[str, str]:
     """Headings and text for a score that takes clinical factors, or why it is withheld."""
     card = score.model.card
     chance = next((chance for chance in chances(result) if chance.score is score), None)
-    low, high = score.spread
-    figure = f"{score.value:.2f} ({low:.2f}–{high:.2f}, {wording.about_range(score)})"
+    figure = with_range(score)
     why = chance_wording.why_withheld(result, chance) if chance else ""
     withheld = ""
     if why and score is result.score:
         withheld = f"Withheld: {why}. The score only orders the cohort"
     elif why:
         figure = f"Withheld: {why}"
-    model = card.name
-    if score.model.head.may_be_chance:
-        model += ". It may be no better than chance"
+    at_chance = ["It may be no better than chance."] if score.model.head.may_be_chance else []
     return {
         card.score_name: figure,
         "Chance of live birth": withheld,
-        "Model": model,
         "Missing factors": ", ".join(chance_wording.missing_factors(chance)) if chance else "",
-        "Limits": "\n".join(card.caveats),
+        "Limits": "\n".join([*at_chance, *card.caveats]),
     }
 
 

@@ -107,22 +107,22 @@ def refusal(result: Result) -> str:
         case Refusal.UNREADABLE_TIME_LAPSE:
             return "The time-lapse could not be read."
         case Refusal.NO_STAGE_MODEL:
-            return f"No {result.species} stage model is active to find moments in its time-lapse."
+            return (
+                f"No {result.species} stage model is active to find the stages in its time-lapse."
+            )
         case Refusal.NO_MOMENT_FOUND:
             return _no_moment_found(result)
         case Refusal.NO_MODEL:
             return _no_model(result)
         case Refusal.OTHER_MOMENT:
-            lacks = (
-                f'It has no picture of the moment "{ranked_by}", on which the others are ranked.'
-            )
+            lacks = f'It has no picture of the stage "{ranked_by}", on which the others are ranked.'
             return sentences(stage_seen(result), lacks)
         case Refusal.LACKS_INPUTS if result.ranked_by is Slot.TIMINGS:
             return why_unscored(result, Slot.TIMINGS)
         case Refusal.OUTSIDE_THE_MODEL:
             return why_unscored(result, result.ranked_by)
         case Refusal.LACKS_INPUTS:
-            return f'It lacks what "{ranked_by}" is scored from.'
+            return "It lacks what the others are scored from."
         case unknown:
             assert_never(unknown)
 
@@ -143,8 +143,8 @@ def flag_lines(result: Result) -> list[str]:
 def _no_moment_found(result: Result) -> str:
     recording = result.embryo.time_lapse
     if recording and recording.clock:
-        return "No moment to score was found in the time-lapse."
-    return "No moment to score was found in the time-lapse. It has no clock."
+        return "No stage to score was found in the time-lapse."
+    return "No stage to score was found in the time-lapse. It has no clock."
 
 
 def _no_model(result: Result) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from embryo_core.common.text import capitalised, sentences
+from embryo_core.common.text import capitalised, counted, sentences
 from embryo_core.models.card import Card, Head
 from embryo_core.models.figures import ClassFigures, Figures, ScoreFigures
 from embryo_core.reports.labels import SLOT_LABELS, head_label, input_label
@@ -18,8 +18,8 @@ from embryo_core.training.studies.results import RecipesResult
 def selection_facts(selection: Selection, learns: Learns) -> dict[str, str]:
     """What a recipe will learn from and what it will not, under headings."""
     used = (
-        f"{len(selection.labels):,} {selection.species} embryos of"
-        f" {selection.patient_count:,} patients"
+        f"{counted(len(selection.labels), f'{selection.species} embryo')} of"
+        f" {counted(selection.patient_count, 'patient')}"
     )
     if learns is Learns.OUTCOME:
         counts = selection.counts()

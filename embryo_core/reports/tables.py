@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from embryo_core.records.columns import NO, YES
 from embryo_core.records.decision import ShownRow
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import DETECTED_EVENTS, Event
@@ -12,6 +13,18 @@ from embryo_core.reports import chance_wording, reasons, wording
 from embryo_core.scoring.results import Result
 
 DIGITS = 5
+FROM_THE_RECORD = (
+    "pgt",
+    "pgt_detail",
+    "pgt_m",
+    "transfer_date",
+    "embryos_transferred",
+    "pregnancy_test",
+    "heartbeats",
+    "pregnancy_loss",
+    "lost_to_follow_up",
+    "babies_born",
+)
 
 
 def ranking_row(result: Result) -> ShownRow:
@@ -46,6 +59,7 @@ def ranking_row(result: Result) -> ShownRow:
         "notes": wording.models_at_chance(result),
         "moment": str(result.main.picture.moment) if result.main and result.main.is_usable else "",
         "score_timings": of_timings.value if of_timings else None,
+        **_record_cells(result),
     }
     return {
         column: round(cell, DIGITS) if isinstance(cell, float) else cell
@@ -98,4 +112,16 @@ def _chance_cells(result: Result) -> dict[str, Any]:
         "chance_model": chance.score.model.card.name if chance else "",
         "chance_withheld": chance_wording.why_withheld(result, chance) if chance else "",
         "missing_factors": "; ".join(chance_wording.missing_factors(chance)) if chance else "",
+    }
+
+
+def _record_cells(result: Result) -> dict[str, Any]:
+    """Under the names and in the words of a sheet, so that they read back the same."""
+    embryo = result.embryo
+    facts = embryo.facts | (embryo.transfer.facts if embryo.transfer else {})
+    is_birth = embryo.transfer.outcome.is_birth if embryo.transfer else None
+    return {
+        "fate": str(embryo.fate or ""),
+        **{name: facts.get(name) for name in FROM_THE_RECORD},
+        "live_birth": None if is_birth is None else YES if is_birth else NO,
     }

@@ -2,10 +2,11 @@
 
 import io
 from base64 import b64encode
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UnusablePictureError
@@ -15,6 +16,7 @@ from embryo_core.imaging.locate import Circle, shrink
 from embryo_core.intake.media.pictures import decode
 
 OUTLINE_COLOUR = (86, 180, 233)
+BLANK_COLOUR = (138, 148, 158)
 RAISES_COLOUR = np.array([0, 114, 178])
 LOWERS_COLOUR = np.array([230, 159, 0])
 STRONGEST_TINT = 0.6
@@ -33,13 +35,19 @@ def thumbnail(
 
     `heat` is [rows, columns] over a crop of that `margin`, and tints the close-up.
     """
-    pixels = _decoded(file, 2 * side)
+    pixels = _close_up(file, circle, side, margin)
     if pixels is None:
         return None
-    if circle is None:
-        return jpeg(_brightened(fitted(pixels, side)))
-    close_up = _brightened(crop.cut(pixels, circle, side, margin, beyond=cv2.BORDER_CONSTANT))
-    return jpeg(close_up if heat is None else _tinted(close_up, heat))
+    return jpeg(pixels if heat is None or circle is None else _tinted(pixels, heat))
+
+
+def strip(pictures: Sequence[tuple[File, Circle | None]], side: int, places: int) -> bytes:
+    """A JPEG of so many squares in a row, of which the first are filled with thumbnails."""
+    row = Image.new("RGB", (side * places, side), BLANK_COLOUR)
+    for place, (file, circle) in enumerate(pictures):
+        if (pixels := _close_up(file, circle, side, crop.WITH_ZONA)) is not None:
+            row.paste(ImageOps.fit(Image.fromarray(pixels), (side, side)), (place * side, 0))
+    return jpeg(np.asarray(row))
 
 
 def whole_picture(file: File, circle: Circle | None, side: int) -> bytes | None:
@@ -72,6 +80,15 @@ def fitted(pixels: Array, side: int) -> Array:
     height, width = pixels.shape[:2]
     scale = side / max(height, width)
     return shrink(pixels, max(round(width * scale), 1), max(round(height * scale), 1))
+
+
+def _close_up(file: File, circle: Circle | None, side: int, margin: float) -> Array | None:
+    pixels = _decoded(file, 2 * side)
+    if pixels is None:
+        return None
+    if circle is None:
+        return _brightened(fitted(pixels, side))
+    return _brightened(crop.cut(pixels, circle, side, margin, beyond=cv2.BORDER_CONSTANT))
 
 
 def _decoded(file: File, side: int) -> Array | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from embryo_core.common.text import sentences, some_of
+from embryo_core.common.text import counted, sentences, some_of
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.timings import INTERVALS, timings_of
 from embryo_core.records.usual_range import ENOUGH_FOR_A_RANGE, RANGED, UsualRange
@@ -69,5 +69,5 @@ def _among(ranges: Mapping[str, UsualRange], shown: Collection[str]) -> dict[str
 def _counts(ranges: Mapping[str, UsualRange]) -> str:
     counts = sorted(usual.embryos for usual in ranges.values())
     if counts[0] == counts[-1]:
-        return f"{counts[0]:,} embryos"
+        return counted(counts[0], "embryo")
     return f"{counts[0]:,} to {counts[-1]:,} embryos"

@@ -60,7 +60,7 @@ def why_passed_over(results: Sequence[Result]) -> str:
     if len(lines) > MOST_EXPLAINED:
         lines[MOST_EXPLAINED:] = [f"It cannot score {len(lines) - MOST_EXPLAINED} more."]
     return sentences(
-        f"The model {model.card.name} does not set the order, since it cannot score them all.",
+        "The lab's model of timings does not set the order, since it cannot score them all.",
         *lines,
     )
 

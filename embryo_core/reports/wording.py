@@ -9,9 +9,9 @@ from embryo_core.models.card import Card, is_morphology
 from embryo_core.models.predictors import Predictors
 from embryo_core.records.embryo import Key
 from embryo_core.records.genetics import genetics
-from embryo_core.records.grades import iets_grade, written_grade
-from embryo_core.records.words import EARLY_SLOTS, Genetics, Moment, Slot, Species
-from embryo_core.reports.labels import GENETICS_WORDS, SLOT_LABELS, STAGE_WORDS, head_label
+from embryo_core.records.grades import iets_grade
+from embryo_core.records.words import Genetics, Moment, Slot
+from embryo_core.reports.labels import GENETICS_WORDS, head_label
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.predictors import TIE_BREAK, predictors_of, takes_grade
 from embryo_core.scoring.results import Basis, Result, Score
@@ -116,12 +116,6 @@ def close_rivals(result: Result) -> list[str]:
     return [_rival_id(rival, result.embryo.key) for rival in result.too_close_to]
 
 
-def too_close(result: Result) -> str:
-    named = [rival._replace(embryo_id=rival.short_id) for rival in result.too_close_to]
-    rivals = [_called(_rival_id(rival, result.embryo.key), "embryo") for rival in named]
-    return f"Too close to call with {' and '.join(rivals)}" if rivals else ""
-
-
 def rank_range(result: Result) -> str:
     """Such as "could be 2 to 4". Empty if its rank is not in doubt."""
     placement = result.placement
@@ -132,34 +126,18 @@ def rank_range(result: Result) -> str:
 
 def about_score(score: Score) -> str:
     """What a number is, and what it is not."""
-    card, slot = score.model.card, score.model.slot
-    name = card.score_name
-    if score.model.head.is_estimate:
-        return _about_estimate(score)
-    if slot in EARLY_SLOTS:
-        name += f' at the moment "{SLOT_LABELS[slot]}"'
-    lines = [f"{name}, from 0 to 1, by the model {card.name}."]
+    card, head = score.model.card, score.model.head
+    if head.is_estimate:
+        name = f"{card.score_name} of live birth, 0 to 1, from age, day, grade, PGT and picture."
+        elsewhere = "It rests on other clinics' figures, and is not this patient's chance."
+        return sentences(name, "" if head.calibrated else elsewhere)
+    whose = "built-in" if score.model.bundle.is_starter else "lab's"
+    lines = [f"{card.score_name}, 0 to 1, by the {whose} model."]
     if is_morphology(card.target):
         lines.append("It rates appearance and is not a chance of birth.")
-    if score.model.head.may_be_chance:
-        lines.append("This model may be no better than chance.")
+    if head.may_be_chance:
+        lines.append("It may be no better than chance.")
     return sentences(*lines)
-
-
-def about_range(score: Score) -> str:
-    """What the range beside a score is."""
-    if score.model.head.is_estimate:
-        return "its 90% range"
-    return "the range of 90% of the model's members"
-
-
-def _about_estimate(score: Score) -> str:
-    card = score.model.card
-    name = f"{card.score_name} of live birth, from 0 to 1, by the model {card.name}."
-    joins = "It joins age, day, grade and genetics, and a picture stands in for a missing grade."
-    if score.model.head.calibrated:
-        return sentences(name, joins)
-    return sentences(name, joins, "It rests on other clinics' figures, not on this one's births.")
 
 
 def models_at_chance(result: Result) -> str:
@@ -174,28 +152,6 @@ def threshold_source(card: Card, policy: Policy) -> str:
     if card.name in policy.thresholds:
         return f"set by the lab, in place of the model's own {card.hqb_threshold or 0:.2f}"
     return card.hqb_source
-
-
-def details(result: Result) -> list[str]:
-    """Day, grade, genetics and fate, where known. A blastocyst's day is always said, and so is
-    the stage that a still with no moment or day was taken for."""
-    embryo, main = result.embryo, result.main
-    parts = []
-    if result.day:
-        parts.append(f"Day {result.day}")
-    elif main and main.is_usable and main.picture.moment is Moment.BLASTOCYST:
-        parts.append("Day not given")
-    is_as_expected = result.day and main and main.picture.moment is Moment.of_day(float(result.day))
-    if main and main.shows is main.picture.moment and not (main.picture.stated or is_as_expected):
-        parts.append(f"looks like {STAGE_WORDS[main.picture.moment]}")
-    if grade := written_grade(embryo.facts):
-        parts.append(grade)
-    pgt_result = genetics(embryo.facts)
-    if pgt_result is not Genetics.UNTESTED and result.species is Species.HUMAN:
-        parts.append(GENETICS_WORDS[pgt_result])
-    if embryo.fate:
-        parts.append(embryo.fate)
-    return [capitalised(part) for part in parts]
 
 
 def suggested_grade(result: Result) -> str:

@@ -10,7 +10,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from embryo_core.common.errors import UserError
 from embryo_core.common.failures import explain, is_unexpected
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import EVENT_KINDS, Event, Source
@@ -20,7 +19,7 @@ from embryo_core.reports import page_wording
 from embryo_core.server import films
 from embryo_core.server.bodies import short_body
 from embryo_core.services import annotating
-from embryo_core.services.changing import CHANGED
+from embryo_core.services.changing import OutdatedError
 
 
 class Said(BaseModel):
@@ -74,7 +73,7 @@ async def save(request: Request) -> Response:
     except Exception as error:
         if is_unexpected(error):
             raise
-        return PlainTextResponse(explain(error), 409 if str(error) == CHANGED else 403)
+        return PlainTextResponse(explain(error), 409 if isinstance(error, OutdatedError) else 403)
 
 
 def _save(request: Request, said: Said) -> Response:
@@ -86,6 +85,6 @@ def _save(request: Request, said: Said) -> Response:
         if embryo is None or edition != request.query_params.get("edition", ""):
             return PlainTextResponse(films.OUTDATED, 409)
         if embryo.version != said.version:
-            raise UserError(CHANGED)
+            raise OutdatedError
         mark = Mark(said.name, said.frames, said.number, said.is_withdrawn)
         return JSONResponse(annotations_of(annotating.save_mark(*visit, embryo, mark)))

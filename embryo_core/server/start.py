@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from embryo_core.common import paths
 from embryo_core.common.errors import UserError
-from embryo_core.server import films, guard, login, marking
+from embryo_core.server import downloads, films, guard, login, marking, strips
 from embryo_core.services import accounts
 from embryo_core.services.watching.process import kept_running
 from embryo_core.storage.workspace import Workspace
@@ -35,6 +35,8 @@ def routes() -> list[Route]:
         Route(login.LOGOUT, login.log_out),
         Route(films.ROUTE, films.film, methods=["GET"]),
         Route(films.ROUTE, marking.save, methods=["POST"]),
+        Route(downloads.ROUTE, downloads.respond, methods=["POST"]),
+        Route(strips.ROUTE, strips.respond, methods=["GET"]),
     ]
 
 

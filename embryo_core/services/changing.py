@@ -14,7 +14,6 @@ from embryo_core.storage import history, record_writer, scopes
 from embryo_core.storage.record_reader import Reading, read_whole
 from embryo_core.storage.workspace import Workspace
 
-CHANGED = "Somebody else changed this meanwhile, so nothing was saved. Look again first."
 ACTIONS = {
     Kind.TRANSFER: Action.DECIDED,
     Kind.DECISION: Action.DECIDED,
@@ -22,6 +21,15 @@ ACTIONS = {
     Kind.MERGE: Action.MERGED,
     Kind.REMOVAL: Action.REMOVED,
 }
+
+
+class OutdatedError(UserError):
+    """What the user saw is no longer what is stored."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Somebody else changed this meanwhile, so nothing was saved. Look again first."
+        )
 
 
 @dataclass
@@ -64,7 +72,7 @@ def changing(
         for embryo in seen:
             entry = reading.embryos.get(embryo.id or 0)
             if entry is None or entry.version != embryo.version:
-                raise UserError(CHANGED)
+                raise OutdatedError
         change = Change(reading, history.next_number(workspace))
         yield change
         reading.record.check()

@@ -10,13 +10,18 @@ from embryo_core.storage.workspace import Workspace
 
 
 def search(workspace: Workspace, user: User, text: str = "", limit: int = 12) -> list[Cohort]:
-    """The latest cohorts with the text in a patient, cycle or embryo id, exact matches first."""
+    """The first few that are `matching`."""
     require(user, Right.SEE_PATIENTS)
     text = text.strip()
     if not text:
         return cohorts.latest(workspace, limit)
-    found = cohorts.named(workspace, text, limit) + cohorts.containing(workspace, text, limit)
-    return list(dict.fromkeys(found))[:limit]
+    return cohorts.by_ids(workspace, cohorts.matching(workspace, text)[:limit])
+
+
+def matching(workspace: Workspace, user: User, text: str) -> list[int]:
+    """The row numbers of all with the text in a name or an id. Exact ids come first."""
+    require(user, Right.SEE_PATIENTS)
+    return cohorts.matching(workspace, text.strip())
 
 
 def find(workspace: Workspace, user: User, number: int) -> Cohort:
@@ -50,7 +55,7 @@ def embryos_of(workspace: Workspace, user: User, cohort: Cohort) -> list[Embryo]
 
 
 def frozen_embryos(workspace: Workspace, user: User, cohort: Cohort) -> list[Embryo]:
-    """Those of the cohort's patient, from every cycle."""
+    """Those of the cohort's patient, from every cycle, with those that have been thawed."""
     require(user, Right.SEE_PATIENTS)
     return embryos.frozen_of_patient(workspace, cohort.patient)
 

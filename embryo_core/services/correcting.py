@@ -15,7 +15,7 @@ from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Answers, Choice, Questions
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import User
-from embryo_core.services.changing import CHANGED, changing
+from embryo_core.services.changing import OutdatedError, changing
 from embryo_core.storage import taken_back
 from embryo_core.storage.workspace import Workspace
 
@@ -45,7 +45,7 @@ def move_cohort(
     with changing(workspace, user, Kind.MOVE, embryos, [key]) as change:
         cycle = change.entry(embryos[0]).cycle
         if len(cycle.embryos) != len(embryos):
-            raise UserError(CHANGED)
+            raise OutdatedError
         to = corrections.cohort_for(change.record, key, questions, cycle, is_whole=True)
         if to is cycle:
             corrections.respell(cycle, key)

@@ -1,26 +1,60 @@
 """Record what was done with an embryo, together with the ranking that was on the screen."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.records import fates, unread
-from embryo_core.records.acts import Kind
-from embryo_core.records.decision import Decision, ShownRow
+from embryo_core.records.acts import RIGHTS, Kind
+from embryo_core.records.decision import Confirmation, Decision, ShownRow
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import Right, User
 from embryo_core.records.transfer import MOST_IN_A_TRANSFER, Transfer
+from embryo_core.records.usual_number import UsualNumber, usual_number
 from embryo_core.records.words import Fate
 from embryo_core.scoring.results import Result
 from embryo_core.services.access import require
-from embryo_core.services.changing import changing
-from embryo_core.storage import decisions, taken_back
+from embryo_core.services.changing import OutdatedError, changing
+from embryo_core.storage import decisions, scopes, taken_back
+from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.workspace import Workspace
 
 # A later correction may give the embryo to another patient, whose record must not hold these.
 NOT_KEPT = {"patient_id": "", "file": ""}
 MOST_WITHOUT_REASON = 2
+
+
+class Concerns(NamedTuple):
+    """What a person should know before they confirm a decision."""
+
+    needs_a_reason: str
+    """Why it does. Empty if it does not."""
+    transferred: int
+    """How many embryos her transfer of that day would have."""
+    usual: UsualNumber | None
+
+
+def concerns(
+    workspace: Workspace, user: User, chosen: Sequence[Result], fate: Fate, done_on: date
+) -> Concerns:
+    """Of the decision that `decide` would record. It raises what that would."""
+    require(user, RIGHTS[_kind(fate)])
+    cohorts = [result.embryo.cohort or 0 for result in chosen]
+    with workspace.reading():
+        stored = read_whole(workspace, scopes.of_ids(workspace, cohorts)).embryos
+    if any(result.embryo.id not in stored for result in chosen):
+        raise OutdatedError
+    entries = [stored[result.embryo.id or 0] for result in chosen]
+    transfer = _checked_transfer(entries, fate, done_on)
+    why = _why_a_reason_is_needed(chosen, fate, transfer)
+    if transfer is None:
+        return Concerns(why, 0, None)
+    earlier = [each for each in entries[0].cycle.owners_embryos if each.transfer is transfer]
+    together = [entry.as_embryo() for entry in (*earlier, *entries)]
+    return Concerns(why, transfer.embryo_count, usual_number(together))
 
 
 def decide(
@@ -29,20 +63,22 @@ def decide(
     shown: Mapping[Result, ShownRow],
     chosen: Sequence[Result],
     fate: Fate,
-    note: str = "",
-) -> None:
+    said: Confirmation,
+) -> int:
     """Give the chosen embryos a fate. A patient's transferred on one day are one transfer.
 
     `shown` is each ranked embryo with its row. If any has changed since, nothing is recorded.
+    Returns the act's number.
     """
-    note = note.strip()
+    said = replace(said, note=said.note.strip(), witness=said.witness.strip())
+    if said.witness.casefold() == user.name.casefold():
+        raise UserError("The witness must be somebody else. Nothing was recorded.")
     with workspace.writing():
         with changing(workspace, user, _kind(fate), [result.embryo for result in shown]) as change:
             entries = [change.entry(result.embryo) for result in chosen]
-            _check(entries, fate)
-            transfer = _todays_transfer(entries, change.act) if fate is Fate.TRANSFERRED else None
-            if not note and (why := _why_a_reason_is_needed(chosen, fate, transfer)):
-                raise UserError(f"{why} Give the reason in the note. Nothing was recorded.")
+            transfer = _checked_transfer(entries, fate, said.done_on, f"D{change.act}")
+            if not said.note and (why := _why_a_reason_is_needed(chosen, fate, transfer)):
+                raise UserError(f"{why} Give the reason. Nothing was recorded.")
             for entry in entries:
                 fates.move(entry, fate, transfer)
                 entry.findings.pop(unread.UNREAD["fate"], None)
@@ -50,7 +86,8 @@ def decide(
         for result in chosen:
             others = [other for other in shown if other is not result]
             rows = [shown[listed] | NOT_KEPT for listed in (result, *others)]
-            decisions.add(workspace, change.act, result.embryo, fate, note, rows)
+            decisions.add(workspace, change.act, result.embryo, fate, said, rows)
+    return change.act
 
 
 def clear_fate(workspace: Workspace, user: User, embryo: Embryo) -> None:
@@ -59,7 +96,7 @@ def clear_fate(workspace: Workspace, user: User, embryo: Embryo) -> None:
         entry = change.entry(embryo)
         transfer = entry.transfer
         if transfer and transfer.outcome.facts and transfer.members == 1:
-            raise UserError("Its transfer has an outcome. Clear that under Details first.")
+            raise UserError("Its transfer has an outcome. Clear that under Outcomes first.")
         before = taken_back.former_values(workspace, embryo, "fate")
         was_thawed = transfer is not None and transfer.kind == "frozen"
         was_frozen = before[0] == Fate.FROZEN if before else was_thawed
@@ -77,25 +114,30 @@ def _kind(fate: Fate | None) -> Kind:
     return Kind.TRANSFER if fate is Fate.TRANSFERRED else Kind.DECISION
 
 
-def _check(entries: list[StoredEmbryo], fate: Fate) -> None:
+def _checked_transfer(
+    entries: list[StoredEmbryo], fate: Fate, done_on: date, name: str = ""
+) -> Transfer | None:
+    """The transfer that the embryos would be in, once it is clear that they may have the fate."""
     if not entries:
         raise UserError("Choose at least one embryo.")
+    if done_on > date.today():
+        raise UserError("The date is in the future.")
     for entry in entries:
         if not fates.may_become(entry, fate):
             raise UserError(f"Embryo {entry.embryo_id} is already {entry.state}.")
+    return _days_transfer(entries, str(done_on), name) if fate is Fate.TRANSFERRED else None
 
 
-def _todays_transfer(entries: list[StoredEmbryo], act: int) -> Transfer:
-    """The one that their patient has had today, or a new one. Its size counts them in."""
-    today = date.today().isoformat()
-    transfer = fates.transfer_on(today, entries[0])
+def _days_transfer(entries: list[StoredEmbryo], day: str, name: str) -> Transfer:
+    """The one that their patient had that day, or a new one. Its size counts them in."""
+    transfer = fates.transfer_on(day, entries[0])
     if transfer is None:
         is_thawed = any(entry.state is Fate.FROZEN for entry in entries)
-        transfer = Transfer(f"D{act}", today, "frozen" if is_thawed else "fresh")
+        transfer = Transfer(name, day, "frozen" if is_thawed else "fresh")
     elif transfer.outcome.facts:
         raise UserError(
-            "She has a transfer dated today that already has an outcome. Correct its date under"
-            " Details first."
+            "She has a transfer of that date that already has an outcome. Correct its date under"
+            " Outcomes first."
         )
     transfer.size = max(transfer.size or 0, transfer.members + len(entries))
     if transfer.size > MOST_IN_A_TRANSFER:
@@ -105,9 +147,7 @@ def _todays_transfer(entries: list[StoredEmbryo], act: int) -> Transfer:
     return transfer
 
 
-def _why_a_reason_is_needed(
-    chosen: Sequence[Result], fate: Fate, transfer: Transfer | None
-) -> str | None:
+def _why_a_reason_is_needed(chosen: Sequence[Result], fate: Fate, transfer: Transfer | None) -> str:
     for result in chosen:
         name = f"Embryo {result.embryo.key.embryo_id}"
         if transfer and result.barred:
@@ -120,4 +160,4 @@ def _why_a_reason_is_needed(
             return f"{name} ranks first."
     if transfer and transfer.embryo_count > MOST_WITHOUT_REASON:
         return f"That makes {transfer.embryo_count} embryos in one transfer."
-    return None
+    return ""

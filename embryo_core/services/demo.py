@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from embryo_core.common.errors import UserError
-from embryo_core.records.decision import ShownRow
+from embryo_core.records.decision import Confirmation, ShownRow
 from embryo_core.records.embryo import Batch, Embryo
 from embryo_core.records.roles import Role, User
 from embryo_core.records.words import Fate
@@ -18,6 +18,7 @@ from embryo_core.services import (
     registry,
     studies,
     training,
+    worklist,
 )
 from embryo_core.simulation import clinic
 from embryo_core.storage.workspace import Workspace
@@ -54,17 +55,20 @@ def build(
         raise UserError("Simulated embryos stay in the demo.")
     # Any role may have the demo built, and there is nothing real in it to guard.
     builder = _Builder(demo, User(user.name, Role.ADMIN), progress)
-    builder.store(clinic.past_transfers(transfers), PAST)
-    builder.store(clinic.annotated_time_lapses(ANNOTATED_RECORDINGS), ANNOTATED)
+    builder.archive(clinic.past_transfers(transfers), PAST)
+    builder.archive(clinic.annotated_time_lapses(ANNOTATED_RECORDINGS), ANNOTATED)
     for settings in (VIABILITY, FUSION, CLINICAL, GARDNER):
         builder.train_and_activate(PAST, settings)
     builder.train_and_activate(ANNOTATED, STAGES)
     builder.run_studies()
 
+    builder.store_and_rank(clinic.frozen_cohort("SIM-F", "1", 3, seed=7, pgt="pending"))
+    builder.store_and_rank(clinic.frozen_cohort("SIM-E", "1", 2, seed=5, pgt="euploid"))
+    builder.store_and_rank(clinic.frozen_cohort("SIM-E", "2", 3, seed=6, thawed_days_ago=15))
     decided = builder.store_and_rank(clinic.open_cohort("SIM-C", 4, seed=3))
     shown = {result: row_of(result) for result in decided}
-    note = "Single fresh transfer."
-    decisions.decide(demo, builder.user, shown, decided[:1], Fate.TRANSFERRED, note)
+    said = Confirmation("Single fresh transfer.")
+    decisions.decide(demo, builder.user, shown, decided[:1], Fate.TRANSFERRED, said)
     pgt = ("euploid", "euploid", "mosaic", "aneuploid", "euploid")
     builder.store_and_rank(clinic.open_cohort("SIM-D", 4, seed=4, every=0.5))
     builder.store_and_rank(clinic.open_cohort("SIM-B", 6, seed=2, pgt=pgt))
@@ -90,6 +94,10 @@ class _Builder:
             self.progress.progress,
             find_events=False,
         )
+
+    def archive(self, embryos: list[Embryo], dataset: str) -> None:
+        if act := self.store(embryos, dataset).act:
+            worklist.set_archive(self.demo, self.user, act, True)
 
     def store_and_rank(self, cohort: list[Embryo]) -> list[Result]:
         (number,) = self.store(cohort, CURRENT).cohorts

@@ -13,7 +13,7 @@ from embryo_core.records.outline import Outline
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import User
 from embryo_core.records.transfer import TRANSFER_COLUMNS, ContradictionError, Outcome
-from embryo_core.records.words import Moment
+from embryo_core.records.words import GARDNER_PARTS, Moment
 from embryo_core.services.changing import changing
 from embryo_core.storage.workspace import Workspace
 
@@ -27,30 +27,22 @@ def edit_facts(workspace: Workspace, user: User, embryo: Embryo, typed: Mapping[
 
     Each goes to the patient, the cycle, the embryo or its transfer, whichever it is about.
     """
-    if "fate" in typed:
-        raise UserError("A fate is changed by a decision, or by withdrawing one.")
-    said = _read_typed(typed)
-
-    def edited(facts: Facts, names: tuple[str, ...]) -> Facts:
-        kept = {name: value for name, value in facts.items() if name not in typed}
-        return kept | {name: said[name] for name in names if name in said}
-
     with changing(workspace, user, Kind.EDIT, [embryo]) as change:
-        entry = change.entry(embryo)
-        names = typed.keys() | said.keys()
-        if entry.cycle.patient:
-            patients.set_facts(entry.cycle.patient, edited(entry.cycle.patient.facts, OF_PATIENT))
-        elif said.keys() & OF_PATIENT:
-            raise UserError("Give the embryo a patient first, under Correct a mistake.")
-        if names & set(TRANSFER_COLUMNS):
-            _edit_transfer(entry, edited(entry.facts, TRANSFER_COLUMNS))
-        own = names - {*OF_PATIENT, *OF_CYCLE, *TRANSFER_COLUMNS}
-        entry.restate(_with_findings(entry, own, said))
-        if "day" in typed:
-            _give_day_to_pictures(entry)
-        if of_cycle := {name: said.get(name) for name in OF_CYCLE if name in names}:
-            cycle_facts.correct(entry, of_cycle)
-        change.subject = f"embryo {embryo.id}: {', '.join(sorted(typed))}"
+        _edit(change.entry(embryo), typed)
+        change.subject = _subject(embryo, typed)
+
+
+def edit_several(
+    workspace: Workspace, user: User, typed: Mapping[Embryo, Mapping[str, str]]
+) -> None:
+    """Like `edit_facts` for each embryo, as one act: all of it is saved, or none."""
+    with changing(workspace, user, Kind.EDIT, list(typed)) as change:
+        for embryo, cells in typed.items():
+            try:
+                _edit(change.entry(embryo), cells)
+            except UserError as error:
+                raise UserError(f"Embryo {embryo.key.embryo_id}. {error}") from error
+        change.subject = "; ".join(map(_subject, typed, typed.values()))
 
 
 def set_findings(entry: StoredEmbryo, typed: Mapping[str, str]) -> None:
@@ -106,6 +98,37 @@ def settle_doubt(workspace: Workspace, user: User, embryo: Embryo, doubt: Doubt)
         for stored in change.entry(embryo).doubts:
             stored.is_settled |= stored.id == doubt.id
         change.subject = f"embryo {embryo.id}: doubt {doubt.id}"
+
+
+def _edit(entry: StoredEmbryo, typed: Mapping[str, str]) -> None:
+    if "fate" in typed:
+        raise UserError("A fate is changed by a decision, or by withdrawing one.")
+    said = _read_typed(typed)
+
+    def edited(facts: Facts, names: tuple[str, ...]) -> Facts:
+        kept = {name: value for name, value in facts.items() if name not in typed}
+        return kept | {name: said[name] for name in names if name in said}
+
+    names = typed.keys() | said.keys()
+    if "gardner" in typed:
+        # The whole grade is replaced, also by one that has no letters.
+        names |= set(GARDNER_PARTS)
+    if entry.cycle.patient:
+        patients.set_facts(entry.cycle.patient, edited(entry.cycle.patient.facts, OF_PATIENT))
+    elif said.keys() & OF_PATIENT:
+        raise UserError("Give the embryo a patient first, under Correct a mistake.")
+    if names & set(TRANSFER_COLUMNS):
+        _edit_transfer(entry, edited(entry.facts, TRANSFER_COLUMNS))
+    own = names - {*OF_PATIENT, *OF_CYCLE, *TRANSFER_COLUMNS}
+    entry.restate(_with_findings(entry, own, said))
+    if "day" in typed:
+        _give_day_to_pictures(entry)
+    if of_cycle := {name: said.get(name) for name in OF_CYCLE if name in names}:
+        cycle_facts.correct(entry, of_cycle)
+
+
+def _subject(embryo: Embryo, typed: Mapping[str, str]) -> str:
+    return f"embryo {embryo.id}: {', '.join(sorted(typed))}"
 
 
 def _read_typed(typed: Mapping[str, str]) -> Facts:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
+from embryo_core.common.text import counted
 from embryo_core.intake.sheets.headers import DETECTED, END_OF_EXPORT
 from embryo_core.intake.sheets.look_alikes import barring_among
 from embryo_core.records import ids
@@ -94,7 +95,7 @@ def export_dataset(
         from embryo_core.services import time_lapses
 
         time_lapses.add_detected_events(workspace, wanted, progress)
-    log(workspace, user, Action.EXPORTED, f"a dataset of {len(wanted)} embryos")
+    log(workspace, user, Action.EXPORTED, f"a dataset of {counted(len(wanted), 'embryo')}")
 
     wanted = datasets.as_seen(workspace, user, wanted)
     everyone = datasets.as_seen(workspace, user, everyone) if since else wanted

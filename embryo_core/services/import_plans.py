@@ -51,6 +51,10 @@ class Imported:
     questions: Questions = field(default_factory=Questions)
     destinations: dict[Key, Destination] = field(default_factory=dict)
     """In a preview, by the batch's own ids."""
+    act: int | None = None
+    """None if it changed nothing."""
+    is_archive: bool = False
+    """Whether it was taken for one, and so stays off the worklist."""
     has_spare_files: bool = False
     """Whether an answer left some of its files out, or a stored time-lapse has their frames."""
 

@@ -3,15 +3,17 @@
 from functools import partial
 
 from embryo_core.common.progress import Progress, unwatched
+from embryo_core.common.text import counted
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch
 from embryo_core.records.questions import Answers, Questions, UnansweredError
 from embryo_core.records.roles import Right, User
+from embryo_core.records.worklist import is_archive
 from embryo_core.services import batch_files, continuations, datasets, profiles, time_lapses
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.import_plans import Imported, Plan
-from embryo_core.storage import history, originals, record_writer
+from embryo_core.storage import history, originals, record_writer, worklist
 from embryo_core.storage.sweeping import sweep
 from embryo_core.storage.workspace import Workspace
 
@@ -141,6 +143,12 @@ def _write(workspace: Workspace, user: User, plan: Plan, dataset: str) -> Import
     history.note_sheets(workspace, act, plan.batch.sheets)
     record_writer.write(workspace, plan.changes, act)
     imported = plan.imported
-    counts = f"{imported.added} embryos added, {len(imported.changes)} changes"
+    imported.act = act
+    is_for_research = dataset != profiles.upload_settings(workspace).dataset
+    imported.is_archive = is_archive(worklist.arrivals(workspace, act), is_for_research)
+    worklist.set_archive(workspace, act, imported.is_archive)
+    counts = (
+        f"{counted(imported.added, 'embryo')} added, {counted(len(imported.changes), 'change')}"
+    )
     log(workspace, user, Action.IMPORTED, f"import {act}: {counts}")
     return imported

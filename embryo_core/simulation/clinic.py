@@ -17,8 +17,9 @@ from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.events import Event, Source
 from embryo_core.records.frames import Frame
+from embryo_core.records.genetics import as_facts
 from embryo_core.records.time_lapse import PAPER_OFFSETS, ClockSource, TimeLapse
-from embryo_core.records.words import EARLY_MOMENTS, Fate, Moment, Species
+from embryo_core.records.words import EARLY_MOMENTS, Fate, Genetics, Moment, Species
 from embryo_core.simulation.canvas import Rng
 from embryo_core.simulation.drawing import TIMINGS, Traits, draw
 
@@ -26,6 +27,7 @@ BIRTH_RATE = 1 / 3
 # The share of an open cohort's embryos that are drawn like those born.
 OPEN_COHORT_BIRTH_RATE = 0.45
 DOUBLE_TRANSFER_RATE = 0.1
+FROZEN_FIRST_AT = 36
 # The fewest and the most days since a past transfer.
 DAYS_SINCE_TRANSFER = (260, 2200)
 
@@ -69,6 +71,7 @@ def open_cohort(
     """
     rng = np.random.default_rng([seed, size])
     cycle_facts = _cycle_facts(born=True, rng=rng)
+    cycle_facts |= _person(patient, int(cycle_facts["age"]))
     embryos = []
     for number in range(1, size + 1):
         traits = some_traits(_happens(OPEN_COHORT_BIRTH_RATE, rng), rng)
@@ -79,6 +82,31 @@ def open_cohort(
         embryos.append(embryo)
     for embryo, result in zip(embryos, pgt, strict=False):
         embryo.facts["pgt"] = result
+    return embryos
+
+
+def frozen_cohort(
+    patient: str, cycle: str, size: int, seed: int, pgt: str = "", thawed_days_ago: int = 0
+) -> list[Embryo]:
+    """With `thawed_days_ago`, its first embryo was transferred then, and nothing is known yet."""
+    embryos = open_cohort(patient, size, seed)
+    for embryo in embryos:
+        embryo.key = embryo.key._replace(cycle_id=cycle)
+        # A later cycle is a year on, and the patient is the same.
+        age = FROZEN_FIRST_AT + int(cycle) - 1
+        embryo.facts |= {
+            "fate": Fate.FROZEN.value,
+            "age": age,
+            **_person(patient, FROZEN_FIRST_AT + 1),
+        }
+        if pgt:
+            embryo.facts |= as_facts(Genetics(pgt))
+    if thawed_days_ago:
+        embryos[0].facts |= {
+            "fate": Fate.TRANSFERRED.value,
+            "transfer_type": "frozen",
+            "transfer_date": (date.today() - timedelta(days=thawed_days_ago)).isoformat(),
+        }
     return embryos
 
 
@@ -149,6 +177,11 @@ def _embryo(key: Key, traits: Traits, shared_facts: Facts, rng: Rng) -> Embryo:
         day = BLASTOCYST_DAY if moment is Moment.BLASTOCYST else None
         pictures.append(Picture(file, moment, stated=True, day=day))
     return Embryo(key, pictures, _findings(traits, rng) | shared_facts, Species.HUMAN)
+
+
+def _person(patient: str, age: int) -> Facts:
+    name = f"Simulated patient {patient.removeprefix('SIM-')}"
+    return {"patient_name": name, "date_of_birth": date(date.today().year - age, 1, 1).isoformat()}
 
 
 def _cycle_facts(born: bool, rng: Rng) -> Facts:

@@ -47,7 +47,7 @@ CUT_FOR = "cut-for/"
 """With an embryo's row number, under a frame's digest: frames have no rows to be found by."""
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     digest: str
     key: str
     data: bytes
@@ -61,21 +61,21 @@ class StoredCache:
 
     def load_analysis(self, analysis: PictureAnalysis, encoders: Iterable[str]) -> None:
         digest = analysis.picture.digest
-        if stored := self._get(digest, _analysis_key(analysis, INSPECTION)):
+        if stored := self.get(digest, _analysis_key(analysis, INSPECTION)):
             analysis.inspection = _read_inspection(stored)
         for encoder in encoders:
-            if stored := self._get(digest, _analysis_key(analysis, ENCODERS[encoder].cache_key)):
+            if stored := self.get(digest, _analysis_key(analysis, ENCODERS[encoder].cache_key)):
                 analysis.features[encoder] = np.load(io.BytesIO(stored))
 
     def save_analyses(self, analyses: Sequence[PictureAnalysis]) -> None:
         entries = []
         for analysis in analyses:
             for what, data in _serialised(analysis).items():
-                entries.append(_Entry(analysis.picture.digest, _analysis_key(analysis, what), data))
-        self._put(entries)
+                entries.append(Entry(analysis.picture.digest, _analysis_key(analysis, what), data))
+        self.put(entries)
 
     def load_detection(self, recording: TimeLapse, stage_model: Model) -> Detection | None:
-        stored = self._get(recording.first_digest, _detection_key(recording, stage_model))
+        stored = self.get(recording.first_digest, _detection_key(recording, stage_model))
         if stored is None:
             return None
         fields = json.loads(stored)
@@ -91,12 +91,12 @@ class StoredCache:
         self, recording: TimeLapse, stage_model: Model, detection: Detection
     ) -> None:
         key = _detection_key(recording, stage_model)
-        self._put([_Entry(recording.first_digest, key, json.dumps(asdict(detection)).encode())])
+        self.put([Entry(recording.first_digest, key, json.dumps(asdict(detection)).encode())])
 
     def load_findings(self, recording: TimeLapse, stage_model: Model) -> FrameFindings:
         """Those of the longest beginning of the recording that has been analysed, if any has."""
         earlier = self._earlier_findings(recording, stage_model)
-        stored = self._get(*earlier[-1]) if earlier else None
+        stored = self.get(*earlier[-1]) if earlier else None
         return FrameFindings.from_bytes(stored) if stored else FrameFindings()
 
     def save_findings(
@@ -113,7 +113,7 @@ class StoredCache:
                 "DELETE FROM embeddings WHERE digest = ? AND kind = ?",
                 self._earlier_findings(recording, stage_model),
             )
-            self._put([_Entry(digest, key, findings.to_bytes())])
+            self.put([Entry(digest, key, findings.to_bytes())])
 
     def _earlier_findings(self, recording: TimeLapse, stage_model: Model) -> list[tuple[str, str]]:
         """The digest and key for each beginning of the recording that has some, shortest first."""
@@ -133,7 +133,7 @@ class StoredCache:
     ) -> dict[int, CutFrame]:
         frames = {}
         for number, around in neighbourhoods(recording, numbers).items():
-            stored = self._get(*_cut_key(recording, around, preprocessing))
+            stored = self.get(*_cut_key(recording, around, preprocessing))
             if stored is None:
                 continue
             fields = json.loads(stored)
@@ -158,15 +158,15 @@ class StoredCache:
                     "outline": cut.outline,
                 }
                 key = _cut_key(recording, around, preprocessing)
-                self._put([_Entry(*key, json.dumps(fields).encode())])
+                self.put([Entry(*key, json.dumps(fields).encode())])
 
     def note_frames(self, embryo: Embryo, frames: Iterable[Picture]) -> None:
         """Remember that these were cut for the embryo, for `cohorts_with_frames`."""
         key = f"{CUT_FOR}{embryo.id}"
         digests = {frame.digest for frame in frames}
-        new = [_Entry(digest, key, b"") for digest in digests if self._get(digest, key) is None]
+        new = [Entry(digest, key, b"") for digest in digests if self.get(digest, key) is None]
         if new:
-            self._put(new)
+            self.put(new)
 
     def cohorts_with_frames(self, digests: Iterable[str]) -> Iterator[tuple[str, int]]:
         """Each digest with each cohort that it was cut for, and whose recording still has it."""
@@ -200,12 +200,12 @@ class StoredCache:
         original, place = frame.shots[plane]
         return self.workspace.path / FRAMES / original.digest / f"{place}_{plane}.png"
 
-    def _get(self, digest: str, key: str) -> bytes | None:
+    def get(self, digest: str, key: str) -> bytes | None:
         query = "SELECT data FROM embeddings WHERE digest = ? AND kind = ?"
         data: bytes | None = self.workspace.value(query, digest, key)
         return data
 
-    def _put(self, entries: list[_Entry]) -> None:
+    def put(self, entries: list[Entry]) -> None:
         with self.workspace.writing():
             stored = set(filter(self._is_stored, {entry.digest for entry in entries}))
             self.workspace.db.executemany(

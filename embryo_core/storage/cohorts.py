@@ -1,11 +1,16 @@
 """Patients and their cycles."""
 
+from collections.abc import Collection, Iterable
+from datetime import date
+
 from embryo_core.records import ids
 from embryo_core.records.cohort import Cohort
+from embryo_core.records.columns import DONOR_EGGS
 from embryo_core.records.embryo import Key
-from embryo_core.storage.workspace import Workspace, local
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local
 
 MOST_LISTED = 100
+LATEST_FIRST = "ORDER BY c.updated DESC"
 HAS_EMBRYOS = "EXISTS (SELECT 1 FROM embryos WHERE cycle = c.id AND gone IS NULL)"
 # A cohort whose embryos were removed can still be searched for, to undo that or to erase it.
 HAS_ENTRIES = "EXISTS (SELECT 1 FROM embryos WHERE cycle = c.id AND became IS NULL)"
@@ -19,17 +24,15 @@ def by_id(workspace: Workspace, number: int) -> Cohort | None:
     return next(iter(_where(workspace, "c.id = ?", number)), None)
 
 
+def by_ids(workspace: Workspace, numbers: Collection[int]) -> list[Cohort]:
+    """Those that are still there, in the order given."""
+    found = _where(workspace, f"c.id {IN_LIST}", as_list(numbers), limit=len(numbers))
+    by_number = {cohort.id: cohort for cohort in found}
+    return [by_number[number] for number in numbers if number in by_number]
+
+
 def of_patient(workspace: Workspace, patient: int | None) -> list[Cohort]:
     return _where(workspace, f"c.patient = ? AND {HAS_EMBRYOS}", patient)
-
-
-def named(workspace: Workspace, id_: str, limit: int) -> list[Cohort]:
-    """Those whose patient or cycle has exactly this id."""
-    condition = (
-        "(c.patient IN (SELECT coalesce(merged_into, id) FROM patients WHERE patient_key = ?)"
-        f" OR c.name_key = ?) AND {HAS_ENTRIES}"
-    )
-    return _where(workspace, condition, id_.casefold(), ids.cycle_name(id_), limit=limit)
 
 
 def emptied(workspace: Workspace, patient_id: str) -> list[Cohort]:
@@ -38,14 +41,27 @@ def emptied(workspace: Workspace, patient_id: str) -> list[Cohort]:
     return _where(workspace, condition, patient_id.casefold())
 
 
-def containing(workspace: Workspace, text: str, limit: int) -> list[Cohort]:
-    """Those with the text anywhere in a patient, cycle or embryo id."""
-    condition = (
-        "(instr(p.patient_key, ?1) OR instr(c.cycle_key, ?1)"
-        " OR c.id IN (SELECT cycle FROM embryos WHERE instr(embryo_key, ?1)))"
-        f" AND {HAS_ENTRIES}"
-    )
-    return _where(workspace, condition, text.casefold(), limit=limit)
+def matching(workspace: Workspace, text: str) -> list[int]:
+    """The row numbers of those with the text in a cycle's or embryo's id, or with each of its
+    words in the patient's id or name. Exact ids come first, and then the latest changed."""
+    if not text:
+        return workspace.column(f"SELECT id FROM cycles c WHERE {HAS_EMBRYOS} {LATEST_FIRST}")
+    hers = "SELECT coalesce(merged_into, id) FROM patients"
+    query = f"""SELECT id FROM (
+            SELECT *, coalesce(patient IN ({hers} WHERE patient_key = ?1), 0) OR name_key = ?2
+                AS is_exact FROM cycles) c
+        WHERE (is_exact OR instr(cycle_key, ?1)
+            OR patient IN ({hers} WHERE instr(search_key, json_extract(?3, '$[0]')) AND NOT EXISTS (
+                SELECT 1 FROM json_each(?3) WHERE NOT instr(search_key, value)))
+            OR id IN (SELECT cycle FROM embryos WHERE instr(embryo_key, ?1)))
+        AND {HAS_ENTRIES} ORDER BY is_exact DESC, updated DESC"""
+    words = ids.plain(text).replace(",", " ").split() or [text]
+    return workspace.column(query, text.casefold(), ids.cycle_name(text), as_list(words))
+
+
+def latest_first(workspace: Workspace, numbers: Iterable[int]) -> list[int]:
+    query = f"SELECT id FROM cycles c WHERE id {IN_LIST} {LATEST_FIRST}"
+    return workspace.column(query, as_list(numbers))
 
 
 def with_time_lapses(workspace: Workspace, limit: int) -> list[Cohort]:
@@ -65,10 +81,10 @@ def _where(
 ) -> list[Cohort]:
     """The most recently changed first."""
     query = (
-        "SELECT c.*, p.patient_id,"
+        "SELECT c.*, p.patient_id, p.name, p.born,"
         " (SELECT COUNT(*) FROM embryos WHERE cycle = c.id AND gone IS NULL) AS size"
         " FROM cycles c LEFT JOIN patients p ON p.id = c.patient"
-        f" WHERE {condition} ORDER BY c.updated DESC LIMIT {limit:d}"
+        f" WHERE {condition} {LATEST_FIRST} LIMIT {limit:d}"
     )
     return [
         Cohort(
@@ -78,6 +94,10 @@ def _where(
             updated=local(row["updated"]),
             patient=row["patient"],
             size=row["size"],
+            patient_name=row["name"] or "",
+            born=date.fromisoformat(row["born"]) if row["born"] else None,
+            age=row["age"],
+            has_donor_eggs=row["egg_source"] == DONOR_EGGS,
         )
         for row in workspace.db.execute(query, values)
     ]

@@ -2,20 +2,26 @@
 
 import json
 from collections.abc import Sequence
+from datetime import date
 
-from embryo_core.records.decision import Decision, ShownRow
+from embryo_core.records.decision import Confirmation, Decision, ShownRow
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.words import Fate
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local
 
 
 def add(
-    workspace: Workspace, act: int, embryo: Embryo, fate: Fate, note: str, shown: list[ShownRow]
+    workspace: Workspace,
+    act: int,
+    embryo: Embryo,
+    fate: Fate,
+    said: Confirmation,
+    shown: list[ShownRow],
 ) -> None:
     workspace.db.execute(
-        "INSERT INTO decisions (embryo, at, user, fate, note, shown, act)"
-        " SELECT ?, at, user, ?, ?, ?, id FROM acts WHERE id = ?",
-        (embryo.id, fate, note, json.dumps(shown), act),
+        "INSERT INTO decisions (embryo, at, user, fate, note, witness, done_on, shown, act)"
+        " SELECT ?, at, user, ?, ?, ?, ?, ?, id FROM acts WHERE id = ?",
+        (embryo.id, fate, said.note, said.witness, str(said.done_on), json.dumps(shown), act),
     )
 
 
@@ -37,6 +43,10 @@ def on_embryos(workspace: Workspace, embryos: Sequence[Embryo]) -> list[Decision
             user=row["user"],
             fate=Fate(row["fate"]),
             note=row["note"],
+            witness=row["witness"],
+            done_on=(
+                date.fromisoformat(row["done_on"]) if row["done_on"] else local(row["at"]).date()
+            ),
             shown=json.loads(row["shown"]),
             act=row["act"],
             withdrawn=local(row["withdrawn"]) if row["withdrawn"] else None,

@@ -31,19 +31,27 @@ def of_cohort(workspace: Workspace, cohort: int | None) -> list[Embryo]:
 
 
 def frozen_of_patient(workspace: Workspace, patient: int | None) -> list[Embryo]:
-    condition = "cycle IN (SELECT id FROM cycles WHERE patient = ?) AND gone IS NULL"
-    return where(workspace, f"{condition} AND fate = 'frozen'", patient)
-
-
-def awaiting_outcome(workspace: Workspace, text: str, limit: int) -> list[Embryo]:
-    """Those of the earliest transfers that are still open, with the text in their ids if any."""
-    query = (
-        "SELECT t.id FROM outcomes o CROSS JOIN transfers t ON t.id = o.id"
-        " WHERE NOT is_closed AND EXISTS (SELECT 1 FROM embryos e JOIN cycles c ON c.id = e.cycle"
-        " LEFT JOIN patients p ON p.id = c.patient WHERE e.transfer = t.id AND e.gone IS NULL"
-        " AND (instr(p.patient_key, ?1) OR instr(c.cycle_key, ?1))) ORDER BY t.date, t.id LIMIT ?2"
+    """With those that were frozen, and have since been transferred or discarded."""
+    condition = (
+        "cycle IN (SELECT id FROM cycles WHERE patient = ?) AND gone IS NULL AND (fate = 'frozen'"
+        " OR EXISTS (SELECT 1 FROM transfers t WHERE t.id = transfer AND t.kind = 'frozen')"
+        " OR fate IS NOT NULL AND 'frozen' = (SELECT old FROM changes JOIN standing_acts a"
+        " ON a.id = act WHERE embryo = embryos.id AND field = 'fate' ORDER BY act DESC LIMIT 1))"
     )
-    transfers = workspace.column(query, text.casefold(), limit)
+    return where(workspace, condition, patient)
+
+
+def pictured_of_cohort(workspace: Workspace, cohort: int, limit: int) -> list[Embryo]:
+    """The first that have a still or a time-lapse."""
+    condition = (
+        "id IN (SELECT id FROM embryos e WHERE cycle = ? AND gone IS NULL AND"
+        " (EXISTS (SELECT 1 FROM pictures WHERE embryo = e.id AND NOT removed)"
+        " OR EXISTS (SELECT 1 FROM time_lapses WHERE embryo = e.id)) ORDER BY id LIMIT ?)"
+    )
+    return where(workspace, condition, cohort, limit)
+
+
+def of_transfers(workspace: Workspace, transfers: Iterable[int]) -> list[Embryo]:
     condition = f"transfer {IN_LIST} AND gone IS NULL"
     return where(workspace, condition, as_list(transfers), time_lapses=False)
 

@@ -14,7 +14,8 @@ from embryo_core.records.transfer import TRANSFER_COLUMNS
 from embryo_core.records.transfer_rows import record_rows
 from embryo_core.records.unread import KEPT_NAMES
 from embryo_core.records.words import Fate, Moment
-from embryo_core.storage import format_2_history, record_writer, scopes
+from embryo_core.records.worklist import is_archive
+from embryo_core.storage import format_2_history, record_writer, scopes, worklist
 from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.workspace import Workspace
 
@@ -58,6 +59,9 @@ def fill(workspace: Workspace) -> None:
     _check_near_misses(reading.record)
     record_writer.write(workspace, record_writer.changes_in(reading), act=None)
     format_2_history.convert(workspace, reading.embryos)
+    for act in workspace.column("SELECT id FROM acts WHERE kind = 'import'"):
+        arrivals = worklist.arrivals(workspace, act)
+        worklist.set_archive(workspace, act, is_archive(arrivals, is_for_research=False))
 
 
 def _with_own_columns_apart(facts: Facts) -> Facts:

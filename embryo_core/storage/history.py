@@ -14,7 +14,8 @@ from embryo_core.storage.record_reader import read_some
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local, now
 
 # They only repeat another field in a form that is quick to search, or are not for people.
-DERIVED = ("patient_key", "likeness", "cycle_key", "embryo_key", "name_key", "is_closed")
+KEYS = ("patient_key", "likeness", "search_key", "cycle_key", "embryo_key", "name_key")
+DERIVED = (*KEYS, "next_step")
 OF_FRAMES = ("first_digest", "frames", "is_counted")
 UNSHOWN = (*DERIVED, "awaits", "transfer", "stated", "analysed", "merged_into", *OF_FRAMES)
 COLUMN_NAMES = {
@@ -65,6 +66,16 @@ def recent(workspace: Workspace, kinds: Sequence[Kind], limit: int) -> list[Act]
     return acts
 
 
+def last_news(workspace: Workspace, transfers: Sequence[int]) -> dict[int, int]:
+    """For each transfer whose latest standing change recorded a stage of its outcome, that act."""
+    query = (
+        "SELECT transfer, MAX(act), kind FROM changes JOIN standing_acts a ON a.id = act"
+        f" WHERE transfer {IN_LIST} GROUP BY transfer"
+    )
+    rows = workspace.db.execute(query, (as_list(transfers),))
+    return {transfer: act for transfer, act, kind in rows if kind == Kind.OUTCOME}
+
+
 def _patients_of(workspace: Workspace, act: int) -> list[str]:
     touched = (
         "SELECT cycle FROM embryos WHERE added_by = ?1"
@@ -103,7 +114,7 @@ def of_cohorts(workspace: Workspace, shown: Sequence[Cohort]) -> list[Act]:
     made = decisions.on_embryos(workspace, [entry.as_embryo() for entry in entries])
     wanted = {row["act"] for row in (*changes, *additions)} | {each.act for each in made}
     acts = {act.id: act for act in _acts(workspace, f"id {IN_LIST}", as_list(wanted))}
-    describer = _Describer(workspace, by_number)
+    describer = _Describer(workspace, by_number, with_cycles=len(shown) > 1)
     for row in changes:
         acts[row["act"]].differences += describer.differences(row)
     for row in additions:
@@ -154,12 +165,19 @@ def _additions(workspace: Workspace, embryos: str) -> list[sqlite3.Row]:
 class _Describer:
     """Puts names in the place of row numbers."""
 
-    def __init__(self, workspace: Workspace, entries: dict[int | None, StoredEmbryo]) -> None:
+    def __init__(
+        self, workspace: Workspace, entries: dict[int | None, StoredEmbryo], with_cycles: bool
+    ) -> None:
+        self.with_cycles = with_cycles
         self.workspace = workspace
         self.entries = entries
 
     def embryo(self, number: int) -> str:
-        return f"Embryo {self.entries[number].embryo_id}"
+        entry = self.entries[number]
+        has_cycle = self.with_cycles and entry.cycle.cycle_id
+        return f"Embryo {entry.embryo_id}" + (
+            f" (cycle {entry.cycle.cycle_id})" if has_cycle else ""
+        )
 
     def differences(self, change: sqlite3.Row) -> Iterator[Difference]:
         table, name, old, new = (change[column] for column in ("in_table", "field", "old", "new"))
@@ -228,4 +246,5 @@ def _act(row: sqlite3.Row) -> Act:
         dataset=row["dataset"],
         is_final=bool(row["is_final"]),
         undoes=row["undoes"],
+        is_archive=bool(row["is_archive"]),
     )

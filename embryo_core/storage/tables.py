@@ -10,6 +10,7 @@ from embryo_core.records import ids
 from embryo_core.records.columns import OF_CYCLE
 from embryo_core.records.embryo import Doubt, Picture
 from embryo_core.records.events import Event
+from embryo_core.records.follow_up import next_step
 from embryo_core.records.frames import Frame
 from embryo_core.records.record import Cycle, Patient, StoredEmbryo
 from embryo_core.records.time_lapse import TimeLapse
@@ -52,11 +53,13 @@ class Table(NamedTuple):
 
 
 PATIENTS = Table(
-    "patients", ("patient_id", "patient_key", "likeness", "name", "born", "merged_into"), "patient"
+    "patients",
+    ("patient_id", "patient_key", "likeness", "search_key", "name", "born", "merged_into"),
+    "patient",
 )
 CYCLES = Table("cycles", ("patient", "cycle_id", "cycle_key", "name_key", *OF_CYCLE), "cycle")
 TRANSFERS = Table("transfers", ("name", "date", "kind", "size"), "transfer")
-OUTCOMES = Table("outcomes", (*STAGES, "is_closed"), "transfer")
+OUTCOMES = Table("outcomes", (*STAGES, "next_step"), "transfer")
 _IDS = ("cycle", "embryo_id", "embryo_key", "name_key", "species")
 EMBRYOS = Table(
     "embryos",
@@ -85,8 +88,8 @@ def number_of(thing: Patient | Cycle | Transfer | StoredEmbryo | None) -> int | 
 
 def patient_row(patient: Patient) -> Row:
     id_ = patient.patient_id
-    merged_into = number_of(patient.merged_into)
-    return id_, id_.casefold(), ids.likeness(id_), patient.name, patient.born, merged_into
+    keys = id_.casefold(), ids.likeness(id_), ids.plain(f"{id_} {patient.name or ''}")
+    return id_, *keys, patient.name, patient.born, number_of(patient.merged_into)
 
 
 def cycle_row(cycle: Cycle) -> Row:
@@ -100,7 +103,7 @@ def transfer_row(transfer: Transfer) -> Row:
 
 
 def outcome_row(transfer: Transfer) -> Row:
-    return *(getattr(transfer.outcome, stage) for stage in STAGES), transfer.outcome.is_closed
+    return *(getattr(transfer.outcome, stage) for stage in STAGES), next_step(transfer.outcome)
 
 
 def embryo_row(embryo: StoredEmbryo) -> Row:

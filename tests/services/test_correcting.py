@@ -9,7 +9,7 @@ from embryo_core.records.embryo import Key
 from embryo_core.records.questions import UnansweredError
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate, Moment
-from embryo_core.reports import history_wording, wording
+from embryo_core.reports import card_wording, history_wording
 from embryo_core.services import (
     backups,
     cohorts,
@@ -18,11 +18,10 @@ from embryo_core.services import (
     editing,
     erasure,
     history,
-    outcomes,
     registry,
 )
 from embryo_core.storage import originals
-from tests.helpers import decide, export_as_csv, exported, last_act, ranked, store, stored
+from tests.helpers import awaited, decide, export_as_csv, exported, last_act, ranked, store, stored
 
 FILES = ["P1/C1/1.jpg", "P1/C1/2.jpg"]
 SHEET = "patient,cycle,embryo,age,amh_ng_ml,Patient name\nP1,C1,1,34,2.1,Her name\nP1,C1,2,,,"
@@ -143,7 +142,7 @@ def test_a_transferred_embryo_is_not_removed(workspace):
 def test_merged_patients_transfers_of_one_day_are_one(workspace):
     store(workspace, [], "patient,cycle,embryo,transfer_date\nA,1,1,2020-01-05\nB,2,1,2020-01-05")
     correcting.merge_patients(workspace, OWNER, stored(workspace)["A|1|1"], "B", YES)
-    assert len(outcomes.pending(workspace, OWNER)) == 1
+    assert len(awaited(workspace)) == 1
 
 
 def test_a_cohort_goes_to_another_woman_only_when_asked_and_the_first_can_still_be_erased(
@@ -188,7 +187,10 @@ def test_the_day_on_details_is_the_day_on_the_card(workspace, name, day):
     editing.edit_facts(workspace, OWNER, stored(workspace)["P1|C1|1"], {"day": day})
     store(workspace, [f"P1/C1/{name}.jpg"])
     (result,) = ranked(workspace)
-    assert (wording.details(result)[0], exported(workspace, "day")) == (f"Day {day}", [(int(day),)])
+    assert (card_wording.chips(result)[0].text, exported(workspace, "day")) == (
+        f"Day {day}",
+        [(int(day),)],
+    )
     assert result.main.picture.day in (None, int(day))
 
 

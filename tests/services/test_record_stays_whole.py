@@ -35,7 +35,7 @@ from embryo_core.services import (
     outcomes,
 )
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import batch_of, export_as_csv, last_act, saved, store_batch
+from tests.helpers import awaited, batch_of, export_as_csv, last_act, saved, store_batch
 
 PATIENTS = {"P01": ["P01", "p01", "P1"], "P02": ["P02", "p02"]}
 COHORTS = st.tuples(st.sampled_from(list(PATIENTS)), st.sampled_from([1, 2]))
@@ -172,10 +172,10 @@ class Week(RuleBasedStateMachine):
         results = [Result(Examination(embryo)) for embryo in hers[which % len(hers) :][:count]]
         self.attempt(decisions.decide, {each: {} for each in results}, results, fate, "Why.")
 
-    @precondition(lambda self: outcomes.pending(self.workspace, OWNER))
+    @precondition(lambda self: awaited(self.workspace))
     @rule(which=ANY, news=NEWS)
     def learn_of_an_outcome(self, which, news):
-        pending = list(outcomes.pending(self.workspace, OWNER).values())
+        pending = list(awaited(self.workspace).values())
         self.attempt(outcomes.record, pending[which % len(pending)], news)
 
     @precondition(lambda self: self.embryos())

@@ -23,7 +23,7 @@ from embryo_core.services import (
 )
 from embryo_core.training.data.labels import label_embryos
 from embryo_core.training.settings import Target
-from tests.helpers import decide, export_as_csv, exported, last_act, ranked, store, stored
+from tests.helpers import awaited, decide, export_as_csv, exported, last_act, ranked, store, stored
 
 IDS = "patient,cycle,embryo"
 FILES = ["P1/C1/1.jpg", "P1/C1/2.jpg", "P1/C1/3.jpg"]
@@ -37,7 +37,7 @@ def decide_on(workspace, ids, fate, note="", user=OWNER):
 
 
 def learn(workspace, **news):
-    (embryos,) = outcomes.pending(workspace, OWNER).values()
+    (embryos,) = awaited(workspace).values()
     outcomes.record(workspace, OWNER, embryos, news)
 
 
@@ -51,7 +51,7 @@ def test_a_double_transfer_has_one_outcome_whichever_embryo_it_is_typed_for(work
     learn(workspace, babies_born=2)
     editing.edit_facts(workspace, OWNER, stored(workspace)["P1|C1|2"], {"babies_born": "0"})
     assert exported(workspace, "babies_born") == [(0,), (0,), (None,)]
-    assert outcomes.pending(workspace, OWNER) == {}
+    assert awaited(workspace) == {}
 
 
 def test_a_transfer_from_two_cycles_is_asked_about_once(workspace):
@@ -69,7 +69,7 @@ def test_two_presses_on_one_day_are_one_transfer(workspace):
     store(workspace, FILES)
     for id_ in "12":
         decide_on(workspace, id_, Fate.TRANSFERRED)
-    ((transfer, embryos),) = outcomes.pending(workspace, OWNER).items()
+    ((transfer, embryos),) = awaited(workspace).items()
     assert (transfer.size, len(embryos)) == (2, 2)
 
 
@@ -99,7 +99,7 @@ def test_rows_of_two_cycles_are_one_transfer_unless_the_id_may_be_counted_anew(
     lines = [f"P,{cycle},1,transferred,{value}" for cycle in (1, 2)]
     for part in ["\n".join(lines)] if in_one_sheet else lines:
         store(workspace, [], f"{IDS},fate,{column}\n{part}")
-    assert len(outcomes.pending(workspace, OWNER)) == transfers
+    assert len(awaited(workspace)) == transfers
 
 
 def test_rows_that_give_one_transfer_two_outcomes_give_it_none(workspace):
@@ -118,7 +118,7 @@ def test_an_outcome_comes_in_stages(workspace):
         learn(workspace, babies_born=2)
     assert labels(workspace) == [None]
     learn(workspace, pregnancy_loss="yes")
-    assert (labels(workspace), outcomes.pending(workspace, OWNER)) == ([False], {})
+    assert (labels(workspace), awaited(workspace)) == ([False], {})
 
 
 def test_stages_come_in_sheets_too(workspace):
@@ -134,7 +134,7 @@ def test_stages_come_in_sheets_too(workspace):
 def test_a_row_whose_stages_disagree_is_left_pending(workspace):
     (problem,) = store(workspace, [], f"{IDS},Fetal Heart Beat,Live Born\nP,1,1,0,1").problems
     assert "cannot both be true" in problem
-    assert len(outcomes.pending(workspace, OWNER)) == 1
+    assert len(awaited(workspace)) == 1
 
 
 @pytest.mark.parametrize("fate", ["frozen", ""])
@@ -150,7 +150,7 @@ def test_an_embryo_whose_row_repeated_its_cycles_outcome_is_pending_once_transfe
         decide_on(workspace, "2", Fate.TRANSFERRED)
     store(workspace, [], last_week)
     assert labels(workspace) == [False, None]
-    assert len(outcomes.pending(workspace, OWNER)) == 1
+    assert len(awaited(workspace)) == 1
 
 
 def test_also_when_its_row_goes_on_repeating_it(workspace):
@@ -345,7 +345,7 @@ def test_a_withdrawn_decision_leaves_the_embryo_as_it_was_and_the_history_shows_
     with pytest.raises(UserError, match="Your role"):
         history.undo(workspace, User("lab", Role.EMBRYOLOGIST), decided)
     history.undo(workspace, OWNER, decided)
-    assert (export_as_csv(workspace), outcomes.pending(workspace, OWNER)) == (before, {})
+    assert (export_as_csv(workspace), awaited(workspace)) == (before, {})
     made = decisions.history(workspace, OWNER, [stored(workspace)["P1|C1|1"]])
     assert [(each.fate, bool(each.withdrawn)) for each in made] == [
         (Fate.TRANSFERRED, True),

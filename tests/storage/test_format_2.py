@@ -24,12 +24,11 @@ from embryo_core.services import (
     erasure,
     history,
     logins,
-    outcomes,
     profiles,
 )
 from embryo_core.storage import migrating
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import ROOT, embryo, export_as_csv, exported, rows, store, stored
+from tests.helpers import ROOT, awaited, embryo, export_as_csv, exported, rows, store, stored
 
 FIXTURE = ROOT / "tests/fixtures/week_in_format_1"
 KILLED_AT_STATEMENT = """
@@ -101,9 +100,7 @@ def test_its_backup_restores_with_its_accounts_and_its_one_double_transfer(home)
     )
     first, second, *_ = stored(week, "week").values()
     assert (first.transfer is second.transfer, first.transfer.outcome.babies_born) == (True, 2)
-    assert [
-        embryos[0].key.patient_id for embryos in outcomes.pending(week, OWNER, "P").values()
-    ] == ["P03"]
+    assert [embryos[0].key.patient_id for embryos in awaited(week, "P").values()] == ["P03"]
 
 
 def test_contradictions_are_listed_with_both_values(old):

@@ -6,7 +6,8 @@ from embryo_core.common.text import counted
 from embryo_core.dashboard import pictures, session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
-from embryo_core.server import films
+from embryo_core.reports import identity
+from embryo_core.server import films, strips
 from embryo_core.services import cohorts, erasure
 
 
@@ -22,7 +23,7 @@ def show(visit: Visit) -> None:
     cycles = cohorts.of_patient(*visit, cohort)
     embryos = sum(cycle.size for cycle in cycles)
     text.notice(
-        f"This erases {cohort.key.patient_id or cohort.title}: {counted(embryos, 'embryo')} in"
+        f"This erases {identity.heading(cohort)}: {counted(embryos, 'embryo')} in"
         f" {counted(len(cycles), 'cohort')}. It cannot be undone.",
         "warning",
     )
@@ -39,7 +40,10 @@ def _choose_cohort(visit: Visit) -> Cohort | None:
     if not found:
         return None
     chosen = st.selectbox(
-        "One of their cohorts", found, format_func=lambda id_: found[id_].title, width=340
+        "One of their cohorts",
+        found,
+        format_func=lambda id_: identity.in_brief(found[id_]),
+        width=340,
     )
     return found[chosen]
 
@@ -49,4 +53,5 @@ def _erase(visit: Visit, cohort: Cohort) -> None:
     erasure.erase(*visit, cohort.id)
     pictures.forget()
     films.forget()
+    strips.forget()
     session.forget_cohort()

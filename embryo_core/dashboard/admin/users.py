@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.roles import Role
@@ -27,7 +28,7 @@ def _account_line(visit: Visit, account: Account) -> None:
     end_logins = session.action(lambda: accounts.end_logins(*visit, name), "Ended.")
     remove = session.action(lambda: accounts.remove(*visit, name), "Removed.")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        text.say(f"{name} · {account.role} · logged in {account.logins} times now")
+        text.say(f"{name} · {account.role} · {counted(account.logins, 'open login')}")
         st.button("End logins", key=f"end-{name}", on_click=end_logins)
         st.button("Remove", key=f"remove-{name}", disabled=name == visit.user.name, on_click=remove)
 

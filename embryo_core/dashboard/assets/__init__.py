@@ -8,6 +8,7 @@ from typing import Any
 from streamlit.components import v2
 
 
+@cache
 def read(name: str) -> str:
     return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
@@ -24,3 +25,10 @@ def component(name: str, *parts: str) -> Callable[..., Any]:
         css=read("components.css"),
         js="\n".join(read(f"{script}.js") for script in (*parts, name)),
     )
+
+
+@cache
+def panel() -> Callable[..., Any]:
+    """The widget behind `dashboard.panel`. It takes the page's own styles."""
+    html = '<div class="ec-panel"></div>'
+    return v2.component("embryo_panel", html=html, js=read("panel.js"), isolate_styles=False)

@@ -1,4 +1,4 @@
-"""The ranking: its verdict, and a card for each embryo."""
+"""The ranking: its verdict, a card for each embryo, and what is said once of them all."""
 
 from collections.abc import Sequence
 
@@ -6,77 +6,67 @@ import streamlit as st
 
 from embryo_core.common.parallel import in_parallel
 from embryo_core.common.text import sentences
-from embryo_core.dashboard import pictures, widgets
+from embryo_core.dashboard import panel, widgets
+from embryo_core.dashboard.compare import card_html, deciding
+from embryo_core.dashboard.session import Visit
 from embryo_core.dashboard.text import tag
-from embryo_core.reports import chance_wording, page_wording, unscored_wording, wording
+from embryo_core.records import unread
+from embryo_core.reports import card_wording, caveats, page_wording
+from embryo_core.scoring.cumulative import cumulative_chance
 from embryo_core.scoring.results import Result
+from embryo_core.services.comparing import View
 
 CARDS_A_PAGE = 18
-PICTURE_SIDE = 300
+NOTES_IN_VIEW = 4
+HOW_TO_SETTLE = "Give what was not understood under “Grade”, or dismiss it under “Details”."
 
 
-def show(results: Sequence[Result]) -> None:
-    verdict = tag(wording.verdict(results), "ec-verdict")
-    about = sentences(page_wording.about_ranking(results), page_wording.about_stages(results))
-    passed_over = unscored_wording.why_passed_over(results)
-    st.html(verdict + tag(about, "ec-muted") + tag(passed_over, "ec-muted"))
-    above_pages = st.empty()
-    start = widgets.page_start(len(results), CARDS_A_PAGE)
-    shown = results[start : start + CARDS_A_PAGE]
-    names = wording.names_of(results)
-    cards = [
-        card(result, names[result], source, _lines(result, results), _kind(result))
-        for result, source in zip(shown, in_parallel(_picture, shown), strict=True)
+def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
+    above_pages, key = st.container(), f"cards-{view.key}"
+    with st.container():
+        start = widgets.page_start(len(results), CARDS_A_PAGE, key=f"{key}-page")
+    shown = card_wording.cards_of(results)[start : start + CARDS_A_PAGE]
+    brackets = _brackets(results)
+    cells = [
+        f'<div class="ec-cell">{brackets.get(card.result, "")}'
+        f"{card_html.as_html(card, source, deciding.buttons(visit, card))}</div>"
+        for card, source in zip(shown, in_parallel(card_html.picture_of, shown), strict=True)
     ]
-    above_pages.html(f'<div class="ec-cards">{"".join(cards)}</div>')
+    kind = "ec-cards ec-bracketed" if brackets else "ec-cards"
+    with above_pages:
+        cards = f'<div class="{kind}">{"".join(cells)}</div>'
+        panel.show(_verdict(results) + cards + _beneath(results), key)
+    if press := panel.pressed(key):
+        deciding.begin(view, results, press.name)
 
 
-def card(
-    result: Result, name: str, source: str | None, lines: Sequence[str], kind: str = ""
-) -> str:
-    """The HTML of one card. `source` is its picture's, and `lines` are HTML, made with `tag`."""
-    score = tag(f"{result.score.value:.2f}", "ec-score") if result.score else ""
-    return (
-        f'<article class="ec-card {kind}">{pictures.image(source, "ec-picture")}'
-        f'{tag(result.rank, "ec-rank")}<div class="ec-body">'
-        f'<div class="ec-line">{tag(name, "ec-name")}{score}</div>{"".join(lines)}</div></article>'
-    )
+def _verdict(results: Sequence[Result]) -> str:
+    headline = tag(page_wording.headline(results), "ec-verdict")
+    return headline + tag(caveats.about_numbers(results), "ec-muted")
 
 
-def details_line(result: Result) -> str:
-    return tag(" · ".join(wording.details(result)))
+def _brackets(results: Sequence[Result]) -> dict[Result, str]:
+    """Each card has its own piece of its group's, so that one can run on into the next row."""
+    pieces = {}
+    for group in card_wording.close_groups(results):
+        for result in group:
+            pieces[result] = '<div class="ec-bracket"></div>'
+        words = tag(card_wording.about_group(group), element="span")
+        pieces[group[0]] = f'<div class="ec-bracket ec-opens">{words}</div>'
+        pieces[group[-1]] = '<div class="ec-bracket ec-closes"></div>'
+    return pieces
 
 
-def _picture(result: Result) -> str | None:
-    return pictures.uri(result.main, PICTURE_SIDE) if result.main else None
-
-
-def _kind(result: Result) -> str:
-    if result.rank is None:
-        return "ec-out"
-    is_clearly_first = result.rank == 1 and not result.too_close_to
-    return "ec-first" if is_clearly_first else ""
-
-
-def _lines(result: Result, results: Sequence[Result]) -> list[str]:
-    return [
-        _spread_bar(result),
-        details_line(result),
-        tag(page_wording.model_suggestion(result), "ec-muted"),
-        *(tag(caution, "ec-tag") for caution in page_wording.cautions(result)),
-        tag(wording.disagreement(result, results), "ec-muted"),
-        tag(wording.why_placed(result), "ec-muted"),
-        tag(chance_wording.chance_line(result), "ec-chance ec-muted"),
-    ]
-
-
-def _spread_bar(result: Result) -> str:
-    score = result.score
-    if score is None:
-        return ""
-    low, high = score.spread
-    bar = (
-        f'<div class="ec-bar"><span style="left:{low:.1%};width:{high - low:.1%}"></span>'
-        f'<b style="left:{score.value:.1%}"></b></div>'
-    )
-    return bar + tag(page_wording.uncertainty(result, score), "ec-muted")
+def _beneath(results: Sequence[Result]) -> str:
+    html = ""
+    if chance := cumulative_chance(results):
+        figure = tag(caveats.about_cumulative(chance), element="strong")
+        assumed = tag(caveats.assumed_by(chance), "ec-muted", "span")
+        html += f'<div class="ec-cumulative">{sentences(figure, assumed)}</div>'
+    notes = [tag(note, "ec-muted ec-note") for note in caveats.notes(results)]
+    if len(notes) > NOTES_IN_VIEW + 1:
+        summary = f'<summary class="ec-muted">{len(notes) - NOTES_IN_VIEW} more notes</summary>'
+        notes[NOTES_IN_VIEW:] = [f"<details>{summary}{''.join(notes[NOTES_IN_VIEW:])}</details>"]
+    if any(unread.KEPT_NAMES & result.embryo.facts.keys() for result in results):
+        notes.append(tag(HOW_TO_SETTLE, "ec-muted"))
+    return html + "".join(notes)

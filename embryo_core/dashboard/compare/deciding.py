@@ -1,63 +1,133 @@
-"""Record a decision."""
+"""The buttons on a card, and the confirmation that each of them opens."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 
 import streamlit as st
 
-from embryo_core.dashboard import session
+from embryo_core.common.errors import UserError
+from embryo_core.common.text import some_of
+from embryo_core.dashboard import cohort_widgets, panel, session, text
+from embryo_core.dashboard.compare import card_html
+from embryo_core.dashboard.dialogs import Dialog
 from embryo_core.dashboard.session import Visit
+from embryo_core.records import fates
+from embryo_core.records.decision import Confirmation
 from embryo_core.records.roles import Right
 from embryo_core.records.words import Fate
-from embryo_core.reports import wording
+from embryo_core.reports import card_wording, decision_wording
+from embryo_core.reports.card_wording import Card
 from embryo_core.reports.tables import ranking_row
 from embryo_core.scoring.results import Result
 from embryo_core.services import decisions
+from embryo_core.services.comparing import View
 
 VERBS = {Fate.TRANSFERRED: "Transfer", Fate.FROZEN: "Freeze", Fate.DISCARDED: "Discard"}
-GONE = (Fate.TRANSFERRED, Fate.DISCARDED)
 LONGEST_NOTE = 1000
-PLACE = "deciding"
+LONGEST_NAME = 100
+EARLIEST_DATE = date(1990, 1, 1)
 
 
-def form(visit: Visit, results: Sequence[Result]) -> None:
-    """For those who may decide, while there is an embryo left to decide on."""
-    remaining = {result.embryo.id: result for result in results if result.embryo.fate not in GONE}
-    if not remaining or not visit.user.may(Right.DECIDE):
+def buttons(visit: Visit, card: Card) -> str:
+    """HTML, for the fates that the embryo may still have and the user may give."""
+    embryo = card.result.embryo
+    offered = []
+    for fate, verb in VERBS.items():
+        right = Right.TRANSFER if fate is Fate.TRANSFERRED else Right.DECIDE
+        if visit.user.may(right) and _may_have(card, fate):
+            is_advised = fate is Fate.TRANSFERRED and card.result.rank == 1
+            kind = "ec-primary" if is_advised and not card.result.too_close_to else ""
+            name = f"{fate}-{embryo.id}-{embryo.version}"
+            offered.append(panel.button(verb, name, kind, about=f"{verb} {card.name}"))
+    return f'<div class="ec-actions">{"".join(offered)}</div>' if offered else ""
+
+
+def begin(view: View, results: Sequence[Result], pressed: str) -> None:
+    """Open the confirmation for one of `buttons`, on the record as it is now."""
+    said, number, version = pressed.split("-")
+    fate, cards = Fate(said), card_wording.cards_of(results)
+    card = next((card for card in cards if str(card.result.embryo.id) == number), None)
+    if card is None or not _may_have(card, fate):
+        now = f"{card.name} has been {card.result.embryo.fate}" if card else "That embryo has gone"
+        session.leave_message(f"{now} meanwhile. Nothing was recorded.", "warning")
         return
-    names = wording.names_of(results)
-    # Other embryos, or any change to these, give a new, empty form.
-    key = f"decide-{hash(tuple((result.embryo.id, result.embryo.version) for result in results))}"
+    has_changed = str(card.result.embryo.version) != version
+    draw = partial(_confirmation, view, cards, card, fate, has_changed)
+    Dialog.open(f"Confirm: {VERBS[fate].lower()}", draw)
 
-    def label(embryo_id: int | None) -> str:
-        result = remaining[embryo_id]
-        return f"{names[result]} (set apart)" if result.exclusion else names[result]
 
-    def record(fate: Fate) -> None:
-        shown = {result: ranking_row(result) for result in results}
-        chosen = [remaining[id_] for id_ in st.session_state[f"{key}-embryos"]]
-        decisions.decide(*visit, shown, chosen, fate, st.session_state[f"{key}-note"])
+def _may_have(card: Card, fate: Fate) -> bool:
+    return fate in fates.NEXT_STATES[card.result.embryo.fate]
 
-    with (
-        st.form(key, enter_to_submit=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        st.multiselect(
-            "Record a decision on",
-            remaining,
-            format_func=label,
-            key=f"{key}-embryos",
-            placeholder="Choose embryos",
-            select_all=False,
+
+def _confirmation(
+    view: View, cards: Sequence[Card], first: Card, fate: Fate, has_changed: bool, dialog: Dialog
+) -> None:
+    visit, key = dialog.visit, dialog.key
+    cohort_widgets.whose(view.cohorts)
+    if has_changed:
+        text.notice(f"{first.name} has changed since the page was drawn. Look again.", "warning")
+    left, right = st.columns([2, 3], gap="medium")
+    with right:
+        chosen = [first, *_choose_others(cards, first, fate, key)]
+        _fields(visit, chosen, fate, key)
+    left.html(f'<div class="ec-chosen">{"".join(map(_as_chosen, chosen))}</div>')
+    names = some_of([card.name for card in chosen], separator=" and ")
+
+    def record() -> None:
+        typed = st.session_state
+        said = Confirmation(typed[f"{key}-note"], typed[f"{key}-witness"], typed[f"{key}-date"])
+        rows = {card.result: ranking_row(card.result) for card in cards}
+        decisions.decide(*visit, rows, [card.result for card in chosen], fate, said)
+
+    done = f"Recorded as {fate}: {names}. It can be withdrawn under History."
+    with right:
+        dialog.buttons(f"{VERBS[fate]} {names}", record, done)
+
+
+def _fields(visit: Visit, chosen: Sequence[Card], fate: Fate, key: str) -> None:
+    today = date.today()
+    with st.container(horizontal=True):
+        done_on = st.date_input(
+            "Date", today, EARLIEST_DATE, today, f"{key}-date", format="YYYY-MM-DD", required=True
         )
-        st.text_input("Note or reason", key=f"{key}-note", max_chars=LONGEST_NOTE)
-        for fate, verb in VERBS.items():
-            if fate is Fate.TRANSFERRED and not visit.user.may(Right.TRANSFER):
-                continue
-            done = f"Recorded as {fate}, with the scores as they were shown."
-            st.form_submit_button(
-                verb,
-                type="primary" if fate is Fate.TRANSFERRED else "secondary",
-                on_click=session.action(partial(record, fate), done, beside=PLACE),
-            )
-    session.show_mistake(PLACE)
+        st.text_input("Witness (optional)", max_chars=LONGEST_NAME, key=f"{key}-witness")
+    with st.container():
+        needs_a_reason = _warn(visit, chosen, fate, done_on)
+    label = "Reason" if needs_a_reason else "Note (optional)"
+    st.text_input(label, max_chars=LONGEST_NOTE, key=f"{key}-note")
+
+
+def _choose_others(cards: Sequence[Card], first: Card, fate: Fate, key: str) -> list[Card]:
+    others = {
+        card.result.embryo.id: card for card in cards if card is not first and _may_have(card, fate)
+    }
+    if not others:
+        return []
+    chosen = st.pills(
+        f"Also {VERBS[fate].lower()}",
+        others,
+        selection_mode="multi",
+        format_func=lambda id_: text.literal(others[id_].name),
+        key=f"{key}-others",
+    )
+    return [card for id_, card in others.items() if id_ in chosen]
+
+
+def _as_chosen(card: Card) -> str:
+    """Here it is said, too, if it has not been tested."""
+    chips = card_wording.chips(card.result, with_untested=True)
+    return card_html.as_html(card._replace(chips=chips), card_html.picture_of(card))
+
+
+def _warn(visit: Visit, chosen: Sequence[Card], fate: Fate, done_on: date) -> bool:
+    """Returns whether the decision needs a reason."""
+    results = [card.result for card in chosen]
+    try:
+        concerns = decisions.concerns(*visit, results, fate, done_on)
+    except UserError as error:
+        text.notice(str(error), "warning")
+        return False
+    text.notices(decision_wording.warnings(concerns, results), "warning")
+    return bool(concerns.needs_a_reason)

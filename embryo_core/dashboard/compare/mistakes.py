@@ -16,13 +16,14 @@ from embryo_core.reports import wording
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Result
 from embryo_core.services import cohorts, correcting, editing
+from embryo_core.services.comparing import View
 
 DAY = COLUMNS["day"]
 UNDO_HINT = "It can be undone under History."
 
 
-def show(visit: Visit, results: Sequence[Result]) -> None:
-    result = choose_embryo(results, "correct")
+def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
+    result = choose_embryo(view, results)
     embryo = result.embryo
     place = f"correct-{embryo.id}-{embryo.version}"
     left, right = st.columns([2, 3], gap="large")
@@ -51,6 +52,7 @@ def _choose_picture(result: Result) -> PictureAnalysis | None:
         "Picture",
         range(len(analyses)),
         format_func=lambda position: analyses[position].picture.file.name,
+        key=f"picture-of-{result.embryo.id}",
     )
     return analyses[position]
 
@@ -65,7 +67,7 @@ def _moment_form(visit: Visit, embryo: Embryo, still: Picture) -> None:
 
     with st.form(key), st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            "This picture's moment",
+            "This picture's stage",
             moments,
             index=moments.index(still.moment),
             format_func=lambda moment: moment.label,

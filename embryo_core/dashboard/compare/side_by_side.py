@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import streamlit as st
 
 from embryo_core.dashboard import pictures, text
-from embryo_core.dashboard.compare import cards
+from embryo_core.dashboard.compare import card_html
 from embryo_core.records.embryo import Picture
 from embryo_core.records.words import Slot
-from embryo_core.reports import reasons, wording
+from embryo_core.reports import card_wording
+from embryo_core.reports.card_wording import Card
 from embryo_core.reports.thumbnails import data_uri, thumbnail
 from embryo_core.scoring import explanations
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.results import Result, Score
+from embryo_core.services.comparing import View
 
 USUALLY_SHOWN = 3
 MOST_SHOWN = 4
@@ -20,16 +22,17 @@ PICTURE_SIDE = 640
 MOST_HEAT_MAPS_KEPT = 50
 
 
-def show(results: Sequence[Result]) -> None:
+def show(view: View, results: Sequence[Result]) -> None:
     pictured = {result.embryo.id: result for result in results if result.main}
-    names = wording.names_of(results)
+    card_of = {card.result: card for card in card_wording.cards_of(results)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect(
             "Up to four embryos",
             pictured,
             default=list(pictured)[:USUALLY_SHOWN],
-            format_func=lambda id_: names[pictured[id_]],
+            format_func=lambda id_: card_of[pictured[id_]].name,
             max_selections=MOST_SHOWN,
+            key=f"enlarged-{view.key}",
         )
         heat = st.toggle("What the model looked at")
         whole = st.toggle("Whole picture", disabled=heat)
@@ -42,10 +45,11 @@ def show(results: Sequence[Result]) -> None:
     columns = st.columns(max(len(chosen), USUALLY_SHOWN))
     for column, id_ in zip(columns, chosen, strict=False):
         with column:
-            _enlarged(pictured[id_], names[pictured[id_]], heat, whole)
+            _enlarged(card_of[pictured[id_]], heat, whole)
 
 
-def _enlarged(result: Result, name: str, heat: bool, whole: bool) -> None:
+def _enlarged(card: Card, heat: bool, whole: bool) -> None:
+    result = card.result
     if result.main is None:
         return
     above_slider = st.empty()
@@ -55,9 +59,7 @@ def _enlarged(result: Result, name: str, heat: bool, whole: bool) -> None:
         source = _with_heat(score, analysis) or pictures.uri(analysis, PICTURE_SIDE)
     else:
         source = pictures.uri(analysis, PICTURE_SIDE, whole)
-    why = wording.why_placed(result) or reasons.reason(result)
-    lines = [cards.details_line(result), text.tag(why, "ec-muted")]
-    above_slider.html(cards.card(result, name, source, lines))
+    above_slider.html(card_html.as_html(card, source))
 
 
 def _choose_plane(result: Result, main: PictureAnalysis) -> PictureAnalysis:

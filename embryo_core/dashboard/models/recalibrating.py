@@ -3,6 +3,7 @@
 import streamlit as st
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.text import counted
 from embryo_core.dashboard import job_widgets, session, text
 from embryo_core.dashboard.dataset_reading import read_dataset
 from embryo_core.dashboard.research_choices import choose_dataset, free_name
@@ -46,6 +47,6 @@ def _offer(visit: Visit) -> None:
             request = TrainingJob(dataset=dataset, settings=named, activates=True)
             jobs.start(*visit, "Recalibrating the estimate", request)
 
-        label = f"Recalibrate on {len(selection.labels):,} outcomes, and activate"
+        label = f"Recalibrate on {counted(len(selection.labels), 'outcome')}, and activate"
         st.button(label, disabled=bool(shortfall), on_click=session.action(start))
     text.say(shortfall, muted=True)

@@ -46,9 +46,9 @@ def _offer_film(visit: Visit, cohort: Cohort, shown: Result) -> None:
             cohorts.note_export(workspace, visit.user, cohort, f"film of embryo {embryo.id}")
         return patient_film(recording, simulated)
 
-    label = text.literal(f"{wording.name_of(shown)} as MP4")
+    label = f"{wording.name_of(shown)} as MP4"
     file_name = f"cohort-{cohort.id}-embryo-{embryo.key.embryo_id}.mp4"
-    widgets.download(label, file_name, note_and_make, mime="video/mp4")
+    widgets.download(label, file_name, note_and_make)
 
 
 def _scored_frames(visit: Visit, result: Result) -> None:

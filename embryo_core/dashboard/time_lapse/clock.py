@@ -28,7 +28,7 @@ PLACE = "clock"
 def warn_of_missing(results: Sequence[Result]) -> None:
     if untimed := _untimed(results):
         text.notice(
-            f"There is no clock for {counted(len(untimed), 'time-lapse')} here, so moments that"
+            f"There is no clock for {counted(len(untimed), 'time-lapse')} here, so stages that"
             " lie hours from an event cannot be cut. It is set under “Clock”.",
             "warning",
         )

@@ -4,6 +4,7 @@ import streamlit as st
 
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
+from embryo_core.reports import identity
 from embryo_core.services import cohorts
 
 
@@ -12,5 +13,5 @@ def offer_other_cohorts(visit: Visit) -> None:
     advice = "These do:" if others else "Upload a video, or a folder or ZIP of frames."
     text.notice(f"This cohort has no time-lapse. {advice}")
     for cohort in others:
-        if st.button(text.literal(cohort.title), key=f"recorded-{cohort.id}"):
+        if st.button(text.literal(identity.in_brief(cohort)), key=f"recorded-{cohort.id}"):
             session.open_cohort(cohort.id, "time_lapse")

@@ -118,7 +118,7 @@ def _columns() -> dict[str, Any]:
         "keep": config.CheckboxColumn("Keep", width=65),
         "file": "File",
         **ids,
-        "moment": config.SelectboxColumn("Moment", options=[*MOMENTS_BY_LABEL, TIME_LAPSE]),
+        "moment": config.SelectboxColumn("Stage", options=[*MOMENTS_BY_LABEL, TIME_LAPSE]),
         "day": config.NumberColumn("Day", min_value=DAY.low, max_value=DAY.high, step=1, width=60),
     }
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.common.text import counted
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.upload.drafts import Draft
 from embryo_core.intake.matching import patterns
@@ -90,7 +91,9 @@ def _show_pattern(draft: Draft, pattern: NamePattern, names: list[str]) -> None:
     if not fitting:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.say(f"{len(fitting)} of {len(names)} files are read as {pattern.text}", muted=True)
+        text.say(
+            f"{len(fitting)} of {counted(len(names), 'file')} read as {pattern.text}", muted=True
+        )
         st.button(
             "Not for these files",
             key=f"unmark-{draft.key}-{pattern.text}",

@@ -6,7 +6,7 @@ from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.acts import Act, Kind
 from embryo_core.reports import history_wording
-from embryo_core.services import datasets, history
+from embryo_core.services import datasets, history, worklist
 
 MOST_SHOWN = 5
 SHOWN = "uploads-shown"
@@ -35,9 +35,23 @@ def _upload_line(visit: Visit, upload: Act) -> None:
         with st.container(gap=None):
             text.say(history_wording.upload_contents(upload))
             text.say(history_wording.upload_line(upload), muted=True)
+        if upload.added:
+            _offer_archiving(visit, upload)
         with st.popover("Undo", key=f"undo-{upload.id}"):
             st.write("Its new embryos and pictures are deleted, and its changes are put back.")
             st.button("Undo this upload", key=f"really-{upload.id}", on_click=take_back)
+
+
+def _offer_archiving(visit: Visit, upload: Act) -> None:
+    st.toggle(
+        "Research archive",
+        upload.is_archive,
+        key=f"archive-{upload.id}-{upload.is_archive}",
+        help="An archive's cycles stay off the worklist. A search still finds them.",
+        on_change=session.action(
+            lambda: worklist.set_archive(*visit, upload.id, not upload.is_archive)
+        ),
+    )
 
 
 def _offer_renaming(visit: Visit) -> None:

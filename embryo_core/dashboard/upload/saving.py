@@ -74,7 +74,12 @@ def _save(visit: Visit, draft: Draft, review: Review, dataset: str) -> None:
             find_events=False,
         )
     dropping.end_draft()
-    if len(saved.cohorts) > 1:
+    if saved.is_archive:
+        session.leave_message(
+            "Saved as a research archive, which stays off the worklist. If it is the clinic's own"
+            " work, say so under “Recent uploads”."
+        )
+    elif len(saved.cohorts) > 1:
         session.leave_message(
             f"Saved {len(saved.cohorts)} cohorts. The rest are under “Other cohorts”, and on Home."
         )

@@ -110,7 +110,7 @@ class CohortFinder:
             by_choice = {Choice.SAME: offered[0]}
             text = f"{_described(arrival)} may or may not be of {listed}."
             if arrival.has_files and arrival.clashes_with(offered[0]):
-                text += " That has other pictures of the same moment, or another age."
+                text += " That has other pictures of the same stage, or another age."
         choices = {choice: f"It is {cycle.title}" for choice, cycle in by_choice.items()}
         if may_be_new:
             choices[Choice.NEW] = "It is a new cohort"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
-from embryo_core.common.text import fold
+from embryo_core.common.text import counted, fold
 from embryo_core.intake.sheets.cells import read_cell
 from embryo_core.intake.sheets.choices import ZERO_DECIMALS
 from embryo_core.intake.sheets.grid import HEADER_WITHIN, MOST_CHARACTERS_SHOWN, Cell, Grid
@@ -116,8 +116,8 @@ def _numbered_like(recording: TimeLapse, times: dict[int, float], name: str) -> 
         return dict(enumerate(_in_order(times), 1))
     if min(times) > 1 and max(times) > numbers[-1]:
         raise UserError(
-            f"{name} has {len(times)} rows from frame {min(times)} on, and {recording.name} has"
-            f" {len(numbers)} frames. Give one row for each frame, or count them from 1."
+            f"{name} has {counted(len(times), 'row')} from frame {min(times)} on, and {recording.name} has"
+            f" {counted(len(numbers), 'frame')}. Give one row for each frame, or count them from 1."
         )
     return times
 

@@ -1,14 +1,27 @@
 """Figures of one cohort."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
+from embryo_core.common.text import some_of
 from embryo_core.records.words import Slot
-from embryo_core.reports.figures.style import BLUE, GREEN, NAMES, ORANGE, Chart, chart, column, rule
-from embryo_core.scoring.results import Result
+from embryo_core.reports.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Chart,
+    chart,
+    column,
+    rule,
+)
+from embryo_core.reports.labels import CLINIC_LABELS
+from embryo_core.scoring.results import Exclusion, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +29,15 @@ if TYPE_CHECKING:
 LONGEST_LABEL = 14
 PAST_OPACITY = 0.22
 BAR_HEIGHT = 22
+PLACES = 2
+NARROWEST_AXIS = 0.3
+AXIS_MARGIN = 0.04
+IN_THE_CHOICE, SET_APART, GONE = "In the choice", "Set apart", "Transferred or discarded"
+MARKERS: dict[str, dict[str, object]] = {
+    IN_THE_CHOICE: {"color": GREEN, "symbol": "diamond", "line": {"width": 1.5, "color": "white"}},
+    SET_APART: {"color": RED, "symbol": "x"},
+    GONE: {"color": GREY, "symbol": "diamond-open", "line": {"width": 2}},
+}
 
 
 def scatter(
@@ -27,15 +49,16 @@ def scatter(
 ) -> Chart:
     """One score against another, over the training embryos' from `evaluations.past_scores`.
 
-    Each point's custom data is its embryo's row number, for a click to find it by.
+    Scores are drawn as they are written, to two places. Each point's custom data is the row
+    numbers of the embryos that lie there, for a click to find them by.
     """
     shown = [result for result in results if x in result.scores and y in result.scores]
     about = f"This cohort, n = {len(shown)}"
-    traces = [_cohort_points(shown, x, y)]
+    traces = _cohort_points(shown, x, y)
     if past is not None:
         past = past.dropna(subset=[x, y])
     if past is not None and len(past):
-        about += f", over the training embryos, n = {len(past):,}"
+        about += f", over past embryos, n = {len(past):,}"
         target = shown[0].scores[x].model.card.target if shown else ""
         traces = _past_points(past, x, y, target) + traces
     rows = [
@@ -47,18 +70,21 @@ def scatter(
         for result in shown
     ]
     return chart(
-        f"{NAMES[x]} against {NAMES[y].lower()}",
+        f"{CLINIC_LABELS[x]} against {CLINIC_LABELS[y].lower()}",
         about,
-        f"{NAMES[x]} score",
-        f"{NAMES[y]} score",
+        f"{CLINIC_LABELS[x]} score",
+        f"{CLINIC_LABELS[y]} score",
         traces,
         rows,
         shapes=_threshold_lines(x, y, threshold),
+        xaxis_range=_axis_range(traces, "x", threshold if x is Slot.BLASTOCYST else None),
+        yaxis_range=_axis_range(traces, "y", threshold if y is Slot.BLASTOCYST else None),
+        showlegend=True,
         clickmode="event+select",
     )
 
 
-def contributions(result: Result, effects: Mapping[str, float], model: str) -> Chart:
+def contributions(result: Result, effects: Mapping[str, float]) -> Chart:
     """A bar for each factor's effect on the score, by its label, the largest on top."""
     smallest_first = sorted(effects, key=lambda name: abs(effects[name]))
     rows = [{"factor": name, "change_in_score": effects[name]} for name in smallest_first]
@@ -71,7 +97,7 @@ def contributions(result: Result, effects: Mapping[str, float], model: str) -> C
     )
     return chart(
         "What each factor contributed",
-        f"Embryo {result.embryo.key.embryo_id}, by {model}. The model's workings, not causes",
+        f"Embryo {result.embryo.key.embryo_id}. The model's workings, not causes",
         "Change in score, against not knowing it",
         "",
         [bars],
@@ -81,24 +107,56 @@ def contributions(result: Result, effects: Mapping[str, float], model: str) -> C
     )
 
 
-def _cohort_points(results: Sequence[Result], x: Slot, y: Slot) -> go.Scatter:
-    return go.Scatter(
-        x=[result.scores[x].value for result in results],
-        y=[result.scores[y].value for result in results],
-        text=[escape(result.embryo.key.short_id[:LONGEST_LABEL]) for result in results],
-        customdata=[[result.embryo.id] for result in results],
-        mode="markers+text",
-        textposition="top center",
-        name="This cohort",
-        cliponaxis=False,
-        marker={
-            "size": 16,
-            "color": GREEN,
-            "symbol": "diamond",
-            "line": {"width": 1.5, "color": "white"},
-        },
-        hovertemplate="%{text}: %{x:.2f}, %{y:.2f}<extra></extra>",
-    )
+def _cohort_points(results: Sequence[Result], x: Slot, y: Slot) -> list[go.Scatter]:
+    """A trace for each standing. Embryos that lie on one spot share its label."""
+    spots = {
+        result: (round(result.scores[x].value, PLACES), round(result.scores[y].value, PLACES))
+        for result in results
+    }
+    on_spot = defaultdict(list)
+    for result, spot in spots.items():
+        on_spot[spot].append(result)
+    traces = []
+    for standing, marker in MARKERS.items():
+        own = list(dict.fromkeys(spots[each] for each in results if _standing(each) == standing))
+        if not own:
+            continue
+        traces.append(
+            go.Scatter(
+                x=[across for across, _ in own],
+                y=[up for _, up in own],
+                text=[_label(on_spot[spot]) for spot in own],
+                customdata=[[result.embryo.id for result in on_spot[spot]] for spot in own],
+                mode="markers+text",
+                textposition="top center",
+                name=standing,
+                cliponaxis=False,
+                marker={"size": 15, **marker},
+                selected={"marker": {"size": 22}},
+                unselected={"marker": {"opacity": 0.7}, "textfont": {"color": GREY}},
+                hovertemplate="%{text}: %{x:.2f}, %{y:.2f}<extra></extra>",
+            )
+        )
+    return traces
+
+
+def _standing(result: Result) -> str:
+    if result.exclusion in (Exclusion.TRANSFERRED, Exclusion.DISCARDED):
+        return GONE
+    return SET_APART if result.exclusion else IN_THE_CHOICE
+
+
+def _label(together: Sequence[Result]) -> str:
+    return escape(some_of([result.embryo.key.short_id[:LONGEST_LABEL] for result in together]))
+
+
+def _axis_range(traces: Sequence[go.Scatter], axis: str, line: float | None) -> list[float]:
+    """It holds every point and the line, and is never so narrow that a hundredth looks large."""
+    values = [float(end(trace[axis])) for trace in traces if len(trace[axis]) for end in (min, max)]
+    values += [line] if line else []
+    low, high = min(values, default=0), max(values, default=1)
+    margin = max((NARROWEST_AXIS - (high - low)) / 2, AXIS_MARGIN)
+    return [low - margin, high + margin]
 
 
 def _past_points(past: "pd.DataFrame", x: Slot, y: Slot, target: str) -> list[go.Scatter]:
@@ -112,4 +170,8 @@ def _threshold_lines(x: Slot, y: Slot, threshold: float | None) -> list[dict[str
     if not threshold:
         return []
     axes = {"x": x, "y": y}
-    return [rule(axis, threshold, "HQB") for axis, slot in axes.items() if slot is Slot.BLASTOCYST]
+    return [
+        rule(axis, threshold, "Top quality")
+        for axis, slot in axes.items()
+        if slot is Slot.BLASTOCYST
+    ]

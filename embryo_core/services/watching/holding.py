@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import File
+from embryo_core.common.text import counted
 from embryo_core.intake.sheets.look_alikes import barring_among
 from embryo_core.intake.sheets.rows import Row
 from embryo_core.intake.sheets.tables import read_tables
@@ -92,7 +93,9 @@ def hold_only(workspace: Workspace, user: User, group: str, holds: Holds) -> Non
                     entry.findings = {name: text for name, text in kept if text != WAITING_TEXT}
                 else:
                     entry.findings = {holds[embryo.id or 0]: WAITING_TEXT} | entry.findings
-            change.subject = f"{len(embryos)} embryos held for a waiting sheet, or released"
+            change.subject = (
+                f"{counted(len(embryos), 'embryo')} held for a waiting sheet, or released"
+            )
 
 
 def _among(embryos: Iterable[Embryo], rows: list[Row], is_understood: bool) -> Holds:

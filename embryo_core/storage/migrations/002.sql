@@ -9,12 +9,17 @@ ALTER TABLE acts ADD COLUMN kind TEXT NOT NULL DEFAULT 'import';
 ALTER TABLE acts ADD COLUMN undoes INTEGER REFERENCES acts;
 -- The names of an import's sheets, one a line.
 ALTER TABLE acts ADD COLUMN sheets TEXT NOT NULL DEFAULT '';
+-- What an archive brought is for research, and stays off the worklist.
+ALTER TABLE acts ADD COLUMN is_archive INTEGER NOT NULL DEFAULT 0;
 CREATE UNIQUE INDEX acts_by_undone ON acts (undoes) WHERE undoes IS NOT NULL;
+CREATE INDEX acts_archived ON acts (id) WHERE is_archive;
 CREATE INDEX acts_by_kind ON acts (kind);
 CREATE VIEW standing_acts AS SELECT * FROM acts
 WHERE undoes IS NULL AND NOT EXISTS (SELECT 1 FROM acts undo WHERE undo.undoes = acts.id);
 
 ALTER TABLE patients ADD COLUMN likeness TEXT NOT NULL DEFAULT '';
+-- Her id and name, as ids.plain has them.
+ALTER TABLE patients ADD COLUMN search_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE patients ADD COLUMN name TEXT;
 ALTER TABLE patients ADD COLUMN born TEXT;
 ALTER TABLE patients ADD COLUMN merged_into INTEGER REFERENCES patients ON DELETE CASCADE;
@@ -52,10 +57,10 @@ CREATE TABLE outcomes (
     twins TEXT,
     live_birth TEXT,
     lost_to_follow_up TEXT,
-    is_closed INTEGER NOT NULL,
+    next_step TEXT,
     added_by INTEGER REFERENCES acts
 );
-CREATE INDEX outcomes_awaited ON outcomes (id) WHERE NOT is_closed;
+CREATE INDEX outcomes_awaited ON outcomes (id) WHERE next_step IS NOT NULL;
 
 -- others is JSON: timings, the lab's own columns, and whatever else has no column here.
 CREATE TABLE new_embryos (
@@ -104,6 +109,9 @@ CREATE INDEX embryos_by_transfer ON embryos (transfer) WHERE transfer IS NOT NUL
 CREATE INDEX embryos_by_successor ON embryos (became) WHERE became IS NOT NULL;
 CREATE INDEX embryos_awaiting ON embryos (awaits) WHERE awaits IS NOT NULL;
 CREATE INDEX embryos_by_act ON embryos (added_by);
+CREATE INDEX embryos_at_pgt ON embryos (cycle) WHERE instr(others, '"pgt_detail": "pending"');
+CREATE INDEX embryos_unread ON embryos (cycle)
+WHERE instr(others, ' not understood":') OR instr(others, '"Row not found":');
 CREATE INDEX embryos_gone ON embryos (id) WHERE gone IS NOT NULL;
 
 ALTER TABLE pictures RENAME COLUMN import TO added_by;
@@ -111,6 +119,9 @@ ALTER TABLE pictures ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE time_lapses RENAME COLUMN import TO added_by;
 ALTER TABLE dataset_embryos RENAME COLUMN import TO added_by;
 ALTER TABLE decisions ADD COLUMN act INTEGER REFERENCES acts;
+ALTER TABLE decisions ADD COLUMN witness TEXT NOT NULL DEFAULT '';
+-- Those of format 1 have none, and were done on the day that they were recorded.
+ALTER TABLE decisions ADD COLUMN done_on TEXT;
 ALTER TABLE import_changes RENAME TO old_import_changes;
 ALTER TABLE replaced_time_lapses RENAME TO old_time_lapses;
 

@@ -1,0 +1,42 @@
+"""For each embryo, a row of its stages' pictures and scores."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from embryo_core.dashboard import pictures, text
+from embryo_core.dashboard.text import tag
+from embryo_core.records.words import Moment, Slot
+from embryo_core.reports import page_wording, wording
+from embryo_core.scoring.results import Result
+
+MOST_ROWS = 30
+PICTURE_SIDE = 160
+
+
+def show(results: Sequence[Result]) -> None:
+    pictured = [result for result in results if result.shown]
+    moments = [moment for moment in Moment if any(moment in each.shown for each in pictured)]
+    names = wording.names_of(results)
+    rows = [_row(result, moments, names[result]) for result in pictured[:MOST_ROWS]]
+    st.html(f'<div class="ec-stages">{"".join(rows)}</div>')
+    if len(pictured) > MOST_ROWS:
+        text.say(f"These are the first {MOST_ROWS} of {len(pictured)}.", muted=True)
+
+    by_slot = {slot: score for result in results for slot, score in result.scores.items()}
+    scores = [by_slot[slot] for slot in map(Slot.of, moments) if slot in by_slot]
+    text.say(page_wording.about_scores(scores), muted=True)
+
+
+def _row(result: Result, moments: Sequence[Moment], name: str) -> str:
+    """HTML. A stage with no picture keeps its place, so that the rows line up."""
+    cells = "".join(_cell(result, moment) for moment in moments)
+    return f'<div>{tag(name, "ec-name")}<div class="ec-stage-row">{cells}</div></div>'
+
+
+def _cell(result: Result, moment: Moment) -> str:
+    source = pictures.uri(result.shown[moment], PICTURE_SIDE) if moment in result.shown else None
+    score = result.scores.get(Slot.of(moment))
+    figure = tag(f"{score.value:.2f}" if score else "–", element="strong")
+    caption = f"<figcaption>{tag(moment.label, element='span')}{figure}</figcaption>"
+    return f"<figure>{pictures.image(source, 'ec-picture')}{caption}</figure>"

@@ -1,0 +1,71 @@
+"""A piece of our own HTML with buttons and fields in it, for what is laid out around pictures.
+
+It is one element, where Streamlit's own widgets would be hundreds, and slow to draw.
+"""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import NamedTuple
+
+import streamlit as st
+
+from embryo_core.dashboard import assets, session
+
+
+class Press(NamedTuple):
+    name: str
+    typed: Mapping[str, str]
+    """The fields that differ from what is stored."""
+
+
+def show(html: str, key: str, actions: Mapping[str, Callable[[], None]] | None = None) -> None:
+    """`actions` are callbacks, by the name of their button. Others are told by `pressed`."""
+
+    def on_press() -> None:
+        press = pressed(key)
+        if press and actions and press.name in actions:
+            actions[press.name]()
+
+    data = {"html": html, "draft": f"{key}-{session.is_in_demo()}"}
+    assets.panel()(key=key, data=data, on_press_change=on_press)
+
+
+def pressed(key: str) -> Press | None:
+    """The press that began this run, if it was in that panel."""
+    press = st.session_state.get(key, {}).get("press")
+    return Press(press["name"], press["typed"]) if press else None
+
+
+def button(label: str, name: str, kind: str = "", about: str = "", enabled: bool = True) -> str:
+    """`about` names it in full, for a screen reader."""
+    state = "" if enabled else " disabled"
+    return (
+        f'<button type="button" class="ec-button {kind}" data-press="{name}"'
+        f' aria-label="{escape(about or label)}"{state}>{escape(label)}</button>'
+    )
+
+
+def link(label: str, address: str, name: str, kind: str = "") -> str:
+    """A click is a press, which is quicker than loading the address. Another tab loads that."""
+    return f'<a class="{kind}" href="{escape(address)}" data-press="{name}">{escape(label)}</a>'
+
+
+def text_field(name: str, stored: str, about: str, hint: str = "") -> str:
+    return (
+        f'<input {_field(name, stored, about)} value="{escape(stored)}"'
+        f' placeholder="{escape(hint)}" maxlength="40" autocomplete="off" spellcheck="false">'
+    )
+
+
+def choice_field(name: str, stored: str, about: str, choices: Mapping[str, str]) -> str:
+    """`choices` has each value's label."""
+    options = "".join(
+        f'<option value="{escape(value)}"{" selected" if value == stored else ""}>'
+        f"{escape(choices.get(value, value))}</option>"
+        for value in dict.fromkeys([*choices, stored])
+    )
+    return f"<select {_field(name, stored, about)}>{options}</select>"
+
+
+def _field(name: str, stored: str, about: str) -> str:
+    return f'name="{name}" data-stored="{escape(stored)}" aria-label="{escape(about)}"'
