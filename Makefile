@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IN_PARALLEL := --numprocesses 2 --dist loadfile
 
 .PHONY: run demo test quick-test lint benchmarks
 
@@ -10,10 +11,10 @@ demo: .venv/installed
 	$(BIN)/embryo serve --open --demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(IN_PARALLEL)
 
 quick-test: .venv/installed-dev
-	$(BIN)/pytest -m "not slow and not browser"
+	$(BIN)/pytest $(IN_PARALLEL) -m "not slow and not browser"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
 
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -14,6 +15,7 @@ from benchmarks.harness import DATA, percentile_95, scratch, table
 from embryo_core.common.files import File
 from embryo_core.evaluation.predictions import Prediction
 from embryo_core.intake.batches import read_batch
+from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.roles import OWNER
 from embryo_core.services import datasets, jobs
@@ -41,6 +43,7 @@ from tests.serving import (
 MODEL = "m"
 REAL_COHORTS = 20
 STILLS_A_COHORT = 8
+OPEN_TRANSFERS = 250
 YEARS = 10
 EMBRYOS_A_YEAR = 10_000
 EMBRYOS_A_CYCLE = 7
@@ -52,11 +55,11 @@ WARM_UP_SECONDS = 5
 
 # For each page, a text that shows that it has been drawn.
 ANSWERS = {
-    "Home": "Most recently changed",
+    "Home": "Decide on",
     "Upload": "Recent uploads",
     "Compare": "Published estimate of live birth",
     "Time-lapse": "This cohort has no time-lapse",
-    "Outcomes": "Transfers that are waiting",
+    "Outcomes": "Babies born",
     "Train": "Will be used",
     "Evaluate": "ROC, with AUC",
     "Models": "Learned from",
@@ -87,12 +90,13 @@ def main() -> None:
         grow(workspace)
         large = one_user(browser, plane=15)
         rows = [[name, small[name], large[name]] for name in small]
-        table(["Seconds", "300 embryos", "100,000 embryos"], rows)
+        table(["Seconds", "550 embryos", "100,000 embryos"], rows)
         table([f"{VISITORS} sessions at once, during training", ""], many_users(browser, workspace))
 
 
 def fill(workspace: Workspace) -> None:
-    """A model trained on simulated transfers, and cohorts of real stills, each ranked once."""
+    """A model trained on simulated transfers, and cohorts of real stills, each ranked once,
+    and transfers that wait for their outcomes."""
     store_embryos(workspace, clinic.past_transfers(120), "past")
     train(workspace, "past", name=MODEL, repeats=Settings().repeats)
     stills = sorted((DATA / "stork_a/images").iterdir())
@@ -105,6 +109,10 @@ def fill(workspace: Workspace) -> None:
             embryo.facts = {"age": 35}
         store_batch(workspace, batch, "real")
         ranked(workspace, patient)
+    for number in range(OPEN_TRANSFERS):
+        transferred = date.today() - timedelta(days=number)
+        facts: Facts = {"age": 35, "fate": "transferred", "transfer_date": str(transferred)}
+        store_embryos(workspace, [Embryo(Key(f"OPEN-{number}", "1", "1"), facts=facts)], "real")
 
 
 def grow(workspace: Workspace) -> None:
@@ -176,9 +184,9 @@ def browse(page: Page) -> dict[str, list[float]]:
 
     for number in range(REAL_COHORTS):
         page.get_by_role("searchbox").fill(f"AL-{number:02}")
-        search = seconds_until(page, lambda: page.keyboard.press("Enter"), "The latest matches")
+        search = seconds_until(page, lambda: page.keyboard.press("Enter"), "cohort found")
         times["Search"].append(search)
-        cohort = page.get_by_role("button", name=f"REAL-{number:02}")
+        cohort = page.get_by_role("link", name=f"REAL-{number:02}")
         times["Compare"].append(seconds_until(page, cohort.click, ANSWERS["Compare"]))
         follow_link("Home")
     other_pages = [title for title in ANSWERS if title not in times]

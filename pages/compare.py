@@ -59,5 +59,5 @@ if visit.user.may(Right.EDIT):
 if visit.user.may(Right.IMPORT):
     tabs["Correct a mistake"] = lambda: mistakes.show(visit, view, results)
 tabs["History"] = lambda: past.show(visit, view)
-for name in widgets.tabs(list(tabs), f"compare-tab-{view.key}"):
+for name in widgets.tabs(list(tabs), "compare-tab"):
     tabs[name]()

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -126,6 +127,33 @@ def open_tab(page, name):
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
     settle(page)
+
+
+def in_dialog(page):
+    return page.get_by_test_id("stDialog").get_by_role("dialog")
+
+
+def confirm_decision(page, reason=""):
+    """In the confirmation that is open."""
+    dialog = in_dialog(page)
+    if reason:
+        dialog.get_by_role("textbox", name=re.compile("Reason|Note")).fill(reason)
+    dialog.get_by_test_id("stBaseButton-primary").click()
+    settle(page)
+
+
+def follow_link(page, name):
+    page.get_by_role("link", name=name).first.click()
+    settle(page)
+
+
+def downloaded(page, label):
+    """The path of one of Compare's files."""
+    if not page.get_by_role("button", name=label).is_visible():
+        press(page, "Print or export")
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label).click()
+    return download.value.path()
 
 
 def enter(page, label, text, role="textbox"):

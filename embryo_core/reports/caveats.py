@@ -93,9 +93,8 @@ def _lacks_its_day(result: Result) -> bool:
 
 
 def _about_stages(results: Sequence[Result]) -> str:
-    """Empty unless some still was taken for an early stage from its look alone."""
+    """Empty unless some still had its stage told from its look alone."""
     mains = filter(None, (result.main for result in results))
-    told = [main.shows for main in mains if main.shows and not main.picture.is_timed]
-    if all(stage is Moment.BLASTOCYST for stage in told):
+    if not any(main.shows and not main.picture.is_timed for main in mains):
         return ""
     return "A picture with no day or stage is scored as the stage that it looks like."

@@ -9,6 +9,7 @@ from embryo_core.storage.workspace import Workspace
 from tests.helpers import ROOT, drawn, exported, store
 from tests.serving import (
     ERRORS,
+    confirm_decision,
     enter,
     go_to,
     in_memory,
@@ -70,22 +71,23 @@ def test_a_transfer_needs_its_reason_goes_through_its_stages_and_is_withdrawn(
 ):
     with serving() as server:
         page, other_tab = visit(f"{server.url}/compare"), visit(f"{server.url}/compare")
-        pick(page, "Record a decision on", "Embryo 1")
-        press(page, "Transfer")
-        expect(page.get_by_text("Embryo 1 is set apart. Give the reason")).to_be_in_viewport()
-        fill(page, "Note or reason", "Counselled twice")
-        press(page, "Transfer")
-        expect(cards(page).last).to_contain_text("Set apart: aneuploid")
-        expect(cards(page).last).not_to_contain_text("Chance of live birth")
+        press(other_tab, "Freeze Embryo 1")
+        press(page, "Transfer Embryo 1")
+        confirm_decision(page)
+        expect(page.get_by_text("Give the reason. Nothing was recorded.")).to_be_in_viewport()
+        confirm_decision(page, "Counselled twice")
+        chips = cards(page).last.locator(".ec-chip")
+        expect(chips).to_have_text(["Day 5", "Aneuploid", "Transferred"])
+        expect(cards(page).last.locator(".ec-score")).to_have_count(0)
 
-        pick(other_tab, "Record a decision on", "Embryo 1")
-        press(other_tab, "Freeze")
-        expect(other_tab.get_by_text("Somebody else changed this")).to_be_visible()
+        confirm_decision(other_tab)
+        expect(other_tab.get_by_text("Somebody else changed this")).to_be_in_viewport()
+        expect(cards(other_tab).last).to_contain_text("Transferred")
 
         go_to(page, "Outcomes")
         press(page, "Test positive")
         press(page, "One heartbeat")
-        expect(page.get_by_text("1 heartbeat seen")).to_be_visible()
+        expect(page.get_by_text("test positive, 1 heartbeat")).to_be_visible()
         expect(page.get_by_role("button", name="Two babies")).to_be_disabled()
 
         go_to(page, "Compare")
@@ -103,17 +105,16 @@ def test_a_transfer_needs_its_reason_goes_through_its_stages_and_is_withdrawn(
 def test_mistakes_are_put_right_and_undone(visit, workspace, cohort):
     with serving() as server:
         page = visit(f"{server.url}/compare")
-        open_tab(page, "Details")
-        pick(page, "Embryo", "Embryo 2")
-        fill(page, "Day", "6")
-        press(page, "Save details")
+        open_tab(page, "Grade")
+        fill(page, "Day of Embryo 2", "6")
+        press(page, "Save grades")
         expect(cards(page).filter(has_text="Day 6")).to_have_count(1)
 
         open_tab(page, "Correct a mistake")
         pick(page, "Embryo", "Embryo 3")
         fill(page, "Embryo", "1")
         press(page, "Move only this picture")
-        expect(page.get_by_text("already has a picture of that moment")).to_be_visible()
+        expect(page.get_by_text("already has a picture of that stage")).to_be_visible()
         press(page, "Cancel")
         expect(cards(page)).to_have_count(3)
         press(page, "Move only this picture")
@@ -122,12 +123,12 @@ def test_mistakes_are_put_right_and_undone(visit, workspace, cohort):
 
         fill(page, "Patient", "0024")
         press(page, "Move the whole cohort")
-        expect(page.get_by_role("heading", name="0024, cycle C1")).to_be_visible()
+        expect(page.get_by_role("heading", name="Patient 0024")).to_be_visible()
         assert facts(workspace, "patient_id", "age") == [("0024", 34)] * 2
 
         open_tab(page, "History")
         press(page, "Undo")
-        expect(page.get_by_role("heading", name="0042, cycle C1")).to_be_visible()
+        expect(page.get_by_role("heading", name="Patient 0042")).to_be_visible()
         press(page, "Undo")
         expect(cards(page)).to_have_count(3)
 

@@ -25,15 +25,14 @@ def test_a_cohort_is_ranked_plotted_corrected_and_recalibrated(visit, workspace,
         cards = page.locator(".ec-cards .ec-card")
         expect(cards.last).to_contain_text("Looks like a cleaving embryo")
 
-        open_tab(page, "Score against score")
-        expect(page.get_by_text("Blastocyst against fusion")).to_be_visible()
-        expect(page.locator(".js-plotly-plot").get_by_text("HQB")).to_be_visible()
+        expect(page.get_by_text("Blastocyst against overall")).to_be_visible()
+        expect(page.locator(".js-plotly-plot").get_by_text("Top quality")).to_be_visible()
 
         open_tab(page, "Correct a mistake")
         pick(page, "Embryo", "Embryo 1")
-        pick(page, "This picture's moment", "Morula")
+        pick(page, "This picture's stage", "Morula")
         page.get_by_role("button", name="Save", exact=True).click()
-        expect(cards.last).to_contain_text("but was scored as a morula")
+        expect(page.locator(".ec-note").get_by_text("but was scored as a morula")).to_be_visible()
 
         go_to(page, "Evaluate")
         expect(page.get_by_text("ROC, with AUC")).to_be_visible()
@@ -47,3 +46,4 @@ def test_a_cohort_is_ranked_plotted_corrected_and_recalibrated(visit, workspace,
         )
         go_to(page, "Compare")
         expect(page.get_by_text("Recalibrated estimate of live birth")).to_be_visible()
+        expect(page.get_by_text("Chance of at least one birth")).to_be_visible()

@@ -1,3 +1,5 @@
+import re
+
 import pypdf
 import pytest
 from playwright.sync_api import expect
@@ -14,8 +16,12 @@ from tests.helpers import drawn, frames_of, ranked, record_of, rows, store, zipp
 from tests.serving import (
     ERRORS,
     answer,
+    confirm_decision,
+    downloaded,
     enter,
+    follow_link,
     go_to,
+    in_dialog,
     in_memory,
     open_tab,
     pick,
@@ -29,6 +35,7 @@ from tests.serving import (
 pytestmark = pytest.mark.slow
 
 JOB_MILLISECONDS = 300_000
+SET_APART = re.compile("Set apart.*Aneuploid")
 PAGES = ("Compare", "Time-lapse", "Outcomes", "Upload", "Train", "Evaluate", "Models", "Admin")
 SHEET = """Lab 2
 Patient ID;Cycle;Embryo ID;File;Age;AMH;PGT
@@ -43,14 +50,6 @@ def cards(page):
 
 def stills(data, *numbers):
     return [data / f"stork_a/images/image {number}.jpg" for number in numbers]
-
-
-def downloaded(page, label):
-    if not page.get_by_role("button", name=label).is_visible():
-        press(page, "Print or export")
-    with page.expect_download() as download:
-        page.get_by_role("button", name=label).click()
-    return download.value.path()
 
 
 def wait_for_text(page, text):
@@ -88,8 +87,8 @@ def test_upload_rank_restart_and_find_it_again(visit, data):
     with serving() as server:
         page = visit(server.url)
         enter(page, "Search", "42", role="searchbox")
-        expect(page.get_by_text("The latest matches")).to_be_visible()
-        press(page, "0042")
+        expect(page.get_by_text("1 cohort found")).to_be_visible()
+        follow_link(page, "0042")
         expect(cards(page)).to_have_text(list(expected["embryo_id"]))
 
 
@@ -102,23 +101,22 @@ def test_from_pictures_and_a_sheet_to_a_decision_and_a_pdf(visit, data, workspac
         answer(page, "pmol/L")
         press(page, "Save and rank")
         expect(cards(page)).to_have_text(["Embryo 11", "Embryo 2", "Embryo 7"])
-        expect(page.locator(".ec-cards")).to_contain_text("Set apart: aneuploid")
+        expect(page.locator(".ec-cards .ec-card").last).to_contain_text(SET_APART)
 
         open_tab(page, "Details")
         page.get_by_role("textbox", name="BMI").fill("23,5")
         press(page, "Save details")
         wait_for_text(page, "Saved.")
-        pick(page, "Record a decision on", "Embryo 11")
-        page.get_by_role("textbox", name="Note or reason").fill("As agreed")
-        press(page, "Transfer")
+        press(page, "Transfer Embryo 11")
+        confirm_decision(page, "As agreed")
         wait_for_text(page, "Embryo 2 is the only one in the choice.")
         report = pypdf.PdfReader(downloaded(page, "Report for the notes")).pages[0].extract_text()
-        for part in ("Иванова", "embryo 11 transferred", "As agreed"):
+        for part in ("Иванова", "Embryo 11 transferred", "As agreed"):
             assert part in report
 
         go_to(page, "Outcomes")
         press(page, "One baby")
-        wait_for_text(page, "No transfer is waiting")
+        wait_for_text(page, "Recorded: 1 baby born")
     facts = datasets.members(workspace, OWNER, "Clinic")[1].facts
     assert (facts["amh_ng_ml"], facts["bmi"], facts["babies_born"]) == (2, 23.5, 1)
     assert list(profiles.profile_of(workspace)) == [("column", "AMH", "amh_pmol_l")]
@@ -138,7 +136,7 @@ def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clin
         page.context.close()
 
         page = visit(f"{server.url}/compare", wait=False)
-        expect(page.get_by_text("by the model clinical-estimate")).to_be_visible()
+        expect(page.get_by_text("Published estimate of live birth")).to_be_visible()
         page.goto(f"{server.url}/train")
         page.get_by_role("link", name="Evaluate it").click(timeout=JOB_MILLISECONDS)
         wait_for_text(page, "ROC, with AUC and its 95% interval")
@@ -146,7 +144,7 @@ def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clin
         settle(page)
         press(page, "Activate")
         go_to(page, "Compare")
-        wait_for_text(page, "by the model mine")
+        wait_for_text(page, "by the lab's model")
     assert len(jobs.recent(clinic_copy, TrainingJob)) == 1
 
 
@@ -203,13 +201,18 @@ def test_a_users_text_stays_text(visit, workspace):
         sheet = f"patient,cycle,embryo,image,age\n{markup},1,{markup},a,35"
         store(workspace, {"a.jpg": drawn(1)}, sheet)
         page = visit(server.url)
-        label = page.get_by_role("button", name="cycle 1")
-        assert label.inner_text().replace("\u2060", "") == f"{markup}, cycle 1"
-        expect(label.locator("a, img, .katex")).to_have_count(0)
-        label.click()
+        link = page.locator(".ec-row .ec-name")
+        assert link.inner_text() == f"Patient {markup}"
+        link.click()
         expect(cards(page)).to_have_text([f"Embryo {markup}"])
-        open_tab(page, "Factors")
+        open_tab(page, "Why this order")
         expect(page.locator(".js-plotly-plot")).to_contain_text("<img src=x>")
+        press(page, "Freeze")
+        label = in_dialog(page).get_by_test_id("stBaseButton-primary")
+        assert label.inner_text().replace("\u2060", "") == f"Freeze Embryo {markup}"
+        expect(label.locator("a, img, .katex")).to_have_count(0)
+        confirm_decision(page)
+        expect(page.locator(".ec-answer")).to_contain_text(markup)
 
 
 def test_a_login_gives_its_roles_pages_until_it_is_ended(visit, workspace):
@@ -247,6 +250,9 @@ def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
     with serving() as server:
         page = visit(server.url)
         press(page, "Open the simulated clinic")
+        waits = page.locator(".ec-cycle .ec-chip").all_inner_texts()
+        assert {wait.split()[0] for wait in waits} >= {"Decide", "Pregnancy", "PGT"}
+        expect(page.get_by_text("SIM-T")).to_have_count(0)
         charts = 0
         for title in PAGES:
             go_to(page, title)

@@ -11,10 +11,11 @@ from embryo_core.reports.figures.style import Chart
 def test_only_the_demos_chart_and_numbers_say_that_they_are_simulated(monkeypatch, in_demo):
     saved = []
     monkeypatch.setattr(widgets.st, "session_state", {session.IN_DEMO: in_demo})
-    monkeypatch.setattr(widgets.st, "download_button", lambda *given, **_: saved.extend(given))
+    monkeypatch.setattr(widgets.st, "html", lambda button, **_: saved.append(button))
+    monkeypatch.setattr(session, "offer_file", lambda _key, make: saved.append(make))
     chart = Chart(title="Timings", figure=go.Figure(), rows=[{"t2": 26}])
     widgets.chart(chart)
-    _label, make, name = saved
-    assert name == ("simulated-timings.csv" if in_demo else "timings.csv")
+    make, button = saved
+    assert ('"simulated-timings.csv"' if in_demo else '"timings.csv"') in button
     assert (b"Simulated clinic" in make()) == in_demo
     assert ("Simulated" in chart.figure.to_json()) == in_demo

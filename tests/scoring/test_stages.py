@@ -6,7 +6,7 @@ import embryo_core
 from embryo_core.models.backbones import Backbone
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Moment, Slot
-from embryo_core.reports import reasons, wording
+from embryo_core.reports import card_wording, caveats, reasons
 from embryo_core.services import editing, registry
 from tests.helpers import drawn, export_as_csv, ranked, record_of, store, train
 
@@ -50,7 +50,9 @@ def test_with_no_day_it_is_scored_as_what_it_shows_and_the_card_says_so(
     before = record_of(workspace)
     result = only(workspace)
     assert (picture_slots(result), result.status) == ([slot], "ok")
-    assert wording.details(result)[-1].startswith("Looks like")
+    said = [chip.text for chip in card_wording.chips(result)]
+    assert any(chip.startswith("Looks like") for chip in said) == (name != "blastocyst")
+    assert "is scored as the stage that it looks like" in caveats.notes([result])[-1]
     assert record_of(workspace) == before
 
 

@@ -68,7 +68,7 @@ def test_two_mornings_embryo_1_are_two_embryos(workspace):
 
 def test_another_picture_under_a_cycle_with_no_patient_is_put_to_the_user(workspace):
     store(workspace, {"C1/1.jpg": drawn(1)})
-    with pytest.raises(UserError, match="other pictures of the same moment"):
+    with pytest.raises(UserError, match="other pictures of the same stage"):
         store(workspace, {"C1/1.jpg": drawn(2)})
     assert len(list(originals.stored_files(workspace))) == 1
 

@@ -16,6 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from PIL import Image
 
 from embryo_core.common.errors import UserError
+from embryo_core.records.decision import Confirmation
 from embryo_core.records.embryo import Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.questions import UnansweredError
@@ -170,7 +171,8 @@ class Week(RuleBasedStateMachine):
         patient = self.one(which).key.patient_id
         hers = [embryo for embryo in self.embryos() if embryo.key.patient_id == patient]
         results = [Result(Examination(embryo)) for embryo in hers[which % len(hers) :][:count]]
-        self.attempt(decisions.decide, {each: {} for each in results}, results, fate, "Why.")
+        shown = {each: {} for each in results}
+        self.attempt(decisions.decide, shown, results, fate, Confirmation("Why."))
 
     @precondition(lambda self: awaited(self.workspace))
     @rule(which=ANY, news=NEWS)

@@ -207,7 +207,7 @@ def test_a_still_of_a_moment_that_the_recording_shows_is_put_to_the_user(workspa
         workspace, [Embryo(ids, time_lapse=clinic.recording("e", TRAITS, [104, 110, 116]))]
     )
     still = Picture(File.in_memory("other.jpg", drawn(2)), day=5)
-    with pytest.raises(UserError, match="other pictures of the same moment"):
+    with pytest.raises(UserError, match="other pictures of the same stage"):
         store_embryos(workspace, [Embryo(ids, [still])])
 
 

@@ -169,7 +169,7 @@ def test_a_patient_with_no_cycle_has_one_open_cohort(workspace):
 def test_other_pictures_of_the_same_moment_may_be_another_cycles(workspace):
     store(workspace, NO_CYCLE)
     again = {"P01/1.jpg": drawn(11), "P01/2.jpg": drawn(12)}
-    assert "same moment" in asked(workspace, again).text
+    assert "same stage" in asked(workspace, again).text
     store(workspace, again, cohort="new")
     assert [cohort.size for cohort in cohorts.search(workspace, OWNER)] == [2, 3]
     assert "any of these" in asked(workspace, [], "patient,embryo,pgt\nP01,1,euploid").text

@@ -172,7 +172,7 @@ def test_it_does_not_cost_a_graded_embryo_its_place(trained_lab):
     assert {(row["model"], bool(row["rank"])) for row in map(ranking_row, results)} == {
         ("clinical-estimate", True)
     }
-    assert "kinetics does not set the order" in why_passed_over(results)
+    assert "model of timings does not set the order" in why_passed_over(results)
     assert "untimed: It has none of the timings" in why_passed_over(results)
 
 

@@ -116,8 +116,9 @@ def _numbered_like(recording: TimeLapse, times: dict[int, float], name: str) -> 
         return dict(enumerate(_in_order(times), 1))
     if min(times) > 1 and max(times) > numbers[-1]:
         raise UserError(
-            f"{name} has {counted(len(times), 'row')} from frame {min(times)} on, and {recording.name} has"
-            f" {counted(len(numbers), 'frame')}. Give one row for each frame, or count them from 1."
+            f"{name} has {counted(len(times), 'row')} from frame {min(times)} on, and"
+            f" {recording.name} has {counted(len(numbers), 'frame')}. Give one row for each frame,"
+            " or count them from 1."
         )
     return times
 
