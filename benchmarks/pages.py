@@ -165,7 +165,7 @@ def one_user(browser: Browser, plane: int) -> dict[str, float]:
     with serving(stdout=subprocess.DEVNULL) as server:
         page = new_page(browser)
         page.goto(server.url)
-        page.get_by_text(ANSWERS["Home"]).wait_for()
+        page.get_by_text(ANSWERS["Home"]).first.wait_for()
         first_page = time.perf_counter() - started
         time.sleep(WARM_UP_SECONDS)
         seconds = {name: percentile_95(times) for name, times in browse(page).items()}

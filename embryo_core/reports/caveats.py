@@ -25,15 +25,15 @@ def about_numbers(results: Sequence[Result]) -> str:
     by_early_scores = ""
     if any(each.placement and each.placement.basis is Basis.EARLY_SCORES for each in numbered):
         by_early_scores = (
-            "Top-quality blastocysts come first, by the share of past embryos that their early"
-            " stages beat."
+            "Top-quality blastocysts come first, and show instead the share of past embryos that"
+            " their early stages beat."
         )
     return sentences(wording.about_score(score), by_early_scores)
 
 
 def about_cumulative(chance: CumulativeChance) -> str:
     if chance.counted < chance.left:
-        embryos = f"{chance.counted} of the {chance.left} embryos left (the rest have no figure)"
+        embryos = f"{chance.counted} of the {chance.left} embryos left"
     elif chance.left == 1:
         embryos = "the one embryo left"
     else:
@@ -45,8 +45,8 @@ def about_cumulative(chance: CumulativeChance) -> str:
 
 def assumed_by(chance: CumulativeChance) -> str:
     in_turn = (
-        "That is if each is transferred in turn and survives freezing. It allows for siblings"
-        " tending to fail together."
+        "If each is transferred in turn and survives freezing, allowing that siblings tend to fail"
+        " together."
     )
     is_average = "It is little more than this clinic's average." if chance.may_be_chance else ""
     return sentences(in_turn if chance.counted > 1 else "", is_average)

@@ -13,7 +13,7 @@ from embryo_core.records.timings import CLEAVAGE_SIGNS
 from embryo_core.records.words import Moment, Slot
 from embryo_core.reports import chance_wording, wording
 from embryo_core.reports.identity import day_in_words
-from embryo_core.reports.labels import input_label
+from embryo_core.reports.labels import head_label, input_label
 from embryo_core.scoring.chance import chances
 from embryo_core.scoring.policy import Policy
 from embryo_core.scoring.results import Result, Score
@@ -38,8 +38,13 @@ def headline(results: Sequence[Result]) -> str:
 
 
 def about_scores(scores: Iterable[Score]) -> str:
-    """A line on what each is. Several stages of one model share theirs."""
-    return "\n".join(dict.fromkeys(map(wording.about_score, scores)))
+    """A line on what they are. If they differ, each line names those that it is about."""
+    labels = defaultdict(list)
+    for score in scores:
+        labels[wording.about_score(score)].append(head_label(score.model.head))
+    if len(labels) == 1:
+        return next(iter(labels))
+    return "\n".join(f"{', '.join(named)}: {line}" for line, named in labels.items())
 
 
 def with_range(score: Score) -> str:

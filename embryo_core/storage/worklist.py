@@ -13,13 +13,14 @@ from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 _NOT_ARCHIVED = "coalesce({}, 0) NOT IN (SELECT id FROM acts WHERE is_archive)"
 OF_CLINIC = "e.gone IS NULL AND " + _NOT_ARCHIVED.format("e.added_by")
 STILL_THERE = f"{OF_CLINIC} AND e.transfer IS NULL AND e.fate IS NOT 'discarded'"
-# A cycle that arrives with an older transfer, or with news of one, has left the incubator.
+# The first test only saves time: it passes over an archive's cycles that nothing has changed.
+# A cycle that has an older transfer, or news of one, has left the incubator.
 IN_CULTURE = f"""FROM cycles c CROSS JOIN embryos e ON e.cycle = c.id
-    WHERE c.created > :since AND {STILL_THERE} AND e.fate IS NULL AND c.id NOT IN (
-        SELECT sibling.cycle FROM cycles recent CROSS JOIN embryos sibling ON cycle = recent.id
+    WHERE (c.revision != c.added_by OR {_NOT_ARCHIVED.format("c.added_by")})
+    AND c.created > :since AND {STILL_THERE} AND e.fate IS NULL AND NOT EXISTS (
+        SELECT 1 FROM embryos sibling
         CROSS JOIN transfers t ON t.id = sibling.transfer CROSS JOIN outcomes o ON o.id = t.id
-        WHERE recent.created > :since AND (t.date < date(:since) OR o.next_step IS NOT 'test')
-        AND {_NOT_ARCHIVED.format("recent.added_by")})"""
+        WHERE sibling.cycle = c.id AND (t.date < date(:since) OR o.next_step IS NOT 'test'))"""
 
 
 class Recorded(NamedTuple):
@@ -59,12 +60,12 @@ def at_pgt(workspace: Workspace) -> dict[int, int]:
 
 def in_question(workspace: Workspace) -> dict[int, int]:
     """Those with a cell that was not understood, a doubt, or a watched file that may bar them."""
-    query = f"""SELECT cycle, COUNT(*) FROM embryos e WHERE e.id IN (
-            SELECT id FROM embryos INDEXED BY embryos_unread
+    query = f"""SELECT cycle, COUNT(*) FROM (
+            SELECT id AS embryo FROM embryos INDEXED BY embryos_unread
             WHERE instr(others, ' not understood":') OR instr(others, '"Row not found":')
             UNION SELECT embryo FROM doubts WHERE NOT is_settled
             UNION SELECT embryo FROM waiting_holds
-        ) AND {STILL_THERE} GROUP BY cycle"""
+        ) CROSS JOIN embryos e ON e.id = embryo WHERE {STILL_THERE} GROUP BY cycle"""
     return _counts(workspace, query, {})
 
 

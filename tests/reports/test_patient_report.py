@@ -7,6 +7,7 @@ from embryo_core.models.card import Head
 from embryo_core.records.words import NOTICE, SIMULATED, Fate
 from embryo_core.reports.pdf import translations
 from embryo_core.reports.pdf.patient_report import patient_report
+from embryo_core.scoring.chance import chances
 from tests.helpers import decide, ranked
 from tests.reports.printed import (
     by_the_trained_model,
@@ -56,7 +57,7 @@ def test_a_calibrated_chance_reaches_her_only_from_a_model_known_to_beat_chance(
     read = by_the_trained_model(trained_clinic)
     monkeypatch.setattr(Head, "may_be_chance", not beats_chance)
     text = text_of(patient_report(read, language(trained_clinic, "en")))
-    assert ("Of 100 similar transfers" in text) is beats_chance
+    assert ("would have a baby" in text) is beats_chance
 
 
 def test_the_spanish_report_has_no_english(workspace):
@@ -92,3 +93,14 @@ def test_a_faulty_language_is_not_offered_and_its_fault_is_named(workspace, old,
     languages, (problem,) = translations.on_offer(workspace.path)
     assert list(languages) == ["en", "es"]
     assert "xx.toml" in problem and message in problem
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+def test_each_embryos_chance_is_given_only_if_they_follow_the_order(
+    trained_clinic, monkeypatch, agrees
+):
+    read = by_the_trained_model(trained_clinic)
+    monkeypatch.setattr(Head, "may_be_chance", False)
+    by_chance = sorted(read.results, key=lambda each: chances(each)[0].score.value, reverse=agrees)
+    text = text_of(patient_report(replace(read, results=by_chance), language(trained_clinic, "en")))
+    assert ("Of 100 similar transfers" in text) is agrees

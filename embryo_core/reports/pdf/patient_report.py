@@ -5,6 +5,7 @@ from datetime import date
 
 from embryo_core.common.text import sentences
 from embryo_core.records.transfer import Transfer
+from embryo_core.reports.caveats import HIGHEST_SHOWN
 from embryo_core.reports.pdf import parts
 from embryo_core.reports.pdf.blocks import (
     INK,
@@ -22,6 +23,7 @@ from embryo_core.reports.pdf.translations import Language
 from embryo_core.reports.pdf.typesetting import isolated
 from embryo_core.reports.wording import STARTS_WITH_A_WORD
 from embryo_core.scoring.chance import chances
+from embryo_core.scoring.cumulative import cumulative_chance
 from embryo_core.scoring.results import Exclusion, Result
 from embryo_core.services.printing import Printout
 
@@ -40,6 +42,7 @@ def patient_report(printout: Printout, language: Language) -> bytes:
 class _PatientReport:
     def __init__(self, printout: Printout, language: Language) -> None:
         self.printout, self.language, self.say = printout, language, language.say
+        self.births = _births_in_order(printout.results)
         simulated = self.say("simulated") if printout.is_simulated else ""
         self.paper = Paper(
             printout.letterhead.paper,
@@ -90,11 +93,18 @@ class _PatientReport:
         width = self.paper.width
         blocks = [
             self._heading(self.say("about")),
+            paragraph(self._all_together(), width, self._style(10, bold=True)),
             paragraph(self.say("explanation"), width, self._style(10)),
             paragraph(self.say("ask_us"), width, self._style(10)),
             paragraph(small_print, width, self._style(7, MUTED)),
         ]
         return stacked(blocks, 2)
+
+    def _all_together(self) -> str:
+        chance = cumulative_chance(self.printout.results)
+        if chance is None or chance.may_be_chance or chance.counted < chance.left:
+            return ""
+        return self.say("at_least_one", births=round(100 * min(chance.value, HIGHEST_SHOWN)))
 
     def _heading(self, words: str) -> Block:
         return parts.heading(words, self.paper.width, 13, self.language.is_from_right)
@@ -158,12 +168,19 @@ class _PatientReport:
             return self.say("set_apart")
         if result.placement is None:
             return self.say("not_assessed")
-        births = _births_in_100(result)
+        births = self.births.get(result)
         return sentences(
             self.say("place", place=result.rank),
             self.say("too_close") if result.too_close_to else "",
             "" if births is None else self.say("chance", births=births),
         )
+
+
+def _births_in_order(results: Sequence[Result]) -> dict[Result, int]:
+    """None at all if they would contradict the order, as when that rests on PGT first."""
+    ranked = {result: _births_in_100(result) for result in results if result.placement}
+    births = {result: count for result, count in ranked.items() if count is not None}
+    return births if list(births.values()) == sorted(births.values(), reverse=True) else {}
 
 
 def _births_in_100(result: Result) -> int | None:
