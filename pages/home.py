@@ -35,7 +35,6 @@ def welcome(visit: Visit) -> None:
 
 
 def todays_work(visit: Visit) -> None:
-    worklist.follow_link()
     with st.container(horizontal=True, vertical_alignment="center"):
         text.title("Today", f"{date.today():%A} {identity.day_in_words(date.today())}")
         wanted = widgets.search_box("Name, patient, cycle or embryo", width=340)

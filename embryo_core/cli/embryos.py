@@ -132,8 +132,8 @@ def import_(
         f"{verb} {counted(imported.added, 'embryo')} to {dataset}, with"
         f" {counted(len(imported.changes), 'change')} to stored ones."
     )
-    if imported.is_archive:
-        say("It was taken for a research archive, so it stays off the dashboard's worklist.")
+    if imported.archived:
+        say(f"Kept off the worklist, as an archive: {counted(imported.archived, 'cohort')}.")
 
 
 @app.command()

@@ -3,7 +3,8 @@
 It is one element, where Streamlit's own widgets would be hundreds, and slow to draw.
 """
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Collection, Mapping
 from html import escape
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ class Press(NamedTuple):
     name: str
     typed: Mapping[str, str]
     """The fields that differ from what is stored."""
+    unsaved: Collection[str]
+    """The keys of all panels that have such fields."""
 
 
 def show(html: str, key: str, actions: Mapping[str, Callable[[], None]] | None = None) -> None:
@@ -26,14 +29,26 @@ def show(html: str, key: str, actions: Mapping[str, Callable[[], None]] | None =
         if press and actions and press.name in actions:
             actions[press.name]()
 
-    data = {"html": html, "draft": f"{key}-{session.is_in_demo()}"}
+    data = {
+        "html": html,
+        "key": key,
+        "inDemo": session.is_in_demo(),
+        "saves": st.session_state.get(f"{key}-saves", 0),
+        # It tells the browser that its last press has been dealt with.
+        "drawnAt": time.time(),
+    }
     assets.panel()(key=key, data=data, on_press_change=on_press)
 
 
 def pressed(key: str) -> Press | None:
     """The press that began this run, if it was in that panel."""
     press = st.session_state.get(key, {}).get("press")
-    return Press(press["name"], press["typed"]) if press else None
+    return Press(press["name"], press["typed"], press["unsaved"]) if press else None
+
+
+def note_saved(key: str) -> None:
+    """What was typed in that panel is no draft any longer."""
+    st.session_state[f"{key}-saves"] = st.session_state.get(f"{key}-saves", 0) + 1
 
 
 def button(label: str, name: str, kind: str = "", about: str = "", enabled: bool = True) -> str:
@@ -45,9 +60,9 @@ def button(label: str, name: str, kind: str = "", about: str = "", enabled: bool
     )
 
 
-def link(label: str, address: str, name: str, kind: str = "") -> str:
-    """A click is a press, which is quicker than loading the address. Another tab loads that."""
-    return f'<a class="{kind}" href="{escape(address)}" data-press="{name}">{escape(label)}</a>'
+def link(label: str, address: str, kind: str = "") -> str:
+    """To another of our pages. It is followed without loading the app again."""
+    return f'<a class="{kind}" href="{escape(address)}">{escape(label)}</a>'
 
 
 def text_field(name: str, stored: str, about: str, hint: str = "") -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from embryo_core.common.errors import UserError
+from embryo_core.common.failures import explain_and_log
 from embryo_core.common.files import digest_of
 from embryo_core.dashboard import text
 from embryo_core.dashboard.text import NoticeKind
@@ -93,8 +93,8 @@ def action(work: Callable[[], object], done: str = "", beside: str = "") -> Call
                 if not is_done:
                     work()
                     is_done = True
-        except UserError as error:
-            st.session_state[MESSAGE] = Message(str(error), "error", beside)
+        except Exception as error:
+            st.session_state[MESSAGE] = Message(explain_and_log(error), "error", beside)
         else:
             if done:
                 leave_message(done)

@@ -66,8 +66,10 @@ def search_box(placeholder: str, width: int) -> str:
     return (wanted or "").strip()
 
 
-def filters(labels: Mapping[Any, str], key: str, disabled: bool = False) -> str:
-    """A row of them, of which one is always chosen: at first, the first."""
+def filters(
+    labels: Mapping[Any, str], key: str, disabled: bool = False, lasts: bool = False
+) -> str:
+    """A row of them, of which one is always chosen. One that `lasts` is kept on other pages."""
     options = [str(option) for option in labels]
     chosen = st.pills(
         "Show",
@@ -77,6 +79,8 @@ def filters(labels: Mapping[Any, str], key: str, disabled: bool = False) -> str:
         format_func=labels.__getitem__,
         key=key,
         disabled=disabled,
+        wrap=True,
+        persist_state="session" if lasts else None,
         label_visibility="collapsed",
     )
     return chosen or options[0]

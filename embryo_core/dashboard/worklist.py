@@ -18,20 +18,13 @@ PAGE_FOR = {Wait.EVENTS: "time_lapse", Wait.OUTCOME: "outcomes"}
 """Where each is dealt with, if not on Compare."""
 
 
-def follow_link() -> None:
-    """Before anything is drawn, since none of it would be seen."""
-    if press := panel.pressed(KEY):
-        page, number = press.name.split("-")[:2]
-        session.open_cohort(int(number), page)
-
-
 def show(visit: Visit, wanted: str) -> None:
     work = worklist.today(*visit)
     chosen = _choose_filter(work, is_searching=bool(wanted))
     if wanted or chosen == EVERYTHING:
         numbers = cohorts.matching(*visit, wanted)
     else:
-        numbers = list(work.waits) if chosen == ALL_OPEN else work.waiting_for(Wait(chosen))
+        numbers = work.open if chosen == ALL_OPEN else work.waiting_for(Wait(chosen))
     above_pages = st.container()
     start = widgets.page_start(len(numbers), ROWS_A_PAGE, key=f"page-{chosen}-{wanted}")
     entries = worklist.entries(*visit, work, numbers[start : start + ROWS_A_PAGE])
@@ -43,20 +36,20 @@ def show(visit: Visit, wanted: str) -> None:
 
 def _choose_filter(work: Worklist, is_searching: bool) -> str:
     labels = {
-        ALL_OPEN: f"All open · {len(work.waits):,}",
+        ALL_OPEN: f"All open · {len(work.open):,}",
         **{
             str(wait): f"{words} · {len(work.waiting_for(wait)):,}"
             for wait, words in worklist_wording.FILTERS.items()
         },
         EVERYTHING: "Everything stored",
     }
-    return widgets.filters(labels, "worklist-filter", disabled=is_searching)
+    return widgets.filters(labels, "worklist-filter", disabled=is_searching, lasts=True)
 
 
 def _row(entry: Entry) -> str:
     cohort = entry.cohort
     waits = [
-        _link(words, entry, PAGE_FOR.get(wait, "compare"), f"ec-chip ec-wait-{wait}", wait)
+        _link(words, entry, PAGE_FOR.get(wait, "compare"), f"ec-chip ec-wait-{wait}")
         for wait, words in worklist_wording.waits(entry).items()
     ]
     return (
@@ -69,9 +62,8 @@ def _row(entry: Entry) -> str:
     )
 
 
-def _link(words: str, entry: Entry, page: str, kind: str, about: str = "") -> str:
-    address = session.address_of(entry.cohort.id, page)
-    return panel.link(words, address, f"{page}-{entry.cohort.id}-{about}", kind)
+def _link(words: str, entry: Entry, page: str, kind: str) -> str:
+    return panel.link(words, session.address_of(entry.cohort.id, page), kind)
 
 
 def _thumbnails(entry: Entry) -> str:

@@ -72,7 +72,7 @@ class Act:
     """Whether it can no longer be undone, since format 1 kept too little of it."""
     undoes: int | None = None
     is_archive: bool = False
-    """Whether what it imported is for research, and stays off the worklist."""
+    """Whether any cycle that it added to is kept for research, off the worklist."""
     undone_by: "Act | None" = None
     added: int = 0
     """How many embryos."""

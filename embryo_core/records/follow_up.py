@@ -28,6 +28,8 @@ DAYS_UNTIL = {
     Species.HUMAN: {Step.TEST: 14, Step.SCAN: 35, Step.BIRTH: 261},
     Species.BOVINE: {Step.TEST: 23, Step.SCAN: 53, Step.BIRTH: 276},
 }
+# After this, nobody is still asking.
+LONG_OVERDUE = timedelta(days=365)
 
 
 def next_step(outcome: Outcome) -> Step | None:

@@ -17,6 +17,7 @@ ENDS_IN_EMBRYO = re.compile(
 DISH_ENDING = re.compile(r"(?<=_i\d)(?P<digits>\d*)_[dp](?=$|[_-](?:well|\d))")
 UPLOAD_NAME = re.compile(r"upload (?P<number>[0-9]{1,12}) of ")
 WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
+APOSTROPHES = re.compile("['’ʼ`]")
 KIND_WORDS = {"p", "pt", "pat", "patient", "c", "cyc", "cycle"}
 # Unicode takes these for letters of their own, and not for a letter with a mark.
 STROKED_LETTERS = str.maketrans("øłđı", "oldi")
@@ -90,6 +91,11 @@ def plain(text: str) -> str:
     """
     letters = unicodedata.normalize("NFKD", text.casefold().translate(STROKED_LETTERS))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def searchable(text: str) -> str:
+    """`plain`, and without the apostrophes that people type in several ways or not at all."""
+    return APOSTROPHES.sub("", plain(text))
 
 
 @lru_cache(KEPT)

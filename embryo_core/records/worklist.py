@@ -1,19 +1,13 @@
-"""What an open cycle can wait for, and which uploads are no part of the clinic's day."""
+"""What an open cycle can wait for."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
-from typing import NamedTuple
 
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.follow_up import Step
 
-# More than any lab begins in a day, or any woman has.
-MOST_NEW_CYCLES = 50
-MOST_IN_A_COHORT = 60
-FEWEST_PAST_CYCLES = 10
-# After this, an outcome is left to the page of outcomes.
-LONG_OVERDUE = timedelta(days=365)
+RESULT_IS_NEWS_FOR = timedelta(days=30)
 
 
 class Wait(StrEnum):
@@ -22,8 +16,12 @@ class Wait(StrEnum):
     QUESTION = "question"
     DECISION = "decision"
     EVENTS = "events"
+    RESULT = "result"
+    """A PGT result has come, and nothing has been decided since."""
     OUTCOME = "outcome"
     PGT = "pgt"
+    FATE = "fate"
+    """Culture is over, and no fate was recorded. That alone does not keep a cycle open."""
 
 
 Waits = dict[Wait, int]
@@ -38,30 +36,6 @@ class Entry:
     waits: Waits
     step_due: Step | None
     day: int | None
-    """Of culture, as far as its embryos have been seen."""
+    """Of culture, as far as its embryos have been seen. None once that is over."""
     pictured: int
     """How many of its embryos have a picture or a time-lapse."""
-
-
-class Arrivals(NamedTuple):
-    """The embryos that one import added."""
-
-    cycles: int
-    past_cycles: int
-    """Those with an outcome that is closed."""
-    largest_cohort: int
-    has_ids: bool
-    """Whether any has a patient or a cycle."""
-
-
-def is_archive(arrivals: Arrivals, is_for_research: bool) -> bool:
-    """`is_for_research` is whether it went to another dataset than the lab's uploads do.
-
-    >>> is_archive(Arrivals(3, 0, 12, True), True), is_archive(Arrivals(40, 30, 2, True), False)
-    (False, True)
-    """
-    if arrivals.cycles > MOST_NEW_CYCLES or arrivals.largest_cohort > MOST_IN_A_COHORT:
-        return True
-    if arrivals.past_cycles >= FEWEST_PAST_CYCLES and 2 * arrivals.past_cycles > arrivals.cycles:
-        return True
-    return is_for_research and arrivals.cycles > 0 and not arrivals.has_ids

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from embryo_core.common.text import capitalised
+from embryo_core.records import unread
 from embryo_core.records.genetics import genetics
 from embryo_core.records.grades import written_grade
 from embryo_core.records.words import Genetics, Moment, Species
@@ -16,6 +17,7 @@ from embryo_core.scoring.results import Basis, Exclusion, Result
 from embryo_core.scoring.second_opinion import graded_above
 
 ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+EARLY_STAGES = "early stages"
 
 
 class Tone(StrEnum):
@@ -52,12 +54,13 @@ def cards_of(results: Sequence[Result]) -> list[Card]:
     names = wording.names_of(results)
     as_chances = are_chances(results)
     has_grades = any(takes_grade(result) for result in results if result.placement)
-    cards, lowest_so_far = [], None
+    cards = []
+    lowest_so_far: dict[str, float] = {}
     for result in results:
-        number = ordering_number(result)
-        is_out_of_turn = number is not None and lowest_so_far is not None and number > lowest_so_far
+        number, kind = ordering_number(result), _kind_of_number(result)
+        is_out_of_turn = number is not None and number > lowest_so_far.setdefault(kind, number)
         if number is not None and not is_out_of_turn:
-            lowest_so_far = number
+            lowest_so_far[kind] = number
         remarks = [
             _why_here(result, is_out_of_turn, has_grades),
             *brief_reasons.cautions(result),
@@ -68,8 +71,8 @@ def cards_of(results: Sequence[Result]) -> list[Card]:
                 result,
                 names[result],
                 badge(result),
-                written_number(number, as_chances),
-                _kind_of_number(result),
+                _written(number, kind, as_chances),
+                kind,
                 chips(result),
                 list(dict.fromkeys(filter(None, remarks))),
             )
@@ -110,12 +113,6 @@ def are_chances(results: Sequence[Result]) -> bool:
     return bool(numbered) and all(map(_is_a_chance, numbered))
 
 
-def written_number(number: float | None, as_chance: bool) -> str:
-    if number is None:
-        return ""
-    return f"{number:.0%}" if as_chance else f"{number:.2f}"
-
-
 def chips(result: Result, with_untested: bool = False) -> list[Chip]:
     """Day, grade, genetics and fate, where known, and an early stage that nobody stated."""
     embryo, main = result.embryo, result.main
@@ -129,7 +126,8 @@ def chips(result: Result, with_untested: bool = False) -> list[Chip]:
     if grade := written_grade(embryo.facts):
         found.append(Chip(capitalised(grade)))
     pgt_result = genetics(embryo.facts)
-    if (with_untested or pgt_result is not Genetics.UNTESTED) and result.species is Species.HUMAN:
+    says_untested = with_untested and not unread.holds(embryo.facts)
+    if (says_untested or pgt_result is not Genetics.UNTESTED) and result.species is Species.HUMAN:
         found.append(Chip(capitalised(GENETICS_WORDS[pgt_result]), _tone_of(pgt_result)))
     if embryo.facts.get("pgt_m") in ("unaffected", "carrier"):
         found.append(Chip(f"PGT-M {embryo.facts['pgt_m']}"))
@@ -154,9 +152,18 @@ def close_groups(results: Sequence[Result]) -> list[list[Result]]:
 def about_group(group: Sequence[Result]) -> str:
     """In a long run, the first may be clearly ahead of the last."""
     first, last = group[0].placement, group[-1].placement
-    if first and last and first.worst < last.best:
+    if first and last and last.best > first.rank:
         return "Each too close to call with the next"
     return "Too close to call"
+
+
+def _written(number: float | None, kind: str, as_chance: bool) -> str:
+    if number is None:
+        return ""
+    if kind == EARLY_STAGES:
+        # So that it cannot be taken for the score beside it.
+        return f"Top {max(1 - number, 0.01):.0%}"
+    return f"{number:.0%}" if as_chance else f"{number:.2f}"
 
 
 def _is_a_chance(result: Result) -> bool:
@@ -175,7 +182,7 @@ def _tone_of(pgt_result: Genetics) -> Tone:
 
 
 def _kind_of_number(result: Result) -> str:
-    kinds = {Basis.EARLY_SCORES: "early stages", Basis.BELOW_THRESHOLD: "blastocyst"}
+    kinds = {Basis.EARLY_SCORES: EARLY_STAGES, Basis.BELOW_THRESHOLD: "blastocyst"}
     return kinds.get(result.placement.basis, "") if result.placement else ""
 
 
@@ -191,12 +198,10 @@ def _why_here(result: Result, is_out_of_turn: bool, has_grades: bool) -> str:
     if placement.basis is Basis.NO_SCORE:
         is_euploid = genetics(result.embryo.facts) is Genetics.EUPLOID
         return "Placed by PGT alone" if is_euploid else "Placed by its stage"
-    if is_out_of_turn and placement.basis is Basis.BELOW_THRESHOLD and not placement.among_tiers:
-        return "Below the top-quality line"
     if is_out_of_turn:
-        if placement.basis is Basis.BELOW_THRESHOLD:
-            return "Placed by PGT and the top-quality line first"
         return "Lower because PGT comes first"
+    if placement.basis is Basis.BELOW_THRESHOLD:
+        return "Below the top-quality line"
     is_estimated = result.score is not None and result.score.model.head.is_estimate
     if is_estimated and has_grades and not takes_grade(result):
         return "No grade, so judged by its picture"

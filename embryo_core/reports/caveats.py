@@ -24,10 +24,7 @@ def about_numbers(results: Sequence[Result]) -> str:
         return "Each number is a chance of live birth, calibrated on this clinic's own births."
     by_early_scores = ""
     if any(each.placement and each.placement.basis is Basis.EARLY_SCORES for each in numbered):
-        by_early_scores = (
-            "Top-quality blastocysts come first, and show instead the share of past embryos that"
-            " their early stages beat."
-        )
+        by_early_scores = "Top-quality blastocysts come first, in the order of their early stages."
     return sentences(wording.about_score(score), by_early_scores)
 
 
@@ -59,8 +56,9 @@ def notes(results: Sequence[Result]) -> list[str]:
     for result in results:
         for line in dict.fromkeys(filter(None, _lines(result, results))):
             concerned[line].append(names[result])
+    separator = "; " if any("," in name for name in names.values()) else ", "
     lines = [
-        f"{'All' if 1 < len(named) == len(results) else ', '.join(named)}: {line}"
+        f"{'All' if 1 < len(named) == len(results) else separator.join(named)}: {line}"
         for line, named in concerned.items()
     ]
     general = [unscored_wording.why_passed_over(results), _about_stages(results)]

@@ -1,6 +1,7 @@
 """The record's history, in words."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from embryo_core.common.text import capitalised, counted, first_few, sentences
 from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
@@ -36,7 +37,7 @@ FIELD_LABELS = {
 
 def heading(act: Act) -> str:
     title = "Decision" if act.decisions else TITLES[act.kind]
-    return f"{act.at:%d %b %Y, %H:%M} · {title}, by {act.user}"
+    return f"{_when(act.at)} · {title}, by {act.user}"
 
 
 def undo_verb(act: Act) -> str:
@@ -58,12 +59,12 @@ def how_it_ended(act: Act) -> str:
     if undo is None:
         return ""
     verb = "Withdrawn" if act.decisions else "Undone"
-    return f"{verb} on {undo.at:%d %b %Y, %H:%M}, by {undo.user}."
+    return f"{verb} on {_when(undo.at)}, by {undo.user}."
 
 
 def upload_line(act: Act) -> str:
     what = f"{counted(act.added, 'embryo')} added to" if act.added else "Changes in"
-    return f"{act.at:%d %b %Y, %H:%M} · {what} {act.dataset}, by {act.user}"
+    return f"{_when(act.at)} · {what} {act.dataset}, by {act.user}"
 
 
 def upload_contents(act: Act) -> str:
@@ -73,6 +74,10 @@ def upload_contents(act: Act) -> str:
     word = "Patient" if len(act.patients) == 1 else "Patients"
     patients = f"{word} {listed(act.patients)}" if act.patients else "No patient"
     return f"{patients} · {listed(act.files)}" if act.files else patients
+
+
+def _when(at: datetime) -> str:
+    return f"{day_in_words(at)}, {at:%H:%M}"
 
 
 def _decided(decisions: Sequence[Decision], with_cycles: bool) -> str:

@@ -40,19 +40,30 @@ def what_is_next(transfer: Transfer, species: Species, today: date) -> str:
 
 
 def so_far(outcome: Outcome) -> str:
-    parts = [f"test {outcome.pregnancy_test}"] if outcome.pregnancy_test else []
-    if outcome.heartbeats == YES:
-        parts.append("a heartbeat")
-    elif outcome.heartbeats is not None:
-        parts.append(counted(int(outcome.heartbeats), "heartbeat"))
+    known = ", ".join(stages(outcome))
+    return f"Recorded: {known}" if known else "No news yet"
+
+
+def stages(outcome: Outcome) -> list[str]:
+    known = []
+    if outcome.pregnancy_test:
+        known.append(f"test {outcome.pregnancy_test}")
+    if isinstance(outcome.heartbeats, int):
+        known.append(
+            counted(outcome.heartbeats, "heartbeat") if outcome.heartbeats else "no heartbeat"
+        )
+    elif outcome.heartbeats:
+        known.append("heartbeat seen")
     if outcome.pregnancy_loss == YES:
-        parts.append("pregnancy lost")
+        known.append("pregnancy loss")
     if outcome.babies_born:
-        parts.append(
+        known.append(
             "1 baby born" if outcome.babies_born == 1 else f"{outcome.babies_born} babies born"
         )
-    elif outcome.babies_born == 0 or outcome.live_birth:
-        parts.append("live birth" if outcome.is_birth else "no birth")
+    elif outcome.is_birth is not None:
+        known.append("live birth" if outcome.is_birth else "no live birth")
+    if outcome.twins:
+        known.append(f"twins: {outcome.twins}")
     if outcome.lost_to_follow_up == YES:
-        parts.append("lost to follow-up")
-    return f"Recorded: {', '.join(parts)}" if parts else "No news yet"
+        known.append("lost to follow-up")
+    return known

@@ -10,10 +10,12 @@ from embryo_core.reports.outcome_wording import STEPS
 
 FILTERS = {
     Wait.DECISION: "Decision",
-    Wait.PGT: "PGT",
-    Wait.EVENTS: "Events to confirm",
+    Wait.PGT: "PGT awaited",
+    Wait.RESULT: "PGT result in",
+    Wait.EVENTS: "Events",
     Wait.QUESTION: "Question",
     Wait.OUTCOME: "Outcome due",
+    Wait.FATE: "No fate",
 }
 
 
@@ -28,6 +30,10 @@ def waits(entry: Entry) -> dict[Wait, str]:
                 return f"Confirm events of {embryos}"
             case Wait.PGT:
                 return f"PGT awaited for {embryos}"
+            case Wait.RESULT:
+                return f"PGT result in for {embryos}"
+            case Wait.FATE:
+                return f"No fate for {embryos}"
             case Wait.OUTCOME:
                 return f"{STEPS[entry.step_due] if entry.step_due else 'Outcome'} due"
 

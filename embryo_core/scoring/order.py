@@ -7,6 +7,8 @@ member orders the embryos too, and how far they disagree gives the doubt.
 """
 
 import math
+from bisect import bisect_right
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -72,13 +74,35 @@ def place(results: list[Result], policy: Policy) -> list[Result]:
             result.placement.early_percentile = float(early[index, ENSEMBLE])
         placements.append(result.placement)
 
-    order = ranks[:, ENSEMBLE].argsort().tolist()
-    for upper, lower in pairwise(order):
+    def is_close(upper: int, lower: int) -> bool:
         pair = results[upper].score, results[lower].score
-        if tiers[upper] == tiers[lower] and not _is_clear(*pair, merit[upper] - merit[lower]):
-            _too_close(placements[upper], results[lower], placements[lower].rank)
-            _too_close(placements[lower], results[upper], placements[upper].rank)
+        return tiers[upper] == tiers[lower] and not _is_clear(*pair, merit[upper] - merit[lower])
+
+    order = ranks[:, ENSEMBLE].argsort().tolist()
+    firsts = _first_rivals(order, is_close)
+    for position, (index, first) in enumerate(zip(order, firsts, strict=True)):
+        placement = placements[index]
+        placement.best = min(placement.best, first + 1)
+        placement.worst = max(placement.worst, bisect_right(firsts, position))
+        if first < position:
+            above = order[position - 1]
+            placement.too_close_to.append(results[above].embryo.key)
+            placements[above].too_close_to.append(results[index].embryo.key)
     return [results[index] for index in order]
+
+
+def _first_rivals(order: list[int], is_close: Callable[[int, int], bool]) -> list[int]:
+    """For each position, the first whose embryo it cannot be told from, or else itself.
+
+    They never go back, which keeps a huge cohort quick.
+    """
+    firsts = [0]
+    for position, (upper, lower) in enumerate(pairwise(order), 1):
+        first = firsts[-1] if is_close(upper, lower) else position
+        while first < position - 1 and not is_close(order[first], lower):
+            first += 1
+        firsts.append(first)
+    return firsts
 
 
 def reorder_high_quality(scores: Array, is_high_quality: Array, early: Array) -> Array:
@@ -174,9 +198,3 @@ def _is_clear(upper: Score | None, lower: Score | None, gaps: Array) -> bool:
 
 def _log_odds(score: float) -> float:
     return math.log(score / (1 - score))
-
-
-def _too_close(placement: Placement, neighbour: Result, neighbours_rank: int) -> None:
-    placement.too_close_to.append(neighbour.embryo.key)
-    placement.best = min(placement.best, neighbours_rank)
-    placement.worst = max(placement.worst, neighbours_rank)

@@ -18,7 +18,7 @@ from embryo_core.records.words import Fate
 from embryo_core.scoring.results import Result
 from embryo_core.services.access import require
 from embryo_core.services.changing import OutdatedError, changing
-from embryo_core.storage import decisions, scopes, taken_back
+from embryo_core.storage import archives, decisions, scopes, taken_back
 from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.workspace import Workspace
 
@@ -35,6 +35,8 @@ class Concerns(NamedTuple):
     transferred: int
     """How many embryos her transfer of that day would have."""
     usual: UsualNumber | None
+    days_early: int
+    """How long before its cohort was first uploaded it is dated."""
 
 
 def concerns(
@@ -50,11 +52,12 @@ def concerns(
     entries = [stored[result.embryo.id or 0] for result in chosen]
     transfer = _checked_transfer(entries, fate, done_on)
     why = _why_a_reason_is_needed(chosen, fate, transfer)
+    days_early = (min(entry.cycle.created.date() for entry in entries) - done_on).days
     if transfer is None:
-        return Concerns(why, 0, None)
+        return Concerns(why, 0, None, days_early)
     earlier = [each for each in entries[0].cycle.owners_embryos if each.transfer is transfer]
     together = [entry.as_embryo() for entry in (*earlier, *entries)]
-    return Concerns(why, transfer.embryo_count, usual_number(together))
+    return Concerns(why, transfer.embryo_count, usual_number(together), days_early)
 
 
 def decide(
@@ -87,6 +90,7 @@ def decide(
             others = [other for other in shown if other is not result]
             rows = [shown[listed] | NOT_KEPT for listed in (result, *others)]
             decisions.add(workspace, change.act, result.embryo, fate, said, rows)
+        archives.set_archived(workspace, archives.changed_by(workspace, change.act), False)
     return change.act
 
 

@@ -10,6 +10,7 @@ from embryo_core.records.roles import Role, User
 from embryo_core.records.words import Fate
 from embryo_core.scoring.results import Result
 from embryo_core.services import (
+    archiving,
     cohorts,
     decisions,
     demo_workspace,
@@ -18,7 +19,6 @@ from embryo_core.services import (
     registry,
     studies,
     training,
-    worklist,
 )
 from embryo_core.simulation import clinic
 from embryo_core.storage.workspace import Workspace
@@ -97,7 +97,7 @@ class _Builder:
 
     def archive(self, embryos: list[Embryo], dataset: str) -> None:
         if act := self.store(embryos, dataset).act:
-            worklist.set_archive(self.demo, self.user, act, True)
+            archiving.set_archive(self.demo, self.user, act, True)
 
     def store_and_rank(self, cohort: list[Embryo]) -> list[Result]:
         (number,) = self.store(cohort, CURRENT).cohorts

@@ -53,8 +53,8 @@ class Imported:
     """In a preview, by the batch's own ids."""
     act: int | None = None
     """None if it changed nothing."""
-    is_archive: bool = False
-    """Whether it was taken for one, and so stays off the worklist."""
+    archived: int = 0
+    """How many of its cycles were taken for an archive, and so stay off the worklist."""
     has_spare_files: bool = False
     """Whether an answer left some of its files out, or a stored time-lapse has their frames."""
 

@@ -9,11 +9,17 @@ from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Batch
 from embryo_core.records.questions import Answers, Questions, UnansweredError
 from embryo_core.records.roles import Right, User
-from embryo_core.records.worklist import is_archive
-from embryo_core.services import batch_files, continuations, datasets, profiles, time_lapses
+from embryo_core.services import (
+    archiving,
+    batch_files,
+    continuations,
+    datasets,
+    profiles,
+    time_lapses,
+)
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.import_plans import Imported, Plan
-from embryo_core.storage import history, originals, record_writer, worklist
+from embryo_core.storage import history, originals, record_writer
 from embryo_core.storage.sweeping import sweep
 from embryo_core.storage.workspace import Workspace
 
@@ -144,9 +150,7 @@ def _write(workspace: Workspace, user: User, plan: Plan, dataset: str) -> Import
     record_writer.write(workspace, plan.changes, act)
     imported = plan.imported
     imported.act = act
-    is_for_research = dataset != profiles.upload_settings(workspace).dataset
-    imported.is_archive = is_archive(worklist.arrivals(workspace, act), is_for_research)
-    worklist.set_archive(workspace, act, imported.is_archive)
+    imported.archived = archiving.sort_import(workspace, act, dataset)
     counts = (
         f"{counted(imported.added, 'embryo')} added, {counted(len(imported.changes), 'change')}"
     )

@@ -65,9 +65,6 @@ def read_again(workspace: Workspace, user: User, shown: View) -> Printout:
     with workspace.reading():
         view = comparing.view_of(workspace, user, shown.cohort.id, shown.across_cycles)
         history = decisions.history(workspace, user, view.embryos)
-    # An erased cohort's row number may have gone to another patient's.
-    if view.cohort.created != shown.cohort.created:
-        raise UserError("That cohort is no longer here.")
     if not view.embryos:
         raise UserError("Those embryos are no longer here.")
     models = registry.active_models(workspace)

@@ -9,7 +9,7 @@ from embryo_core.records.follow_up import Step
 from embryo_core.records.roles import Right, User
 from embryo_core.records.worklist import Entry, Wait, Waits
 from embryo_core.services import glances
-from embryo_core.services.access import Action, log, require
+from embryo_core.services.access import require
 from embryo_core.storage import cohorts, worklist
 from embryo_core.storage.workspace import Workspace
 
@@ -23,6 +23,10 @@ class Worklist:
     steps_due: dict[int, Step]
     filmed_days: dict[int, int]
     """The day of culture that a cohort's time-lapses have reached."""
+
+    @property
+    def open(self) -> list[int]:
+        return [cohort for cohort, waits in self.waits.items() if waits.keys() != {Wait.FATE}]
 
     def waiting_for(self, wait: Wait) -> list[int]:
         return [cohort for cohort, waits in self.waits.items() if wait in waits]
@@ -44,6 +48,8 @@ def today(workspace: Workspace, user: User) -> Worklist:
         Wait.QUESTION: worklist.in_question(workspace),
         Wait.DECISION: worklist.undecided(workspace),
         Wait.EVENTS: +unconfirmed,
+        Wait.RESULT: worklist.with_new_result(workspace),
+        Wait.FATE: worklist.left_without_fate(workspace),
         Wait.OUTCOME: Counter(cohort for cohort, _ in due),
         Wait.PGT: worklist.at_pgt(workspace),
     }
@@ -65,14 +71,5 @@ def entries(
         day, pictured = seen.get(cohort.id, (None, 0))
         day = max(day or 0, work.filmed_days.get(cohort.id, 0)) or None
         waits, step = work.waits.get(cohort.id, {}), work.steps_due.get(cohort.id)
-        found.append(Entry(cohort, waits, step, day, pictured))
+        found.append(Entry(cohort, waits, step, day if Wait.DECISION in waits else None, pictured))
     return found
-
-
-def set_archive(workspace: Workspace, user: User, upload: int, is_archive: bool) -> None:
-    """Take what an upload brought off the worklist, or put it on."""
-    require(user, Right.IMPORT)
-    with workspace.writing():
-        worklist.set_archive(workspace, upload, is_archive)
-        kind = "a research archive" if is_archive else "the clinic's work"
-        log(workspace, user, Action.EDITED, f"import {upload} is {kind}")

@@ -55,7 +55,7 @@ def matching(workspace: Workspace, text: str) -> list[int]:
                 SELECT 1 FROM json_each(?3) WHERE NOT instr(search_key, value)))
             OR id IN (SELECT cycle FROM embryos WHERE instr(embryo_key, ?1)))
         AND {HAS_ENTRIES} ORDER BY is_exact DESC, updated DESC"""
-    words = ids.plain(text).replace(",", " ").split() or [text]
+    words = ids.searchable(text).replace(",", " ").split() or [text]
     return workspace.column(query, text.casefold(), ids.cycle_name(text), as_list(words))
 
 

@@ -12,7 +12,7 @@ WAIT_SECONDS = 120
 
 def connect(path: Path) -> sqlite3.Connection:
     """A connection with no implicit transactions. A newer or damaged database is refused."""
-    # A page's connection may be used by its next run, on another thread, but never by two at once.
+    # A page's connection may be used by its next run, on another thread.
     db = sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     db.row_factory = sqlite3.Row
     try:

@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 
 from embryo_core.intake.sheets.look_alikes import would_bar
+from embryo_core.records.archives import archived_among
 from embryo_core.records.columns import COLUMNS, OF_CYCLE, Facts, label, spelt_out
 from embryo_core.records.embryo import best_first
 from embryo_core.records.record import Cycle, Record, StoredEmbryo
@@ -14,8 +15,7 @@ from embryo_core.records.transfer import TRANSFER_COLUMNS
 from embryo_core.records.transfer_rows import record_rows
 from embryo_core.records.unread import KEPT_NAMES
 from embryo_core.records.words import Fate, Moment
-from embryo_core.records.worklist import is_archive
-from embryo_core.storage import format_2_history, record_writer, scopes, worklist
+from embryo_core.storage import archives, format_2_history, record_writer, scopes
 from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.workspace import Workspace
 
@@ -37,6 +37,8 @@ NEW_COLUMNS = (
     "tSC",
     "tHB",
 )
+# Where the Upload page of format 1 put them, unless it was told otherwise.
+UPLOADS_DATASET = "Clinic"
 
 
 def fill(workspace: Workspace) -> None:
@@ -59,9 +61,10 @@ def fill(workspace: Workspace) -> None:
     _check_near_misses(reading.record)
     record_writer.write(workspace, record_writer.changes_in(reading), act=None)
     format_2_history.convert(workspace, reading.embryos)
-    for act in workspace.column("SELECT id FROM acts WHERE kind = 'import'"):
-        arrivals = worklist.arrivals(workspace, act)
-        worklist.set_archive(workspace, act, is_archive(arrivals, is_for_research=False))
+    imports = workspace.db.execute("SELECT id, dataset FROM acts WHERE kind = 'import'").fetchall()
+    for act, dataset in imports:
+        archived = archived_among(archives.arrivals(workspace, act), dataset != UPLOADS_DATASET)
+        archives.set_archived(workspace, archived, True)
 
 
 def _with_own_columns_apart(facts: Facts) -> Facts:

@@ -9,7 +9,7 @@ from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
 from embryo_core.records.cohort import Cohort
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.transfer import DETAILS
-from embryo_core.storage import cohorts, decisions
+from embryo_core.storage import archives, cohorts, decisions
 from embryo_core.storage.record_reader import read_some
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local, now
 
@@ -59,6 +59,7 @@ def recent(workspace: Workspace, kinds: Sequence[Kind], limit: int) -> list[Act]
         act.added = workspace.value(
             "SELECT COUNT(*) FROM embryos WHERE added_by = ? AND gone IS NULL", act.id
         )
+        act.is_archive = archives.has_any(workspace, act.id)
         act.patients, act.files = _patients_of(workspace, act.id), _files_of(workspace, act.id)
         query = "SELECT old, new FROM changes WHERE act = ? AND in_table = 'datasets'"
         renamed = workspace.db.execute(query, (act.id,)) if act.kind is Kind.RENAME else ()
@@ -246,5 +247,4 @@ def _act(row: sqlite3.Row) -> Act:
         dataset=row["dataset"],
         is_final=bool(row["is_final"]),
         undoes=row["undoes"],
-        is_archive=bool(row["is_archive"]),
     )

@@ -4,23 +4,19 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from embryo_core.records.follow_up import Step
+from embryo_core.records.follow_up import LONG_OVERDUE, Step
 from embryo_core.records.record import OPEN_FOR
-from embryo_core.records.worklist import LONG_OVERDUE, Arrivals
-from embryo_core.storage.transfers import DAYS, DUE, WITH_AN_EMBRYO
+from embryo_core.records.worklist import RESULT_IS_NEWS_FOR
+from embryo_core.storage.transfers import DUE, IS_DUE, WITH_AN_EMBRYO, as_of
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
-_NOT_ARCHIVED = "coalesce({}, 0) NOT IN (SELECT id FROM acts WHERE is_archive)"
-OF_CLINIC = "e.gone IS NULL AND " + _NOT_ARCHIVED.format("e.added_by")
-STILL_THERE = f"{OF_CLINIC} AND e.transfer IS NULL AND e.fate IS NOT 'discarded'"
-# The first test only saves time: it passes over an archive's cycles that nothing has changed.
+STILL_THERE = "e.gone IS NULL AND e.transfer IS NULL AND e.fate IS NOT 'discarded'"
+WITH_NO_FATE = f"""FROM cycles c CROSS JOIN embryos e ON e.cycle = c.id
+    WHERE NOT c.is_archived AND c.created > :long_ago AND {STILL_THERE} AND e.fate IS NULL"""
 # A cycle that has an older transfer, or news of one, has left the incubator.
-IN_CULTURE = f"""FROM cycles c CROSS JOIN embryos e ON e.cycle = c.id
-    WHERE (c.revision != c.added_by OR {_NOT_ARCHIVED.format("c.added_by")})
-    AND c.created > :since AND {STILL_THERE} AND e.fate IS NULL AND NOT EXISTS (
-        SELECT 1 FROM embryos sibling
-        CROSS JOIN transfers t ON t.id = sibling.transfer CROSS JOIN outcomes o ON o.id = t.id
-        WHERE sibling.cycle = c.id AND (t.date < date(:since) OR o.next_step IS NOT 'test'))"""
+IS_IN_CULTURE = """c.created > :since AND NOT EXISTS (SELECT 1 FROM embryos sibling
+    CROSS JOIN transfers t ON t.id = sibling.transfer CROSS JOIN outcomes o ON o.id = t.id
+    WHERE sibling.cycle = c.id AND (t.date < date(:since) OR o.next_step IS NOT 'test'))"""
 
 
 class Recorded(NamedTuple):
@@ -41,21 +37,41 @@ class Seen(NamedTuple):
 
 def undecided(workspace: Workspace) -> dict[int, int]:
     """By cohort: how many embryos are in culture."""
-    return _counts(workspace, f"SELECT c.id, COUNT(*) {IN_CULTURE} GROUP BY c.id", _since())
+    query = f"SELECT c.id, COUNT(*) {WITH_NO_FATE} AND {IS_IN_CULTURE} GROUP BY c.id"
+    return _counts(workspace, query)
+
+
+def left_without_fate(workspace: Workspace) -> dict[int, int]:
+    query = f"SELECT c.id, COUNT(*) {WITH_NO_FATE} AND NOT ({IS_IN_CULTURE}) GROUP BY c.id"
+    return _counts(workspace, query)
+
+
+def with_new_result(workspace: Workspace) -> dict[int, int]:
+    """Those whose PGT result has come since the last decision on their cohort."""
+    query = f"""SELECT e.cycle, COUNT(DISTINCT e.id) FROM standing_acts a
+        CROSS JOIN changes INDEXED BY changes_of_pgt ON act = a.id AND field = 'pgt'
+        CROSS JOIN embryos e ON e.id = embryo CROSS JOIN cycles c ON c.id = e.cycle
+        WHERE a.at > :lately AND e.pgt != 'untested' AND NOT c.is_archived AND {STILL_THERE}
+        AND NOT EXISTS (SELECT 1 FROM embryos sibling CROSS JOIN changes later
+            ON later.embryo = sibling.id CROSS JOIN standing_acts b ON b.id = later.act
+            WHERE sibling.cycle = c.id AND later.act >= a.id
+            AND later.field IN ('fate', 'transfer'))
+        GROUP BY e.cycle"""
+    return _counts(workspace, query)
 
 
 def recorded_in_culture(workspace: Workspace) -> list[Recorded]:
     query = (
         "SELECT e.id, c.id, e.version, (SELECT first_digest FROM time_lapses WHERE embryo = e.id)"
-        f" {IN_CULTURE} AND e.id IN (SELECT embryo FROM time_lapses)"
+        f" {WITH_NO_FATE} AND {IS_IN_CULTURE} AND e.id IN (SELECT embryo FROM time_lapses)"
     )
-    return [Recorded(*row) for row in workspace.db.execute(query, _since())]
+    return [Recorded(*row) for row in workspace.db.execute(query, _times())]
 
 
 def at_pgt(workspace: Workspace) -> dict[int, int]:
     query = f"""SELECT cycle, COUNT(*) FROM embryos e INDEXED BY embryos_at_pgt
         WHERE instr(others, '"pgt_detail": "pending"') AND {STILL_THERE} GROUP BY cycle"""
-    return _counts(workspace, query, {})
+    return _counts(workspace, query)
 
 
 def in_question(workspace: Workspace) -> dict[int, int]:
@@ -65,16 +81,15 @@ def in_question(workspace: Workspace) -> dict[int, int]:
             WHERE instr(others, ' not understood":') OR instr(others, '"Row not found":')
             UNION SELECT embryo FROM doubts WHERE NOT is_settled
             UNION SELECT embryo FROM waiting_holds
-        ) CROSS JOIN embryos e ON e.id = embryo WHERE {STILL_THERE} GROUP BY cycle"""
-    return _counts(workspace, query, {})
+        ) CROSS JOIN embryos e ON e.id = embryo CROSS JOIN cycles c ON c.id = cycle
+        WHERE NOT c.is_archived AND {STILL_THERE} GROUP BY cycle"""
+    return _counts(workspace, query)
 
 
 def outcomes_due(workspace: Workspace, today: date) -> list[tuple[int, Step]]:
     """For each transfer, its cohort and the step that is due. The longest due comes last."""
-    query = f"""SELECT e.cycle, o.next_step {WITH_AN_EMBRYO} WHERE o.next_step IS NOT NULL
-        AND {_NOT_ARCHIVED.format("coalesce(t.added_by, e.added_by)")}
-        AND {DUE} BETWEEN :long_ago AND :today ORDER BY {DUE} DESC"""
-    values = {"days": DAYS, "today": str(today), "long_ago": str(today - LONG_OVERDUE)}
+    query = f"SELECT e.cycle, o.next_step {WITH_AN_EMBRYO} WHERE {IS_DUE} ORDER BY {DUE} DESC"
+    values = as_of(today)
     return [(cohort, Step(step)) for cohort, step in workspace.db.execute(query, values)]
 
 
@@ -88,24 +103,10 @@ def seen(workspace: Workspace, cohorts: Iterable[int]) -> dict[int, Seen]:
     return {cohort: Seen(day, pictured) for cohort, day, pictured in rows}
 
 
-def arrivals(workspace: Workspace, act: int) -> Arrivals:
-    query = """SELECT COUNT(*), TOTAL(is_past), coalesce(MAX(size), 0), TOTAL(has_ids) FROM (
-        SELECT COUNT(*) AS size, MAX(o.id IS NOT NULL AND o.next_step IS NULL) AS is_past,
-            c.patient IS NOT NULL OR c.cycle_id != '' AS has_ids
-        FROM embryos e JOIN cycles c ON c.id = e.cycle LEFT JOIN outcomes o ON o.id = e.transfer
-        WHERE e.added_by = ? GROUP BY e.cycle)"""
-    cycles, past, largest, with_ids = workspace.db.execute(query, (act,)).fetchone()
-    return Arrivals(cycles, int(past), largest, bool(with_ids))
+def _times() -> dict[str, str]:
+    spans = {"since": OPEN_FOR, "lately": RESULT_IS_NEWS_FOR, "long_ago": LONG_OVERDUE}
+    return {name: (datetime.now(UTC) - span).isoformat() for name, span in spans.items()}
 
 
-def set_archive(workspace: Workspace, act: int, is_archive: bool) -> None:
-    query = "UPDATE acts SET is_archive = ? WHERE id = ? AND kind = 'import'"
-    workspace.db.execute(query, (is_archive, act))
-
-
-def _since() -> dict[str, str]:
-    return {"since": (datetime.now(UTC) - OPEN_FOR).isoformat(timespec="milliseconds")}
-
-
-def _counts(workspace: Workspace, query: str, values: dict[str, str]) -> dict[int, int]:
-    return dict(workspace.db.execute(query, values).fetchall())
+def _counts(workspace: Workspace, query: str) -> dict[int, int]:
+    return dict(workspace.db.execute(query, _times()).fetchall())

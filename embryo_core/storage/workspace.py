@@ -1,6 +1,7 @@
 """The folder that holds all that a lab has stored."""
 
 import json
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -38,6 +39,7 @@ class Workspace:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._one_at_a_time = threading.RLock()
         if not (path / DATABASE).exists():
             _create(path)
         self.db = connect(path / DATABASE)
@@ -104,15 +106,17 @@ class Workspace:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        if self.db.in_transaction:
-            yield
-            return
-        self.db.execute(begin)
-        try:
-            yield
-            self.db.commit()
-        finally:
-            self.db.rollback()
+        # Two quick clicks may bring two threads to one page's connection.
+        with self._one_at_a_time:
+            if self.db.in_transaction:
+                yield
+                return
+            self.db.execute(begin)
+            try:
+                yield
+                self.db.commit()
+            finally:
+                self.db.rollback()
 
     def column(self, query: str, *values: Any) -> list[Any]:
         """The first column of each row."""

@@ -106,6 +106,9 @@ def test_a_cohort_of_six_is_read_without_scrolling(visit, workspace, patients):
         for tab in page.get_by_role("tab").all_inner_texts():
             open_tab(page, tab)
             assert not OUR_WORDS.findall(page.get_by_test_id("stMain").inner_text()), tab
+        page.go_back()
+        expect(page.get_by_role("heading", name="Today")).to_be_visible()
+        assert page.url == f"{server.url}/"
 
 
 def test_nothing_typed_for_one_patient_reaches_another(visit, workspace, patients):
@@ -124,6 +127,9 @@ def test_nothing_typed_for_one_patient_reaches_another(visit, workspace, patient
         page.get_by_role("textbox", name="BMI").fill("31")
         open_tab(page, "Grade")
         page.get_by_label("Gardner grade of Embryo 2").fill("1")
+        press(page, "Transfer Embryo 2")
+        expect(in_dialog(page)).to_contain_text("under “Grade” that are not saved")
+        press(page, "Cancel")
 
         go_to_other("Test Second")
         open_tab(page, "Grade")
@@ -191,6 +197,7 @@ def test_a_cohort_is_graded_in_one_grid_and_all_stays_put(visit, workspace, pati
         assert_beside(page, page.get_by_text("Embryo 4. Gardner grade"), save)
         page.get_by_label("Gardner grade of Embryo 4").fill("5aa")
         page.get_by_label("PGT result of Embryo 4").select_option("Euploid")
+        page.get_by_label("Gardner grade of Embryo 1").fill("4aa")
         save.dblclick()
         assert_beside(page, page.get_by_text("Saved.", exact=True), save)
         expect(page.get_by_label("Gardner grade of Embryo 4")).to_have_value("5AA")
@@ -262,6 +269,36 @@ def test_outcomes_stay_put_and_are_undone_paged_found_and_corrected(visit, works
         expect(listed).to_have_count(1)
         press(page, "Show every patient's")
         expect(listed).to_have_count(20)
+
+
+def test_quick_clicks_all_count_while_the_database_is_busy(visit, workspace):
+    lines = [f"P{n},1,transferred,{TODAY}" for n in range(4)]
+    store(workspace, [], "\n".join(["patient,embryo,fate,transfer_date", *lines]), "Clinic")
+    with serving() as server:
+        page = visit(f"{server.url}/outcomes")
+        with workspace.writing():
+            for button in page.get_by_role("button", name="Test negative").all():
+                button.click()
+                page.wait_for_timeout(300)
+        expect(page.get_by_text("Recorded: test negative")).to_have_count(4)
+        assert page.locator(ERRORS).all_inner_texts() == []
+
+
+def test_a_mistyped_date_is_not_taken_for_today(visit, workspace, patients):
+    with serving() as server:
+        page = visit(f"{server.url}/compare?cohort=1")
+        press(page, "Freeze Embryo 1")
+        in_dialog(page).get_by_role("button", name="All the others").click()
+        settle(page)
+        year = in_dialog(page).get_by_role("spinbutton").first
+        for typed, said in ((TODAY.year + 1, "in the future"), (TODAY.year - 1, "days before")):
+            year.click()
+            page.keyboard.type(str(typed))
+            in_dialog(page).get_by_role("heading", name="Tést Fírst").click()
+            expect(in_dialog(page).get_by_text(said).first).to_be_visible()
+        confirm_decision(page)
+        expect(page.locator(".ec-answer")).to_contain_text(str(TODAY.year - 1))
+    assert facts(workspace, "fate").count(("frozen",)) == 6
 
 
 def test_a_download_outlasts_progress_bars_and_says_why_it_fails(visit, workspace, patients):

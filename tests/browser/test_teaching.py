@@ -84,7 +84,7 @@ def test_a_foreign_sheet_and_a_cameras_names_are_taught_once(visit, workspace):
         expect(tomorrow.get_by_role("radiogroup")).to_have_count(0)
         save_button(tomorrow).click()
         expect(cards(tomorrow).first).to_contain_text("Embryo 2")
-        expect(cards(tomorrow).nth(1)).to_contain_text("Set apart: aneuploid")
+        expect(cards(tomorrow).nth(1)).to_contain_text(re.compile("Set apart.*Aneuploid"))
         expect(tomorrow.locator(ERRORS)).to_have_count(0)
     assert exported(workspace, "patient_id", "age", "pgt", dataset="Clinic")[2] == (
         "988",

@@ -26,6 +26,8 @@ def test_a_number_rises_down_the_order_only_with_its_reason(workspace):
 def test_a_close_group_is_one_group_and_a_shared_caveat_is_said_once(workspace):
     results = cohort(workspace, *["5,4AA,pending"] * 3, "6,3CC,pending")
     assert card_wording.close_groups(results) == [results[:3]]
+    assert {(each.placement.best, each.placement.worst) for each in results[:3]} == {(1, 3)}
+    assert card_wording.about_group(results[:3]) == "Too close to call"
     assert caveats.notes(results) == ["All: Its PGT result is pending."]
 
 

@@ -109,8 +109,8 @@ def test_the_frozen_view_has_its_own_decisions_with_their_cycles(workspace):
         give(workspace, Fate.FROZEN, "1", text=cycle, done_on=date.today() - timedelta(60))
     give(workspace, Fate.TRANSFERRED, "1", text="C2")
     report, decided = text_of(notes(workspace, across_cycles=True)).split("Decisions")
-    assert "Embryo 1 of cycle C2 transferred" in report and "All cycles" in report
-    assert in_order(decided, "Frozen Embryo 1 of cycle C1", "Transferred Embryo 1 of cycle C2")
+    assert "Embryo 1, cycle C2 transferred" in report and "All cycles" in report
+    assert in_order(decided, "Frozen Embryo 1, cycle C1", "Transferred Embryo 1, cycle C2")
     assert "Discarded" not in decided
 
 

@@ -7,7 +7,7 @@ import pytest
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER, Role, User
 from embryo_core.records.words import Fate
-from embryo_core.reports import decision_wording
+from embryo_core.reports import card_wording, decision_wording
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import cohorts, decisions, editing, outcomes
 from tests.helpers import awaited, decide, exported, ranked, store, stored
@@ -23,7 +23,7 @@ def cohort(workspace, age=34, pgt=""):
 
 def warnings(workspace, chosen):
     concerns = decisions.concerns(workspace, OWNER, chosen, Fate.TRANSFERRED, TODAY)
-    return " ".join(decision_wording.warnings(concerns, chosen))
+    return " ".join(decision_wording.warnings(concerns, card_wording.cards_of(chosen)))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from embryo_core.records.follow_up import Standing, Step, due_on
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate, Species
 from embryo_core.records.worklist import Wait
-from embryo_core.services import cohorts, editing, glances, history, outcomes, worklist
+from embryo_core.services import archiving, cohorts, editing, glances, history, outcomes, worklist
 from embryo_core.simulation import clinic
 from tests.helpers import (
     awaited,
@@ -26,7 +26,7 @@ from tests.helpers import (
 
 def waits(workspace):
     work = worklist.today(workspace, OWNER)
-    entries = worklist.entries(workspace, OWNER, work, list(work.waits))
+    entries = worklist.entries(workspace, OWNER, work, work.open)
     return {entry.cohort.key.patient_id: entry.waits for entry in entries}
 
 
@@ -42,7 +42,7 @@ def test_a_cycle_waits_for_one_thing_after_another(workspace):
     editing.edit_several(
         workspace, OWNER, {e: {"pgt": "euploid"} for e in stored(workspace).values()}
     )
-    assert waits(workspace) == {}
+    assert waits(workspace) == {"P": {Wait.RESULT: 2}}
     decide(workspace, results := ranked(workspace), results[:1], Fate.TRANSFERRED, done_on=ago(14))
     assert waits(workspace) == {"P": {Wait.OUTCOME: 1}}
     (embryos,) = awaited(workspace).values()
@@ -58,22 +58,41 @@ def test_embryos_that_cannot_still_be_in_culture_wait_for_no_decision(workspace)
     assert list(waits(workspace)) == ["New"]
     let_days_pass(workspace, 11)
     assert waits(workspace) == {}
+    assert len(worklist.today(workspace, OWNER).waiting_for(Wait.FATE)) == 2
 
 
 @pytest.mark.parametrize(
     "sheet",
     [
         sheet_of_outcomes(12) + "\nWAITS,1,1,30,5,4AA,",
-        "patient,embryo,gardner\n" + "\n".join(f"Q{n},1,4AA" for n in range(60)),
+        "patient,embryo,gardner\n" + "\n".join(f"Q{n},1,4AA" for n in range(20)),
         "embryo,gardner\n1,4AA\n2,4BB",
     ],
     ids=["mostly past", "many cycles", "nobody's"],
 )
 def test_an_archive_stays_off_until_the_lab_says_otherwise(workspace, sheet):
     imported = store(workspace, [], sheet, dataset="study")
-    assert imported.is_archive and waits(workspace) == {}
-    worklist.set_archive(workspace, OWNER, imported.act, False)
+    assert imported.archived and waits(workspace) == {}
+    archiving.set_archive(workspace, OWNER, imported.act, False)
     assert waits(workspace)
+
+
+def test_this_weeks_cycles_stay_on_when_they_come_with_the_labs_history(workspace):
+    past = [f"Old{n},1,transferred,{ago(900)},no," for n in range(60)]
+    unfollowed = [f"Lost{n},1,transferred,{ago(900)},," for n in range(30)]
+    now = ["A,1,,,,", "B,1,frozen,,,pending", f"C,1,transferred,{ago(20)},,"]
+    header = "patient,embryo,fate,transfer_date,live_birth,pgt"
+    store(workspace, [], "\n".join([header, *past, *unfollowed, *now]), dataset="Clinic")
+    assert waits(workspace) == {"A": {Wait.DECISION: 1}, "B": {Wait.PGT: 1}, "C": {Wait.OUTCOME: 1}}
+    assert next(iter(awaited(workspace).values()))[0].key.patient_id == "C"
+    assert len(outcomes.find(workspace, OWNER, Standing.DUE)) == 1
+
+
+def test_a_cycle_that_the_clinic_uploads_to_comes_back_whole(workspace):
+    lines = [f"Q{n},1,{embryo},4AA" for n in range(20) for embryo in (1, 2)]
+    store(workspace, [], "\n".join(["patient,cycle,embryo,gardner", *lines]), dataset="study")
+    store(workspace, ["a.jpg"], "patient,cycle,embryo,image\nQ3,1,1,a", "Clinic")
+    assert waits(workspace) == {"Q3": {Wait.DECISION: 2}}
 
 
 def test_a_transfer_from_an_archived_cycle_is_the_clinics_work(workspace):
@@ -99,6 +118,12 @@ def test_events_wait_until_they_are_confirmed_and_looking_changes_no_record(work
 def test_a_name_is_found_in_any_order_case_or_accents(workspace, typed):
     store(workspace, [], "patient,patient_name,embryo\nP-7,Łucja Nuñez,1\nP-8,Lucy Nunn,1")
     assert [cohort.key.patient_id for cohort in cohorts.search(workspace, OWNER, typed)] == ["P-7"]
+
+
+@pytest.mark.parametrize("typed", ["obrien", "O’Brien", "o'brien"])
+def test_and_with_any_apostrophe(workspace, typed):
+    store(workspace, [], "patient,patient_name,embryo\nP,Test O'Brien,1")
+    assert cohorts.search(workspace, OWNER, typed)
 
 
 def test_a_corrected_name_is_found_until_it_is_undone(workspace):

@@ -4,7 +4,7 @@
   if (window.hasPressWatch) return;
   window.hasPressWatch = true;
 
-  const ACTING = "[data-press], [data-download], .stButton button, .stFormSubmitButton button";
+  const ACTING = ".ec-panel a, [data-press], [data-download], .stButton button, .stFormSubmitButton button";
   const SAME_PRESS_MILLISECONDS = 400;
   const SAVING_MILLISECONDS = 60000;
   const GAP = 8;
@@ -19,6 +19,8 @@
   }
 
   function notePress(event) {
+    // Dialogs stand outside the app, and so would not know whether it is light or dark.
+    document.body.style.colorScheme = getComputedStyle(document.querySelector(".stApp")).colorScheme;
     const button = event.target.closest?.(ACTING);
     if (!button) return;
     if (isRepeat(event, button)) {
@@ -28,7 +30,7 @@
     }
     last = { button, at: event.timeStamp };
     // A dialog has closed by the time of its answer, which goes to the button that opened it.
-    if (button.closest(".stDialog")) return;
+    if (button.closest(".stDialog") || button.href) return;
     anchor = { button, box: button.getBoundingClientRect(), path: location.pathname };
     if (button.dataset.download) download(button);
   }

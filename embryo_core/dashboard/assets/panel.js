@@ -25,24 +25,65 @@ function moveDown(field) {
   below?.select?.();
 }
 
+function typedIn(root) {
+  return Object.fromEntries([...root.querySelectorAll(".ec-edited")].map((each) => [each.name, each.value]));
+}
+
+function draftOf(data) {
+  const name = `${data.inDemo}/${data.key}`;
+  if (window.panelDrafts.get(name)?.saves !== data.saves) {
+    window.panelDrafts.set(name, Object.assign(new Map(), { key: data.key, inDemo: data.inDemo, saves: data.saves }));
+  }
+  return window.panelDrafts.get(name);
+}
+
+function unsavedPanels(inDemo) {
+  const drafts = [...window.panelDrafts.values()];
+  return drafts.filter((draft) => draft.size && draft.inDemo === inDemo).map((draft) => draft.key);
+}
+
+// Streamlit follows the address as it does after Back, and so the history gets one entry.
+function followLink(event, link) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".ec-panel");
-  if (!window.panelDrafts.has(data.draft)) window.panelDrafts.set(data.draft, new Map());
-  const draft = window.panelDrafts.get(data.draft);
+  const draft = draftOf(data);
 
-  if (root.drawn !== data.html) {
+  if (root.drawn !== data.html || root.draft !== draft) {
     const focused = root.contains(document.activeElement) && document.activeElement.dataset.press;
     root.innerHTML = root.drawn = data.html;
+    root.draft = draft;
     restoreDraft(root, draft);
     if (focused) root.querySelector(`[data-press="${focused}"]`)?.focus({ preventScroll: true });
+  }
+
+  // Presses go one at a time, since a second would take the place of one that is still waiting.
+  root.presses ??= [];
+  const sendNext = () => root.presses.length && setTriggerValue("press", root.presses[0]);
+  if (root.drawnAt !== data.drawnAt) {
+    root.drawnAt = data.drawnAt;
+    root.presses.shift();
+    root.ariaBusy = Boolean(root.presses.length);
+    sendNext();
+  }
+
+  function press(name) {
+    if (root.presses.some((waiting) => waiting.name === name)) return;
+    root.presses.push({ name, typed: typedIn(root), unsaved: unsavedPanels(data.inDemo) });
+    root.ariaBusy = true;
+    if (root.presses.length === 1) sendNext();
   }
 
   root.oninput = ({ target }) => {
     if (target.matches("[data-stored]")) markIfEdited(target, draft);
   };
   root.onkeydown = (event) => {
-    if (event.key !== "Enter" || !event.target.matches("input[data-stored]")) return;
-    moveDown(event.target);
+    if (event.key === "Enter" && event.target.matches("input[data-stored]")) moveDown(event.target);
   };
   root.onreset = () => {
     draft.clear();
@@ -50,11 +91,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
   root.onsubmit = (event) => event.preventDefault();
   root.onclick = (event) => {
-    const pressed = event.target.closest("[data-press]");
-    const opensNewTab = pressed?.href && (event.ctrlKey || event.metaKey || event.shiftKey);
-    if (!pressed || opensNewTab) return;
-    event.preventDefault();
-    const edited = [...root.querySelectorAll(".ec-edited")].map((field) => [field.name, field.value]);
-    setTriggerValue("press", { name: pressed.dataset.press, typed: Object.fromEntries(edited) });
+    const pressed = event.target.closest("a, [data-press]");
+    if (pressed?.href) followLink(event, pressed);
+    else if (pressed) press(pressed.dataset.press);
   };
 }

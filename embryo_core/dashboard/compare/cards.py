@@ -26,18 +26,27 @@ def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
     with st.container():
         start = widgets.page_start(len(results), CARDS_A_PAGE, key=f"{key}-page")
     shown = card_wording.cards_of(results)[start : start + CARDS_A_PAGE]
-    brackets = _brackets(results)
-    cells = [
-        f'<div class="ec-cell">{brackets.get(card.result, "")}'
-        f"{card_html.as_html(card, source, deciding.buttons(visit, card))}</div>"
-        for card, source in zip(shown, in_parallel(card_html.picture_of, shown), strict=True)
-    ]
+    brackets, advised = _brackets(results), _advised(results)
+    cells = []
+    for card, source in zip(shown, in_parallel(card_html.picture_of, shown), strict=True):
+        html = card_html.as_html(
+            card, source, deciding.buttons(visit, card, card.result is advised)
+        )
+        cells.append(f'<div class="ec-cell">{brackets.get(card.result, "")}{html}</div>')
     kind = "ec-cards ec-bracketed" if brackets else "ec-cards"
     with above_pages:
         cards = f'<div class="{kind}">{"".join(cells)}</div>'
         panel.show(_verdict(results) + cards + _beneath(results), key)
     if press := panel.pressed(key):
-        deciding.begin(view, results, press.name)
+        deciding.begin(view, results, press)
+
+
+def _advised(results: Sequence[Result]) -> Result | None:
+    """The clear first choice, unless another transfer is still under way."""
+    transfers = filter(None, (result.embryo.transfer for result in results))
+    if any(not transfer.outcome.is_closed for transfer in transfers):
+        return None
+    return next((each for each in results if each.rank == 1 and not each.too_close_to), None)
 
 
 def _verdict(results: Sequence[Result]) -> str:

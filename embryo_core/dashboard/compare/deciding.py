@@ -9,8 +9,9 @@ import streamlit as st
 from embryo_core.common.errors import UserError
 from embryo_core.common.text import some_of
 from embryo_core.dashboard import cohort_widgets, panel, session, text
-from embryo_core.dashboard.compare import card_html
+from embryo_core.dashboard.compare import card_html, grading
 from embryo_core.dashboard.dialogs import Dialog
+from embryo_core.dashboard.panel import Press
 from embryo_core.dashboard.session import Visit
 from embryo_core.records import fates
 from embryo_core.records.decision import Confirmation
@@ -18,6 +19,7 @@ from embryo_core.records.roles import Right
 from embryo_core.records.words import Fate
 from embryo_core.reports import card_wording, decision_wording
 from embryo_core.reports.card_wording import Card
+from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.tables import ranking_row
 from embryo_core.scoring.results import Result
 from embryo_core.services import decisions
@@ -26,34 +28,38 @@ from embryo_core.services.comparing import View
 VERBS = {Fate.TRANSFERRED: "Transfer", Fate.FROZEN: "Freeze", Fate.DISCARDED: "Discard"}
 LONGEST_NOTE = 1000
 LONGEST_NAME = 100
-EARLIEST_DATE = date(1990, 1, 1)
+ALL = 0
+"""Among the embryos' row numbers, which begin at 1."""
 
 
-def buttons(visit: Visit, card: Card) -> str:
+def buttons(visit: Visit, card: Card, is_advised: bool) -> str:
     """HTML, for the fates that the embryo may still have and the user may give."""
     embryo = card.result.embryo
     offered = []
     for fate, verb in VERBS.items():
         right = Right.TRANSFER if fate is Fate.TRANSFERRED else Right.DECIDE
         if visit.user.may(right) and _may_have(card, fate):
-            is_advised = fate is Fate.TRANSFERRED and card.result.rank == 1
-            kind = "ec-primary" if is_advised and not card.result.too_close_to else ""
+            kind = "ec-primary" if is_advised and fate is Fate.TRANSFERRED else ""
             name = f"{fate}-{embryo.id}-{embryo.version}"
             offered.append(panel.button(verb, name, kind, about=f"{verb} {card.name}"))
     return f'<div class="ec-actions">{"".join(offered)}</div>' if offered else ""
 
 
-def begin(view: View, results: Sequence[Result], pressed: str) -> None:
+def begin(view: View, results: Sequence[Result], press: Press) -> None:
     """Open the confirmation for one of `buttons`, on the record as it is now."""
-    said, number, version = pressed.split("-")
+    said, number, version = press.name.split("-")
     fate, cards = Fate(said), card_wording.cards_of(results)
     card = next((card for card in cards if str(card.result.embryo.id) == number), None)
     if card is None or not _may_have(card, fate):
         now = f"{card.name} has been {card.result.embryo.fate}" if card else "That embryo has gone"
         session.leave_message(f"{now} meanwhile. Nothing was recorded.", "warning")
         return
-    has_changed = str(card.result.embryo.version) != version
-    draw = partial(_confirmation, view, cards, card, fate, has_changed)
+    notices = []
+    if str(card.result.embryo.version) != version:
+        notices.append(f"{card.name} has changed since the page was drawn. Look again.")
+    if grading.key_of(view) in press.unsaved:
+        notices.append("There are changes under “Grade” that are not saved, and not shown here.")
+    draw = partial(_confirmation, view, cards, card, fate, notices)
     Dialog.open(f"Confirm: {VERBS[fate].lower()}", draw)
 
 
@@ -62,41 +68,45 @@ def _may_have(card: Card, fate: Fate) -> bool:
 
 
 def _confirmation(
-    view: View, cards: Sequence[Card], first: Card, fate: Fate, has_changed: bool, dialog: Dialog
+    view: View, cards: Sequence[Card], first: Card, fate: Fate, notices: list[str], dialog: Dialog
 ) -> None:
     visit, key = dialog.visit, dialog.key
     cohort_widgets.whose(view.cohorts)
-    if has_changed:
-        text.notice(f"{first.name} has changed since the page was drawn. Look again.", "warning")
+    text.notices(notices, "warning")
     left, right = st.columns([2, 3], gap="medium")
     with right:
         chosen = [first, *_choose_others(cards, first, fate, key)]
-        _fields(visit, chosen, fate, key)
+        done_on = _fields(visit, chosen, fate, key)
     left.html(f'<div class="ec-chosen">{"".join(map(_as_chosen, chosen))}</div>')
     names = some_of([card.name for card in chosen], separator=" and ")
 
     def record() -> None:
         typed = st.session_state
+        if typed[f"{key}-date"] is None:
+            raise UserError("Give the date. Nothing was recorded.")
         said = Confirmation(typed[f"{key}-note"], typed[f"{key}-witness"], typed[f"{key}-date"])
         rows = {card.result: ranking_row(card.result) for card in cards}
         decisions.decide(*visit, rows, [card.result for card in chosen], fate, said)
 
-    done = f"Recorded as {fate}: {names}. It can be withdrawn under History."
+    when = f" on {day_in_words(done_on)}" if done_on else ""
+    done = f"Recorded as {fate}{when}: {names}. It can be withdrawn under History."
     with right:
         dialog.buttons(f"{VERBS[fate]} {names}", record, done)
 
 
-def _fields(visit: Visit, chosen: Sequence[Card], fate: Fate, key: str) -> None:
-    today = date.today()
+def _fields(visit: Visit, chosen: Sequence[Card], fate: Fate, key: str) -> date | None:
+    st.session_state.setdefault(f"{key}-date", date.today())
     with st.container(horizontal=True):
+        # With limits or a default, the field would hold on to its last good date unseen.
         done_on = st.date_input(
-            "Date", today, EARLIEST_DATE, today, f"{key}-date", format="YYYY-MM-DD", required=True
+            "Date", None, date.min, date.max, f"{key}-date", format="YYYY-MM-DD"
         )
         st.text_input("Witness (optional)", max_chars=LONGEST_NAME, key=f"{key}-witness")
     with st.container():
-        needs_a_reason = _warn(visit, chosen, fate, done_on)
+        needs_a_reason = _warn(visit, chosen, fate, done_on) if done_on else False
     label = "Reason" if needs_a_reason else "Note (optional)"
     st.text_input(label, max_chars=LONGEST_NOTE, key=f"{key}-note")
+    return done_on
 
 
 def _choose_others(cards: Sequence[Card], first: Card, fate: Fate, key: str) -> list[Card]:
@@ -105,14 +115,18 @@ def _choose_others(cards: Sequence[Card], first: Card, fate: Fate, key: str) -> 
     }
     if not others:
         return []
+    labels = {id_: text.literal(card.name) for id_, card in others.items()}
+    if fate is Fate.FROZEN and len(others) > 1:
+        labels = {ALL: "All the others", **labels}
     chosen = st.pills(
         f"Also {VERBS[fate].lower()}",
-        others,
+        labels,
         selection_mode="multi",
-        format_func=lambda id_: text.literal(others[id_].name),
+        format_func=labels.__getitem__,
         key=f"{key}-others",
+        wrap=True,
     )
-    return [card for id_, card in others.items() if id_ in chosen]
+    return [card for id_, card in others.items() if id_ in chosen or ALL in chosen]
 
 
 def _as_chosen(card: Card) -> str:
@@ -129,5 +143,5 @@ def _warn(visit: Visit, chosen: Sequence[Card], fate: Fate, done_on: date) -> bo
     except UserError as error:
         text.notice(str(error), "warning")
         return False
-    text.notices(decision_wording.warnings(concerns, results), "warning")
+    text.notices(decision_wording.warnings(concerns, chosen), "warning")
     return bool(concerns.needs_a_reason)

@@ -32,9 +32,13 @@ PICTURE_SIDE = 300
 SAVE = "save"
 
 
+def key_of(view: View) -> str:
+    return f"grades-{view.key}"
+
+
 def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
     """In the order of their ids, as in the dish, so that a save moves no row."""
-    key = f"grades-{view.key}"
+    key = key_of(view)
     in_order = sorted(results, key=lambda result: natural(" ".join(result.embryo.key)))
     start = widgets.page_start(len(in_order), ROWS_A_PAGE, key=f"{key}-page")
     shown = in_order[start : start + ROWS_A_PAGE]
@@ -47,6 +51,7 @@ def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
             number, column = field.split("-")
             typed[by_id[number]][column] = value
         editing.edit_several(*visit, typed)
+        panel.note_saved(key)
 
     html = _grid(shown, wording.names_of(results))
     panel.show(html, key, {SAVE: session.action(save, "Saved.")})

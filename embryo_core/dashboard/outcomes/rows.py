@@ -15,8 +15,8 @@ from embryo_core.services import history, outcomes
 from embryo_core.services.outcomes import Listed
 
 KEY = "transfers"
-CORRECT, OPEN = "correct", "open"
-GONE = '<article class="ec-row ec-transfer ec-muted">This transfer has been withdrawn.</article>'
+CORRECT = "correct"
+GONE = '<article class="ec-row ec-transfer ec-muted">No longer on record.</article>'
 
 Actions = dict[str, Callable[[], None]]
 
@@ -30,8 +30,6 @@ def show(visit: Visit, numbers: Sequence[int]) -> None:
         verb, number = press.name.split("-")[:2]
         if verb == CORRECT and int(number) in found:
             correcting.begin(found[int(number)])
-        elif verb == OPEN:
-            session.open_cohort(int(number))
 
 
 def _row(visit: Visit, listed: Listed, actions: Actions) -> str:
@@ -39,9 +37,7 @@ def _row(visit: Visit, listed: Listed, actions: Actions) -> str:
     transfer, cohort, today = listed.transfer, listed.cohorts[0], date.today()
     species = listed.embryos[0].species_or_human
     due = due_on(transfer, species)
-    name = panel.link(
-        identity.heading(cohort), session.address_of(cohort.id), f"{OPEN}-{cohort.id}", "ec-name"
-    )
+    name = panel.link(identity.heading(cohort), session.address_of(cohort.id), "ec-name")
     next_kind = "ec-chip ec-doubtful" if due and due <= today else "ec-chip"
     groups = "".join(_group(visit, listed, group, actions) for group in GROUPS)
     return (

@@ -6,7 +6,7 @@ from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.acts import Act, Kind
 from embryo_core.reports import history_wording
-from embryo_core.services import datasets, history, worklist
+from embryo_core.services import archiving, datasets, history
 
 MOST_SHOWN = 5
 SHOWN = "uploads-shown"
@@ -49,7 +49,7 @@ def _offer_archiving(visit: Visit, upload: Act) -> None:
         key=f"archive-{upload.id}-{upload.is_archive}",
         help="An archive's cycles stay off the worklist. A search still finds them.",
         on_change=session.action(
-            lambda: worklist.set_archive(*visit, upload.id, not upload.is_archive)
+            lambda: archiving.set_archive(*visit, upload.id, not upload.is_archive)
         ),
     )
 

@@ -74,10 +74,11 @@ def _save(visit: Visit, draft: Draft, review: Review, dataset: str) -> None:
             find_events=False,
         )
     dropping.end_draft()
-    if saved.is_archive:
+    if saved.archived:
         session.leave_message(
-            "Saved as a research archive, which stays off the worklist. If it is the clinic's own"
-            " work, say so under “Recent uploads”."
+            f"Saved, with {counted(saved.archived, 'cohort')} as a research archive, which stays"
+            " off the worklist. If that is the clinic's own work, say so under “Recent uploads”.",
+            "warning",
         )
     elif len(saved.cohorts) > 1:
         session.leave_message(

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from datetime import date
 
 from embryo_core.common.text import capitalised, counted
-from embryo_core.records.columns import YES
 from embryo_core.records.decision import Decision
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.follow_up import Step, due_on, next_step
+from embryo_core.records.follow_up import due_on, next_step
 from embryo_core.records.genetics import pgt_a
 from embryo_core.records.grades import written_grade
-from embryo_core.records.transfer import Outcome, Transfer
+from embryo_core.records.transfer import Transfer
 from embryo_core.records.unread import UNREAD
 from embryo_core.records.words import Genetics, Species
 from embryo_core.reports import card_wording, wording
 from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.labels import GENETICS_WORDS
+from embryo_core.reports.outcome_wording import STEPS, stages
 from embryo_core.reports.pdf.typesetting import isolated
 from embryo_core.scoring.results import Result
 from embryo_core.services.printing import Printout
@@ -25,7 +25,6 @@ PGT_A_WORDS = GENETICS_WORDS | {
     Genetics.PENDING: "pending",
     Genetics.NO_RESULT: "no result",
 }
-STEP_WORDS = {Step.TEST: "Pregnancy test", Step.SCAN: "Scan", Step.BIRTH: "Birth"}
 
 
 def embryo_names(printout: Printout) -> dict[int | None, str]:
@@ -35,7 +34,7 @@ def embryo_names(printout: Printout) -> dict[int | None, str]:
     for result in printout.results:
         name = isolated(wording.name_of(result))
         if printout.view.across_cycles:
-            name += f" of {isolated(cycles[result.embryo.cohort or 0])}"
+            name += f", {isolated(cycles[result.embryo.cohort or 0])}"
         names[result.embryo.id] = name
     return names
 
@@ -71,9 +70,9 @@ def about_transfer(transfer: Transfer, shown: int) -> str:
 
 
 def outcome_so_far(transfer: Transfer, species: Species) -> str:
-    known = capitalised(", ".join(_stages(transfer.outcome))) or "None yet"
+    known = capitalised(", ".join(stages(transfer.outcome))) or "None yet"
     step, due = next_step(transfer.outcome), due_on(transfer, species)
-    return f"{known}. {STEP_WORDS[step]} due {day_in_words(due)}." if step and due else f"{known}."
+    return f"{known}. {STEPS[step]} due {day_in_words(due)}." if step and due else f"{known}."
 
 
 def rank_then(decision: Decision) -> str:
@@ -99,28 +98,3 @@ def small_print(printout: Printout) -> str:
     if then and then != now:
         lines.append(f"At the time of the decisions: {', '.join(sorted(then))}.")
     return " ".join(lines)
-
-
-def _stages(outcome: Outcome) -> list[str]:
-    stages = []
-    if outcome.pregnancy_test:
-        stages.append(f"{outcome.pregnancy_test} pregnancy test")
-    if isinstance(outcome.heartbeats, int):
-        stages.append(
-            counted(outcome.heartbeats, "heartbeat") if outcome.heartbeats else "no heartbeat"
-        )
-    elif outcome.heartbeats:
-        stages.append("heartbeat seen")
-    if outcome.pregnancy_loss == YES:
-        stages.append("pregnancy loss")
-    if outcome.babies_born:
-        stages.append(
-            "1 baby born" if outcome.babies_born == 1 else f"{outcome.babies_born} babies born"
-        )
-    elif outcome.is_birth is not None:
-        stages.append("live birth" if outcome.is_birth else "no live birth")
-    if outcome.twins:
-        stages.append(f"twins: {outcome.twins}")
-    if outcome.lost_to_follow_up == YES:
-        stages.append("lost to follow-up")
-    return stages

@@ -9,16 +9,13 @@ ALTER TABLE acts ADD COLUMN kind TEXT NOT NULL DEFAULT 'import';
 ALTER TABLE acts ADD COLUMN undoes INTEGER REFERENCES acts;
 -- The names of an import's sheets, one a line.
 ALTER TABLE acts ADD COLUMN sheets TEXT NOT NULL DEFAULT '';
--- What an archive brought is for research, and stays off the worklist.
-ALTER TABLE acts ADD COLUMN is_archive INTEGER NOT NULL DEFAULT 0;
 CREATE UNIQUE INDEX acts_by_undone ON acts (undoes) WHERE undoes IS NOT NULL;
-CREATE INDEX acts_archived ON acts (id) WHERE is_archive;
 CREATE INDEX acts_by_kind ON acts (kind);
 CREATE VIEW standing_acts AS SELECT * FROM acts
 WHERE undoes IS NULL AND NOT EXISTS (SELECT 1 FROM acts undo WHERE undo.undoes = acts.id);
 
 ALTER TABLE patients ADD COLUMN likeness TEXT NOT NULL DEFAULT '';
--- Her id and name, as ids.plain has them.
+-- Her id and name, as ids.searchable has them.
 ALTER TABLE patients ADD COLUMN search_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE patients ADD COLUMN name TEXT;
 ALTER TABLE patients ADD COLUMN born TEXT;
@@ -35,6 +32,8 @@ ALTER TABLE cycles ADD COLUMN egg_source TEXT;
 ALTER TABLE cycles ADD COLUMN added_by INTEGER REFERENCES acts;
 -- The latest act that changed it or any of its embryos.
 ALTER TABLE cycles ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+-- Whether it is kept for research, and so stays off the worklist.
+ALTER TABLE cycles ADD COLUMN is_archived INTEGER NOT NULL DEFAULT 0;
 DROP INDEX cycles_by_key;
 CREATE INDEX cycles_by_name ON cycles (name_key, patient);
 
@@ -109,6 +108,7 @@ CREATE INDEX embryos_by_transfer ON embryos (transfer) WHERE transfer IS NOT NUL
 CREATE INDEX embryos_by_successor ON embryos (became) WHERE became IS NOT NULL;
 CREATE INDEX embryos_awaiting ON embryos (awaits) WHERE awaits IS NOT NULL;
 CREATE INDEX embryos_by_act ON embryos (added_by);
+-- For the worklist. They look for text as json.dumps writes it, which is quicker than parsing.
 CREATE INDEX embryos_at_pgt ON embryos (cycle) WHERE instr(others, '"pgt_detail": "pending"');
 CREATE INDEX embryos_unread ON embryos (cycle)
 WHERE instr(others, ' not understood":') OR instr(others, '"Row not found":');
@@ -155,6 +155,7 @@ CREATE INDEX changes_by_patient ON changes (patient) WHERE patient IS NOT NULL;
 CREATE INDEX changes_by_cycle ON changes (cycle) WHERE cycle IS NOT NULL;
 CREATE INDEX changes_by_embryo ON changes (embryo) WHERE embryo IS NOT NULL;
 CREATE INDEX changes_by_transfer ON changes (transfer) WHERE transfer IS NOT NULL;
+CREATE INDEX changes_of_pgt ON changes (act) WHERE field = 'pgt';
 CREATE INDEX changes_of_files ON changes (field) WHERE in_table = 'time_lapses';
 
 CREATE TABLE doubts (
