@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-IN_PARALLEL := --numprocesses 2 --dist loadfile
+# One thread each, since two PyTorch processes that each want every core hold each other up.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: run demo test quick-test lint benchmarks
 
@@ -11,10 +12,10 @@ demo: .venv/installed
 	$(BIN)/embryo serve --open --demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(IN_PARALLEL)
+	$(PYTEST)
 
 quick-test: .venv/installed-dev
-	$(BIN)/pytest $(IN_PARALLEL) -m "not slow and not browser"
+	$(PYTEST) -m "not slow and not browser"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

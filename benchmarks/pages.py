@@ -18,7 +18,8 @@ from embryo_core.intake.batches import read_batch
 from embryo_core.records.columns import Facts
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.roles import OWNER
-from embryo_core.services import datasets, jobs
+from embryo_core.records.transfer import TRANSFER_COLUMNS
+from embryo_core.services import archiving, datasets, jobs
 from embryo_core.services.job_requests import TrainingJob
 from embryo_core.simulation import clinic
 from embryo_core.storage import embryos, predictions, record_writer, scopes
@@ -116,19 +117,31 @@ def fill(workspace: Workspace) -> None:
 
 
 def grow(workspace: Workspace) -> None:
-    """Add years of embryos with a picture's row each, and the model's predictions for one year."""
+    """Add years of the clinic's own cycles with a picture's row for each embryo, and the model's
+    predictions for one year."""
     facts = clinic.past_transfers(1)[0].facts
+    findings = {name: facts[name] for name in facts.keys() - set(TRANSFER_COLUMNS)}
     for year in range(YEARS):
         made_up = []
         for number in range(year * EMBRYOS_A_YEAR, (year + 1) * EMBRYOS_A_YEAR):
             cycles_before, position = divmod(number, EMBRYOS_A_CYCLE)
             patient, cycle = divmod(cycles_before, CYCLES_A_PATIENT)
+            own = findings | {"age": 25 + patient % 20, "patient_name": f"Name {patient}"}
             key = Key(f"N{patient}", str(cycle), str(position))
-            made_up.append(Embryo(key, facts=facts | {"age": 25 + patient % 20}))
+            made_up.append(Embryo(key, facts=own | fate_of(position, cycles_before)))
         # A cycle may run into the next year.
-        store_embryos(workspace, made_up, f"year {year}", answers={"embryo": "add"})
+        stored = store_embryos(workspace, made_up, f"year {year}", answers={"embryo": "add"})
+        archiving.set_archive(workspace, OWNER, stored.act, False)
         add_picture_rows(workspace, ids_of(workspace, f"year {year}"))
     make_up_predictions(workspace, ids_of(workspace, "year 0"))
+
+
+def fate_of(position: int, cycle: int) -> Facts:
+    """A cycle's first embryo was transferred, the next two are frozen, and the rest discarded."""
+    if position:
+        return {"fate": "frozen" if position <= 2 else "discarded"}
+    transferred = date.today() - timedelta(days=300 + cycle % (365 * YEARS))
+    return {"fate": "transferred", "transfer_date": str(transferred), "babies_born": cycle % 3 // 2}
 
 
 def ids_of(workspace: Workspace, dataset: str) -> list[int]:

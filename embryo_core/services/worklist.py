@@ -36,7 +36,9 @@ def today(workspace: Workspace, user: User) -> Worklist:
     require(user, Right.SEE_PATIENTS)
     unconfirmed: Counter[int] = Counter()
     filmed_days: dict[int, int] = {}
-    recorded = worklist.recorded_in_culture(workspace)
+    undecided = worklist.undecided(workspace)
+    in_culture = {each.cohort: each.embryos for each in undecided if each.is_in_culture}
+    recorded = worklist.recorded_and_undecided(workspace, in_culture)
     for embryo, summary in glances.summaries(workspace, recorded).items():
         unconfirmed[embryo.cohort] += summary.needs_confirming
         if summary.hours:
@@ -46,10 +48,10 @@ def today(workspace: Workspace, user: User) -> Worklist:
     due = worklist.outcomes_due(workspace, date.today())
     counts = {
         Wait.QUESTION: worklist.in_question(workspace),
-        Wait.DECISION: worklist.undecided(workspace),
+        Wait.DECISION: in_culture,
         Wait.EVENTS: +unconfirmed,
         Wait.RESULT: worklist.with_new_result(workspace),
-        Wait.FATE: worklist.left_without_fate(workspace),
+        Wait.FATE: {each.cohort: each.embryos for each in undecided if not each.is_in_culture},
         Wait.OUTCOME: Counter(cohort for cohort, _ in due),
         Wait.PGT: worklist.at_pgt(workspace),
     }

@@ -11,12 +11,15 @@ from embryo_core.storage.transfers import DUE, IS_DUE, WITH_AN_EMBRYO, as_of
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
 STILL_THERE = "e.gone IS NULL AND e.transfer IS NULL AND e.fate IS NOT 'discarded'"
-WITH_NO_FATE = f"""FROM cycles c CROSS JOIN embryos e ON e.cycle = c.id
-    WHERE NOT c.is_archived AND c.created > :long_ago AND {STILL_THERE} AND e.fate IS NULL"""
-# A cycle that has an older transfer, or news of one, has left the incubator.
-IS_IN_CULTURE = """c.created > :since AND NOT EXISTS (SELECT 1 FROM embryos sibling
-    CROSS JOIN transfers t ON t.id = sibling.transfer CROSS JOIN outcomes o ON o.id = t.id
-    WHERE sibling.cycle = c.id AND (t.date < date(:since) OR o.next_step IS NOT 'test'))"""
+HAS_NO_FATE = "fate IS NULL AND transfer IS NULL AND gone IS NULL"
+
+
+class Undecided(NamedTuple):
+    """A cohort with so many embryos that have no fate."""
+
+    cohort: int
+    embryos: int
+    is_in_culture: bool
 
 
 class Recorded(NamedTuple):
@@ -35,15 +38,15 @@ class Seen(NamedTuple):
     pictured: int
 
 
-def undecided(workspace: Workspace) -> dict[int, int]:
-    """By cohort: how many embryos are in culture."""
-    query = f"SELECT c.id, COUNT(*) {WITH_NO_FATE} AND {IS_IN_CULTURE} GROUP BY c.id"
-    return _counts(workspace, query)
-
-
-def left_without_fate(workspace: Workspace) -> dict[int, int]:
-    query = f"SELECT c.id, COUNT(*) {WITH_NO_FATE} AND NOT ({IS_IN_CULTURE}) GROUP BY c.id"
-    return _counts(workspace, query)
+def undecided(workspace: Workspace) -> list[Undecided]:
+    # A cycle that has an older transfer, or news of one, has left the incubator.
+    query = f"""SELECT c.id, COUNT(*), c.created > :since AND NOT EXISTS (
+            SELECT 1 FROM embryos sibling CROSS JOIN transfers t ON t.id = sibling.transfer
+            CROSS JOIN outcomes o ON o.id = t.id
+            WHERE sibling.cycle = c.id AND (t.date < date(:since) OR o.next_step IS NOT 'test'))
+        FROM cycles c CROSS JOIN embryos INDEXED BY embryos_undecided ON cycle = c.id
+        WHERE NOT c.is_archived AND c.created > :long_ago AND {HAS_NO_FATE} GROUP BY c.id"""
+    return [Undecided(*row) for row in workspace.db.execute(query, _times())]
 
 
 def with_new_result(workspace: Workspace) -> dict[int, int]:
@@ -60,12 +63,10 @@ def with_new_result(workspace: Workspace) -> dict[int, int]:
     return _counts(workspace, query)
 
 
-def recorded_in_culture(workspace: Workspace) -> list[Recorded]:
-    query = (
-        "SELECT e.id, c.id, e.version, (SELECT first_digest FROM time_lapses WHERE embryo = e.id)"
-        f" {WITH_NO_FATE} AND {IS_IN_CULTURE} AND e.id IN (SELECT embryo FROM time_lapses)"
-    )
-    return [Recorded(*row) for row in workspace.db.execute(query, _times())]
+def recorded_and_undecided(workspace: Workspace, cohorts: Iterable[int]) -> list[Recorded]:
+    query = f"""SELECT id, cycle, version, first_digest FROM embryos CROSS JOIN time_lapses
+        ON embryo = id WHERE cycle {IN_LIST} AND {HAS_NO_FATE}"""
+    return [Recorded(*row) for row in workspace.db.execute(query, (as_list(cohorts),))]
 
 
 def at_pgt(workspace: Workspace) -> dict[int, int]:

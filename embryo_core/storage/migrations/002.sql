@@ -108,6 +108,8 @@ CREATE INDEX embryos_by_transfer ON embryos (transfer) WHERE transfer IS NOT NUL
 CREATE INDEX embryos_by_successor ON embryos (became) WHERE became IS NOT NULL;
 CREATE INDEX embryos_awaiting ON embryos (awaits) WHERE awaits IS NOT NULL;
 CREATE INDEX embryos_by_act ON embryos (added_by);
+CREATE INDEX embryos_undecided ON embryos (cycle)
+WHERE fate IS NULL AND transfer IS NULL AND gone IS NULL;
 -- For the worklist. They look for text as json.dumps writes it, which is quicker than parsing.
 CREATE INDEX embryos_at_pgt ON embryos (cycle) WHERE instr(others, '"pgt_detail": "pending"');
 CREATE INDEX embryos_unread ON embryos (cycle)
