@@ -51,7 +51,8 @@ def matching(workspace: Workspace, text: str) -> list[int]:
             SELECT *, coalesce(patient IN ({hers} WHERE patient_key = ?1), 0) OR name_key = ?2
                 AS is_exact FROM cycles) c
         WHERE (is_exact OR instr(cycle_key, ?1)
-            OR patient IN ({hers} WHERE instr(search_key, json_extract(?3, '$[0]')) AND NOT EXISTS (
+            OR patient IN ({hers} WHERE instr(patient_key, ?1)
+                OR instr(search_key, json_extract(?3, '$[0]')) AND NOT EXISTS (
                 SELECT 1 FROM json_each(?3) WHERE NOT instr(search_key, value)))
             OR id IN (SELECT cycle FROM embryos WHERE instr(embryo_key, ?1)))
         AND {HAS_ENTRIES} ORDER BY is_exact DESC, updated DESC"""
