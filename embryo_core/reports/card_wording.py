@@ -18,6 +18,8 @@ from embryo_core.scoring.second_opinion import graded_above
 
 ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 EARLY_STAGES = "early stages"
+BELOW_THE_LINE = "blastocyst"
+"""What the number is, above and below the line for high quality."""
 
 
 class Tone(StrEnum):
@@ -61,6 +63,7 @@ def cards_of(results: Sequence[Result]) -> list[Card]:
         is_out_of_turn = number is not None and number > lowest_so_far.setdefault(kind, number)
         if number is not None and not is_out_of_turn:
             lowest_so_far[kind] = number
+        is_out_of_turn |= kind == EARLY_STAGES and BELOW_THE_LINE in lowest_so_far
         remarks = [
             _why_here(result, is_out_of_turn, has_grades),
             *brief_reasons.cautions(result),
@@ -182,7 +185,7 @@ def _tone_of(pgt_result: Genetics) -> Tone:
 
 
 def _kind_of_number(result: Result) -> str:
-    kinds = {Basis.EARLY_SCORES: EARLY_STAGES, Basis.BELOW_THRESHOLD: "blastocyst"}
+    kinds = {Basis.EARLY_SCORES: EARLY_STAGES, Basis.BELOW_THRESHOLD: BELOW_THE_LINE}
     return kinds.get(result.placement.basis, "") if result.placement else ""
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from embryo_core.common.errors import UserError
-from embryo_core.common.text import some_of
+from embryo_core.common.text import counted
 from embryo_core.dashboard import cohort_widgets, panel, session, text
 from embryo_core.dashboard.compare import card_html, grading
 from embryo_core.dashboard.dialogs import Dialog
@@ -28,6 +28,7 @@ from embryo_core.services.comparing import View
 VERBS = {Fate.TRANSFERRED: "Transfer", Fate.FROZEN: "Freeze", Fate.DISCARDED: "Discard"}
 LONGEST_NOTE = 1000
 LONGEST_NAME = 100
+MOST_NAMED = 2
 ALL = 0
 """Among the embryos' row numbers, which begin at 1."""
 
@@ -78,7 +79,9 @@ def _confirmation(
         chosen = [first, *_choose_others(cards, first, fate, key)]
         done_on = _fields(visit, chosen, fate, key)
     left.html(f'<div class="ec-chosen">{"".join(map(_as_chosen, chosen))}</div>')
-    names = some_of([card.name for card in chosen], separator=" and ")
+    names = " and ".join(card.name for card in chosen)
+    if len(chosen) > MOST_NAMED:
+        names = counted(len(chosen), "embryo")
 
     def record() -> None:
         typed = st.session_state
@@ -132,7 +135,8 @@ def _choose_others(cards: Sequence[Card], first: Card, fate: Fate, key: str) -> 
 def _as_chosen(card: Card) -> str:
     """Here it is said, too, if it has not been tested."""
     chips = card_wording.chips(card.result, with_untested=True)
-    return card_html.as_html(card._replace(chips=chips), card_html.picture_of(card))
+    brief = card._replace(chips=chips, number="", number_is="")
+    return card_html.as_html(brief, card_html.picture_of(card))
 
 
 def _warn(visit: Visit, chosen: Sequence[Card], fate: Fate, done_on: date) -> bool:

@@ -60,12 +60,11 @@ def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
 def _grid(shown: Sequence[Result], names: dict[Result, str]) -> str:
     columns = list(dict.fromkeys(name for each in shown for name in OF_SPECIES[each.species]))
     kinds = {name: "" if _is_in_use(name, shown) else "ec-more" for name in columns}
-    head = "".join(tag(COLUMNS[name].label, kinds[name], "th") for name in columns)
     rows = "".join(_row(result, names[result], kinds) for result in shown)
     more = '<label class="ec-show-more"><input type="checkbox"> More columns</label>'
     return (
-        f'<form class="ec-grades"><div class="ec-scrolls"><table><thead><tr><th></th><th></th>'
-        f'{head}</tr></thead><tbody>{rows}</tbody></table></div><div class="ec-save">'
+        f'<form class="ec-grades"><div class="ec-scrolls"><table>{rows}</table></div>'
+        '<div class="ec-save">'
         f"{panel.button('Save grades', SAVE, 'ec-primary')}"
         '<button type="reset" class="ec-button">Put back</button>'
         f'<span class="ec-unsaved">Not saved yet</span>{more if any(kinds.values()) else ""}'
@@ -86,7 +85,8 @@ def _row(result: Result, name: str, kinds: dict[str, str]) -> str:
     suggested = wording.suggested_grade(result)
     hint = tag(f"Suggested: {suggested}" if suggested else "", "ec-muted")
     cells = "".join(
-        f'<td class="{kind}">{_field(result, name, column)}</td>' for column, kind in kinds.items()
+        f'<td class="{kind}">{_labelled_field(result, name, column)}</td>'
+        for column, kind in kinds.items()
     )
     return (
         f"<tr><td>{pictures.image(source, 'ec-picture')}</td>"
@@ -94,9 +94,14 @@ def _row(result: Result, name: str, kinds: dict[str, str]) -> str:
     )
 
 
-def _field(result: Result, name: str, column: str) -> str:
+def _labelled_field(result: Result, name: str, column: str) -> str:
+    """Each has its own label, since a row of headings would scroll out of view."""
     if column not in OF_SPECIES[result.species]:
         return ""
+    return tag(COLUMNS[column].label, "ec-label") + _field(result, name, column)
+
+
+def _field(result: Result, name: str, column: str) -> str:
     facts = result.embryo.facts
     field, about = f"{result.embryo.id}-{column}", f"{COLUMNS[column].label} of {name}"
     if column == "gardner":

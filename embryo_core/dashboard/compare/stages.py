@@ -28,7 +28,11 @@ def show(results: Sequence[Result]) -> None:
     text.say(sentences(own, page_wording.about_scores(scores)), muted=True)
 
     names = wording.names_of(results)
-    rows = [_row(result, moments, names[result]) for result in pictured[:MOST_ROWS]]
+    line_up = any(len(result.shown) > 1 for result in pictured)
+    rows = [
+        _row(result, moments if line_up else list(result.shown), names[result])
+        for result in pictured[:MOST_ROWS]
+    ]
     st.html(f'<div class="ec-stages">{"".join(rows)}</div>')
     if len(pictured) > MOST_ROWS:
         text.say(f"These are the first {MOST_ROWS} of {len(pictured)}.", muted=True)
