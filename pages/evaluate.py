@@ -11,7 +11,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.page_link(
         "pages/models.py", label="Its card", query_params={research_choices.MODEL: bundle.name}
     )
-judged.show_headline(model)
+with st.container():
+    model = judged.choose_subgroups(visit, model)
+    judged.show_headline(model)
 
 offered = tabs.offered(visit, model)
 if offered:

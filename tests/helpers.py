@@ -37,6 +37,7 @@ from embryo_core.services import (
     profiles,
     ranking,
     registry,
+    studies,
     training,
 )
 from embryo_core.services.exporting import export_dataset
@@ -159,6 +160,12 @@ def train(workspace, dataset, **settings):
     """A small, quick model, unless the settings say otherwise. Returns its bundle."""
     chosen = Settings(**{"name": "m", "backbone": "mobilenetv2", "repeats": 8} | settings)
     return training.train(workspace, OWNER, dataset, chosen, TrainingProgress()).bundle
+
+
+def latest_study(workspace, kind, dataset, model="", **target):
+    settings = Settings(name=model or "any", **target)
+    plan = studies.StudyPlan(study=kind, dataset=dataset, settings=settings)
+    return studies.latest(workspace, OWNER, plan)
 
 
 def sheet_of_outcomes(count):

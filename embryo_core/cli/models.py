@@ -30,12 +30,18 @@ def list_() -> None:
 
 
 @models.command()
-def activate(name: str) -> None:
+def activate(
+    name: str,
+    higher_is_better: Annotated[
+        bool,
+        typer.Option("--higher-is-better", help="For a target whose meaning only the lab knows."),
+    ] = False,
+) -> None:
     """Score with this model from now on, for its species and moments."""
     from embryo_core.services import registry
     from embryo_core.storage.workspace import Workspace
 
-    card = registry.activate(Workspace.at_home(), OWNER, name).card
+    card = registry.activate(Workspace.at_home(), OWNER, name, higher_is_better).card
     say(f"{card.name} is active for {card.species}: {', '.join(card.slots)}.", *card.caveats)
 
 

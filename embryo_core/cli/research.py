@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -50,6 +51,10 @@ def train(
     hold_out: Annotated[
         bool, typer.Option("--hold-out", help="Test on one fixed fold, not on each in turn.")
     ] = False,
+    by_date: Annotated[
+        bool,
+        typer.Option("--by-date", help="Learn from earlier transfers, and test on the latest."),
+    ] = False,
     augment: Annotated[
         bool, typer.Option(help="Learn from turned and mirrored pictures too.")
     ] = True,
@@ -74,6 +79,12 @@ def train(
     l2: Annotated[
         float | None, typer.Option(help="For the factor recipes. By default it is validated.")
     ] = None,
+    best_offsets: Annotated[
+        bool,
+        typer.Option(
+            "--best-offsets", help="For viability: cut time-lapses where it predicts best."
+        ),
+    ] = False,
     all_backbones: Annotated[
         bool, typer.Option("--all-backbones", help="For gardner: the two networks of best.")
     ] = False,
@@ -98,6 +109,7 @@ def train(
         repeats=repeats,
         seed=seed,
         hold_out=hold_out,
+        by_date=by_date,
         augment=augment,
         transfer_units=transfer_units,
         boy_girl_twins_only=boy_girl_twins_only,
@@ -106,6 +118,7 @@ def train(
         timings=timings,
         l2=l2,
         all_backbones=all_backbones,
+        best_offsets=best_offsets,
     )
     workspace = Workspace.at_home()
     with progress() as report:
@@ -140,8 +153,9 @@ def evaluate(
         from embryo_core.services import evaluating
 
         outcome = None
-        if target:
-            outcome = evaluations.OtherOutcome(target=target, positive=positive, negative=negative)
+        if target or positive or negative:
+            column = target or bundle.card.target
+            outcome = evaluations.OtherOutcome(target=column, positive=positive, negative=negative)
         with progress() as report:
             evaluation = evaluating.evaluate(workspace, OWNER, bundle, dataset, outcome, report)
         _say_left_out(evaluation.excluded)
@@ -151,6 +165,26 @@ def evaluate(
         print(json.dumps(evaluation_report(evaluation), indent=1))
     else:
         print(*headline(evaluation), sep="\n")
+
+
+@app.command()
+def report(
+    model: str,
+    dataset: Annotated[
+        str | None, typer.Option(help="Of its evaluation on this dataset, not out of fold.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="MODEL-report.html by default.")] = None,
+) -> None:
+    """Write a model's report along TRIPOD+AI, as one HTML file."""
+    from embryo_core.reports.model_report.page import model_report
+    from embryo_core.services import registry, reporting
+    from embryo_core.storage.workspace import Workspace
+
+    workspace = Workspace.at_home()
+    bundle = registry.find(workspace, model)
+    output = output or Path(f"{bundle.name}-report.html")
+    output.write_bytes(model_report(reporting.findings(workspace, OWNER, bundle, dataset)))
+    print(output)
 
 
 @app.command()

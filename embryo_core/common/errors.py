@@ -7,3 +7,12 @@ class UserError(Exception):
 
 class UnusablePictureError(UserError):
     """A picture that gets no score. The message is the reason shown in its place."""
+
+
+class OutdatedError(UserError):
+    """What the user saw is no longer what is stored."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Somebody else changed this meanwhile, so nothing was saved. Look again first."
+        )

@@ -43,6 +43,10 @@ class DatasetReading:
         return any(map(has_outcome, self.embryos))
 
     @cached_property
+    def has_time_lapses(self) -> bool:
+        return any(embryo.time_lapse for embryo in self.embryos)
+
+    @cached_property
     def has_only_timings(self) -> bool:
         """Whether it has timings from a sheet, and no picture or time-lapse."""
         has_files = any(embryo.has_files for embryo in self.embryos)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from embryo_core.common.errors import OutdatedError
 from embryo_core.dashboard import session, text
 from embryo_core.dashboard.session import Visit
-from embryo_core.services.changing import OutdatedError
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Show long work while it runs in a process of its own."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -48,15 +49,20 @@ def show_jobs(
     request_type: type[Request],
     about: Callable[[Request], bool] = lambda request: True,
 ) -> None:
-    """The live jobs of a kind whose request `about` accepts, or why the last one failed."""
+    """The live jobs of a kind whose request `about` accepts, and those that stopped short."""
     recent = jobs.recent(visit.workspace, request_type)
     newest_first = [job for job, request in recent if about(request)]
     for job in newest_first:
         if job.is_live:
             _follow(job.id)
-    if newest_first and newest_first[0].state is State.FAILED:
-        failed = newest_first[0]
-        text.notice(f"{failed.title} failed. {failed.message}", "error")
+    for job in jobs.stopped_short(newest_first):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if job.state is State.FAILED:
+                text.notice(f"{job.title} failed. {job.message}", "error")
+            else:
+                text.notice(f"{job.title} was cancelled. Nothing was kept.")
+            dismiss = session.action(partial(jobs.dismiss, *visit, job))
+            st.button("Dismiss", key=f"dismiss-job-{job.id}", on_click=dismiss)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)

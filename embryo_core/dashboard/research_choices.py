@@ -5,16 +5,19 @@ from datetime import date
 import streamlit as st
 
 from embryo_core.common.text import counted
+from embryo_core.dashboard import text
 from embryo_core.dashboard.dataset_reading import DatasetReading
 from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import LIVE_BIRTH
+from embryo_core.models.targets import Direction, Sides
 from embryo_core.records.columns import label
 from embryo_core.records.words import Slot, Species
 from embryo_core.services import datasets, demo_workspace, jobs, registry
 from embryo_core.services.evaluations import OtherOutcome
 from embryo_core.services.job_requests import TrainingJob
 from embryo_core.storage.workspace import Workspace
+from embryo_core.training.settings import Target
 
 MODEL = "model"
 """The chosen model's place in the address."""
@@ -43,14 +46,20 @@ def choose_dataset(workspace: Workspace, key: str) -> str:
     )
 
 
-def choose_outcome(dataset: DatasetReading, preferred: str = LIVE_BIRTH) -> OtherOutcome:
-    """A column and, unless it holds yes and no, which of its values is which."""
+def choose_outcome(dataset: DatasetReading, preferred: Target | None = None) -> OtherOutcome:
+    """A column and, unless it holds yes and no, which of its values are on which side."""
+    preferred = preferred or Target()
     columns = list(dataset.targets)
-    usual = columns.index(_usual_target(dataset, preferred))
+    usual = columns.index(_usual_target(dataset, preferred.column))
     column = st.selectbox("Predict", columns, usual, format_func=label)
     values = dataset.targets[column]
+    if column == preferred.column and preferred.positive:
+        text.say(f"{preferred.sides.in_words}, as the model was trained.")
+        return OtherOutcome(target=column, positive=preferred.positive, negative=preferred.negative)
     if all(yes_or_no(value) is not None for value in values):
         return OtherOutcome(target=column)
+    if Sides.of(column, values[0], values[-1]).direction is Direction.WORSE:
+        values = values[::-1]
     return OtherOutcome(
         target=column,
         positive=st.selectbox("Positive value", values),

@@ -19,9 +19,14 @@ def offer_study(
     """Show a button that starts the study, and its progress. Returns its latest result."""
 
     def is_same_study(other: StudyJob) -> bool:
-        return other.study is request.study and other.dataset == request.dataset
+        is_alike = (other.study, other.dataset, other.model) == (
+            request.study,
+            request.dataset,
+            request.model,
+        )
+        return is_alike and other.settings.outcome.sides == request.settings.outcome.sides
 
     st.button(button, on_click=session.action(lambda: jobs.start(*visit, button, request)))
     job_widgets.show_jobs(visit, StudyJob, is_same_study)
-    latest = studies.latest(*visit, request.study, request.dataset, request.model)
+    latest = studies.latest(*visit, request)
     return latest if isinstance(latest, result_type) else None

@@ -121,6 +121,18 @@ def marked(rows: Sequence[Row], simulated: bool) -> Sequence[Row]:
     return [{**row, SIMULATED_MARK: SIMULATED} for row in rows] if simulated else rows
 
 
+def download_rows(
+    label: str, file_stem: str, rows: Callable[[], Sequence[Row]], key: str = ""
+) -> None:
+    """As CSV. The demo's are marked."""
+    simulated = session.is_in_demo()
+
+    def make() -> bytes:
+        return csv_bytes(marked(rows(), simulated))
+
+    download(label, f"{file_stem}.csv", make, key=key, type="tertiary")
+
+
 def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
     """A figure with its numbers to download. Returns what `st.plotly_chart` does."""
     if shown is None:
@@ -138,7 +150,7 @@ def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
         shown.figure.add_annotation(text="Simulated", showarrow=False, opacity=0.6, **corner)
     with st.container(gap=None):
         picked = st.plotly_chart(shown.figure, key=f"chart-{key}", config=config, **options)
-        _download_rows("Numbers", file_stem, shown.rows, key=f"csv-{key}")
+        download_rows("Numbers", file_stem, lambda: shown.rows, key=f"csv-{key}")
     return picked
 
 
@@ -165,7 +177,7 @@ def table(
             placeholder="",
             height="content" if len(rows) <= MOST_ROWS_IN_FULL else "auto",
         )
-        _download_rows("Table", name, rows, key=f"table-{name}")
+        download_rows("Table", name, lambda: rows, key=f"table-{name}")
 
 
 def tabs(names: Sequence[str], key: str) -> Iterator[str]:
@@ -188,15 +200,6 @@ def _column(rows: Sequence[dict[str, Any]], key: str, headings: Mapping[str, str
         return heading
     is_p_value = key == "p"
     return st.column_config.NumberColumn(heading, format="%.2g" if is_p_value else "%.3f")
-
-
-def _download_rows(label: str, file_stem: str, rows: Sequence[dict[str, Any]], key: str) -> None:
-    simulated = session.is_in_demo()
-
-    def make() -> bytes:
-        return csv_bytes(marked(rows, simulated))
-
-    download(label, f"{file_stem}.csv", make, key=key, type="tertiary")
 
 
 def _marked_name(name: str) -> str:

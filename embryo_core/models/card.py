@@ -81,6 +81,11 @@ class Head(Frozen):
         return PREDICTORS in self.inputs
 
     @property
+    def was_fitted(self) -> bool:
+        """Whether its figures are out of fold. The published estimate has learned from nobody."""
+        return self.calibrated or not self.is_estimate
+
+    @property
     def file_name(self) -> str:
         return f"{self.slot}.onnx"
 
@@ -139,6 +144,8 @@ class Card(Frozen):
     """What a page calls this model's number."""
     population: str
     data: str
+    left_out: dict[str, int] = left_out_if_empty({})
+    """How many of its dataset's embryos it did not learn from, for each reason."""
     licence: str
     caveats: list[str] = []
     sources: dict[str, str] = left_out_if_empty({})

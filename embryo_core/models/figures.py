@@ -74,6 +74,11 @@ class ScoreFigures(ConfusionFigures):
         """Whether the AUC's interval reaches down to a coin's."""
         return self.roc_auc_ci[0] <= 0.5
 
+    @property
+    def is_backwards(self) -> bool:
+        """Whether all of that interval lies below a coin's."""
+        return self.roc_auc_ci[1] < 0.5
+
 
 class ClassFigures(Frozen):
     """Of a head that tells stages or grades apart."""

@@ -19,6 +19,7 @@ class LeftOut(StrEnum):
     ANOTHER_SPECIES = "another species"
     NO_GRADE = "no grade"
     NO_FACTORS = "no factors"
+    NO_TRANSFER_DATE = "no transfer date"
     NO_TIMINGS = "no timings, or only doubtful ones"
     NO_PICTURE = "no picture"
     NO_GRADE_OR_PICTURE = "no grade or usable picture"

@@ -37,6 +37,8 @@ def evaluation_report(evaluation: Evaluation) -> dict[str, Any]:
     }
     if not is_out_of_fold:
         report["target"] = evaluation.target
+    if evaluation.sides.positive:
+        report |= {"positive": evaluation.positive, "negative": evaluation.negative}
     report |= _as_values(evaluation.figures)
     report["hqb_threshold"] = evaluation.hqb_threshold
     if is_out_of_fold:

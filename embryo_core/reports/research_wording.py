@@ -5,6 +5,7 @@ from collections import defaultdict
 from embryo_core.common.text import capitalised, counted, sentences
 from embryo_core.models.card import Card, Head
 from embryo_core.models.figures import ClassFigures, Figures, ScoreFigures
+from embryo_core.models.targets import Sides
 from embryo_core.reports.labels import SLOT_LABELS, head_label, input_label
 from embryo_core.reports.wording import threshold_source
 from embryo_core.scoring.policy import Policy
@@ -55,6 +56,7 @@ def card_facts(card: Card, policy: Policy) -> dict[str, str]:
         "Timings used": ", ".join(map(input_label, card.timings_used)),
         "Out of fold": "\n".join(heads),
         "Population": capitalised(card.population),
+        "Left out": "\n".join(f"{count:,}: {why}" for why, count in card.left_out.items()),
         "Limits": "\n".join(card.caveats),
         "HQB threshold": f"{threshold:.2f}, {threshold_source(card, policy)}" if threshold else "",
         "Ages seen": f"{ages[0]:g} to {ages[1]:g}" if ages else "",
@@ -72,7 +74,9 @@ def out_of_fold(head: Head) -> str:
     if isinstance(figures, ClassFigures):
         return f"accuracy {figures.accuracy:.2f}, n = {figures.n}"
     line = f"AUC {_auc(figures)}, n = {figures.n}"
-    if figures.may_be_chance:
+    if figures.is_backwards:
+        line += ". Worse than chance"
+    elif figures.may_be_chance:
         line += ". May be no better than chance"
     return line
 
@@ -90,20 +94,36 @@ def headline_figures(figures: Figures) -> dict[str, str]:
     return {**cases, "ROC AUC": _auc(figures), **accuracies, "Brier score (base rate's)": brier}
 
 
+def population(evaluation: Evaluation) -> str:
+    """For a caption, with the target's sides unless they are plain yes and no."""
+    sides = evaluation.sides
+    if not sides.positive or not isinstance(evaluation.figures, ScoreFigures):
+        return evaluation.population
+    return f"{evaluation.population} ({sides.in_words})"
+
+
 def judged_on(evaluation: Evaluation) -> str:
     """Which head and which embryos the headline figures are of."""
-    subject = f"{SLOT_LABELS[evaluation.main]}, on {evaluation.population}."
-    left_out = "; ".join(f"{count} ({why})" for why, count in evaluation.excluded.items())
+    subject = f"{SLOT_LABELS[evaluation.main]}, on {population(evaluation)}."
+    left_out = "; ".join(f"{count:,} {why}" for why, count in evaluation.excluded.items())
     return sentences(subject, f"Left out: {left_out}." if left_out else None)
 
 
 def evaluation_warnings(evaluation: Evaluation, card: Card) -> list[str]:
-    """The card's caveats, after a warning if the model may know nothing."""
-    figures = evaluation.figures
-    if isinstance(figures, ScoreFigures) and figures.may_be_chance:
-        chance = "The interval includes 0.5: this model may be no better than chance."
-        return [chance, *card.caveats]
-    return card.caveats
+    """The card's caveats, after warnings of a poor result, or of another target than its own."""
+    figures, warnings = evaluation.figures, []
+    if not isinstance(figures, ScoreFigures):
+        return card.caveats
+    if figures.is_backwards:
+        warnings.append("The whole interval is below 0.5: it orders these embryos backwards.")
+    elif figures.may_be_chance:
+        warnings.append("The interval includes 0.5: this model may be no better than chance.")
+    if evaluation.sides != Sides.of_card(card):
+        warnings.append(
+            f"It predicts {Sides.of_card(card).in_words}, and is judged here on"
+            f" {evaluation.sides.in_words}."
+        )
+    return [*warnings, *card.caveats]
 
 
 def trial_name(trial: Trial) -> str:
@@ -127,9 +147,10 @@ def about_high_quality(card: Card, policy: Policy) -> str:
 
 def about_recipes(study: RecipesResult) -> str:
     return (
-        f"Mean ± SD over {study.rounds} rounds of {study.folds} folds, n = {study.n}."
-        f" Friedman's test on balanced accuracy: p = {study.friedman_p:.2g}. Rounds reuse the"
-        " same embryos, so such p-values are optimistic."
+        f"{capitalised(study.sides.in_words)}. Mean ± SD over {study.rounds} rounds of"
+        f" {study.folds} folds, n = {study.n}. Friedman's test on balanced accuracy:"
+        f" p = {study.friedman_p:.2g}. Rounds reuse the same embryos, so such p-values are"
+        " optimistic."
     )
 
 

@@ -6,15 +6,19 @@ from typing import Any
 
 from embryo_core.models.figures import Figure, Frozen
 from embryo_core.records.columns import label
+from embryo_core.records.factors import LETTERED_FACTORS
 from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.reports.figures.style import Rows
 from embryo_core.training.studies.results import (
+    FactorRow,
     RecipeRuns,
     RecipesResult,
     RecipeSummary,
     ScreeningResult,
     WindowsResult,
 )
+
+SIGNIFICANCE = 0.05
 
 
 class Metric(StrEnum):
@@ -51,13 +55,19 @@ def as_rows(values: Iterable[Frozen]) -> Rows:
 
 
 def factor_rows(study: ScreeningResult) -> Rows:
-    return [row.model_dump() | {"factor": label(row.factor)} for row in study.rows]
+    """An odds ratio is for one standard deviation in the direction that stands beside it."""
+    return [
+        {"factor": label(row.factor), "going": _going(row.factor), "the_odds": _odds(row)}
+        | row.model_dump(exclude={"factor"})
+        for row in study.rows
+    ]
 
 
 def peak_rows(study: WindowsResult) -> Rows:
     """Each moment's best offset, beside that of Mapstone et al. 2024."""
     return [
         peak.model_dump()
+        | {"chosen_by_folds": ", ".join(map(str, peak.chosen_by_folds))}
         | {"moment": peak.moment.label, "papers_offset": PAPER_OFFSETS[peak.moment].hours}
         for peak in study.peaks
     ]
@@ -87,3 +97,15 @@ def _recipe_row(summary: RecipeSummary) -> dict[str, Any]:
         "average_rank": summary.average_rank,
         "seconds": summary.seconds,
     }
+
+
+def _going(factor: str) -> str:
+    if factor in LETTERED_FACTORS:
+        return "from A towards C"
+    return "later" if factor == "day" else "up"
+
+
+def _odds(row: FactorRow) -> str:
+    if row.odds_ratio_per_sd is None or row.p is None or row.p >= SIGNIFICANCE:
+        return "do not clearly move"
+    return "rise" if row.odds_ratio_per_sd > 1 else "fall"

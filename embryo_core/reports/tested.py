@@ -1,14 +1,21 @@
 """The embryos that a model is judged on, as its figures and tables take them."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from embryo_core.common.arrays import Array
 from embryo_core.evaluation.auc import PairedTest, auc_interval, paired_test, roc_auc
+from embryo_core.evaluation.metrics import confusion_figures, score_figures
+from embryo_core.models.figures import ScoreFigures
+from embryo_core.records.columns import label
 from embryo_core.records.factors import AGE_BANDS
 from embryo_core.reports.figures.style import with_count
+from embryo_core.services.covariates import COLUMN_MARK, LOWER_IS_BETTER, SUBGROUPS
 
 
 class AucEstimate(NamedTuple):
@@ -50,6 +57,9 @@ class Tested:
         """The population, with the number of embryos."""
         return with_count(self.population, len(self))
 
+    def can_judge(self, score: str) -> bool:
+        return score in self.table and self.having(score).has_both_outcomes
+
     def having(self, *columns: str) -> "Tested":
         """Those that have a value in each of the columns."""
         return replace(self, table=self.table.dropna(subset=list(columns)))
@@ -72,10 +82,55 @@ class Tested:
         }
         return {label: in_band for label, in_band in bands.items() if len(in_band)}
 
+    def subgroups(self) -> dict[str, "Tested"]:
+        """By age, day, genetics and the like, wherever these embryos differ in that."""
+        groups = {f"Age {band}": group for band, group in self.by_age_band().items()}
+        for name in SUBGROUPS:
+            for value in sorted(self.table[name].dropna().unique()):
+                groups[f"{label(name)}: {value}"] = self.where(self.values(name) == value)
+        return {name: group for name, group in groups.items() if len(group) < len(self)}
+
+    def only(self, names: Sequence[str]) -> "Tested":
+        """Those that are in the named `subgroups`: in any of one kind, and so for each kind."""
+        groups, of_kind = self.subgroups(), defaultdict(set)
+        for name in names:
+            of_kind[name.split()[0]].update(groups[name].table.index)
+        kept = self.table.index.isin(set(self.table.index).intersection(*of_kind.values()))
+        return replace(self.where(kept), population=f"{self.population}; only {', '.join(names)}")
+
+    @property
+    def score_columns(self) -> list[str]:
+        """The lab's own columns of numbers, each way up."""
+        return [name for name in self.table if name.startswith(COLUMN_MARK)]
+
+    def embryo_rows(self) -> list[dict[str, Any]]:
+        """To check the figures by. Patients are numbered anew, and embryos not at all."""
+        turned = [name for name in self.score_columns if name.endswith(LOWER_IS_BETTER)]
+        table = self.table.drop(columns=turned).dropna(axis="columns", how="all")
+        # The order of arrival could tell who is who.
+        table = table.sample(frac=1, random_state=np.random.default_rng())
+        table["patient"] = table["patient"].factorize()[0] + 1
+        rows: list[dict[str, Any]] = (
+            table.astype(object).where(table.notna(), None).to_dict("records")
+        )
+        return rows
+
     def auc(self, score: str) -> AucEstimate:
         scores = self.values(score)
         interval = auc_interval(self.labels, scores, self.values("patient"), self.out_of_fold)
         return AucEstimate(len(self), roc_auc(self.labels, scores), *interval)
+
+    def figures(self, score: str, cut_off: float) -> ScoreFigures:
+        labels, scores = self.labels, self.values(score)
+        confusion = confusion_figures(labels, scores >= cut_off)
+        return score_figures(
+            labels,
+            scores,
+            self.values("patient"),
+            confusion=confusion,
+            cut_off=cut_off,
+            out_of_fold=self.out_of_fold,
+        )
 
     def paired_test(self, first: str, second: str) -> PairedTest:
         """Whether two scores, which all these embryos must have, differ in AUC."""

@@ -18,7 +18,7 @@ from embryo_core.models.card import Card
 from embryo_core.records.events import TIMINGS
 from embryo_core.records.timings import place_reached
 from embryo_core.records.words import Moment, Slot
-from embryo_core.scoring.policy import Policy
+from embryo_core.scoring.policy import Policy, reach_threshold
 from embryo_core.scoring.results import COVERAGE, Basis, Placement, Result, Score
 
 ENSEMBLE = 0
@@ -51,7 +51,7 @@ def place(results: list[Result], policy: Policy) -> list[Result]:
     threshold, early = None, None
     if model and model.slot is Slot.BLASTOCYST:
         threshold = policy.threshold_of(model.card)
-    is_high_quality = scores >= np.float32(np.inf if threshold is None else threshold)
+    is_high_quality = reach_threshold(scores, np.inf if threshold is None else threshold)
     if model:
         early = _early_percentiles(results, is_high_quality, model.card)
     merit = scores if early is None else reorder_high_quality(scores, is_high_quality, early)

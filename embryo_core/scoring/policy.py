@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from embryo_core.common.arrays import Array
 from embryo_core.models.card import Card
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.genetics import genetics
 from embryo_core.records.words import Genetics
 
+HALF_THE_LAST_DECIMAL = 5e-6
 SET_APART = 0
 TIERS = {
     Genetics.EUPLOID: 1,
@@ -39,3 +41,8 @@ class Policy:
     def threshold_of(self, card: Card) -> float | None:
         """The HQB threshold in force for a model."""
         return self.thresholds.get(card.name, card.hqb_threshold)
+
+
+def reach_threshold(scores: Array, threshold: float) -> Array:
+    """A threshold is one embryo's own score, rounded, and that embryo must not fall short of it."""
+    return scores >= threshold - HALF_THE_LAST_DECIMAL

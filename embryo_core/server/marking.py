@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
+from embryo_core.common.errors import OutdatedError
 from embryo_core.common.failures import explain, is_unexpected
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import EVENT_KINDS, Event, Source
@@ -19,7 +20,6 @@ from embryo_core.reports import page_wording
 from embryo_core.server import films
 from embryo_core.server.bodies import short_body
 from embryo_core.services import annotating
-from embryo_core.services.changing import OutdatedError
 
 
 class Said(BaseModel):

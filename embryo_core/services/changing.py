@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import OutdatedError, UserError
 from embryo_core.records.acts import RIGHTS, Kind
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.record import Record, StoredEmbryo
@@ -21,15 +21,6 @@ ACTIONS = {
     Kind.MERGE: Action.MERGED,
     Kind.REMOVAL: Action.REMOVED,
 }
-
-
-class OutdatedError(UserError):
-    """What the user saw is no longer what is stored."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Somebody else changed this meanwhile, so nothing was saved. Look again first."
-        )
 
 
 @dataclass

@@ -7,7 +7,7 @@ Those that move something return the row number of the cohort that it went to.
 from collections.abc import Sequence
 
 from embryo_core.common import limits
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import OutdatedError, UserError
 from embryo_core.records import corrections, ids
 from embryo_core.records.acts import Kind
 from embryo_core.records.embryo import Embryo, Key, Picture, with_latest_day
@@ -15,7 +15,7 @@ from embryo_core.records.profile import Topic
 from embryo_core.records.questions import Answers, Choice, Questions
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.roles import User
-from embryo_core.services.changing import OutdatedError, changing
+from embryo_core.services.changing import changing
 from embryo_core.storage import taken_back
 from embryo_core.storage.workspace import Workspace
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import OutdatedError, UserError
 from embryo_core.records import fates, unread
 from embryo_core.records.acts import RIGHTS, Kind
 from embryo_core.records.decision import Confirmation, Decision, ShownRow
@@ -17,7 +17,7 @@ from embryo_core.records.usual_number import UsualNumber, usual_number
 from embryo_core.records.words import Fate
 from embryo_core.scoring.results import Result
 from embryo_core.services.access import require
-from embryo_core.services.changing import OutdatedError, changing
+from embryo_core.services.changing import changing
 from embryo_core.storage import archives, decisions, scopes, taken_back
 from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.workspace import Workspace

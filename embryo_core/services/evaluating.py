@@ -89,8 +89,10 @@ def evaluate(
     evaluation = Evaluation(
         model=card.name,
         dataset=dataset,
-        population=f"embryos of {dataset} labelled for {target.column}, not trained on",
+        population=_population(workspace, bundle, dataset, target),
         target=target.column,
+        positive=target.positive,
+        negative=target.negative,
         main=card.main,
         hqb_threshold=policies.policy_of(workspace).threshold_of(card),
         slots={slot: figures for slot, figures in slots.items() if figures},
@@ -103,15 +105,32 @@ def evaluate(
 
 
 def _target(bundle: Bundle, outcome: OtherOutcome | None) -> Target:
+    """The model's own sides hold for its own column, unless others are given."""
     trained_for = Target.of_card(bundle.card)
     if outcome is None:
         return trained_for
-    return Target(
-        column=outcome.target,
-        positive=outcome.positive,
-        negative=outcome.negative,
-        boy_girl_twins_only=trained_for.boy_girl_twins_only,
+    asked = trained_for.model_copy(
+        update={
+            "column": outcome.target,
+            "positive": outcome.positive,
+            "negative": outcome.negative,
+        }
     )
+    if asked.sides.column == trained_for.sides.column and not (asked.positive or asked.negative):
+        return trained_for
+    if asked.sides.reverses(trained_for.sides):
+        raise UserError(
+            f"{bundle.name} predicts {trained_for.sides.in_words}, and {asked.sides.in_words} is"
+            " the other way round. Swap the positive and the negative value."
+        )
+    return asked
+
+
+def _population(workspace: Workspace, bundle: Bundle, dataset: str, target: Target) -> str:
+    """A bundle holds no ids, so of one from elsewhere nobody here can tell whom it has seen."""
+    is_known = bundle.is_starter or registry.trained_here_as(workspace, bundle)
+    seen = "not trained on" if is_known else "which it may have been trained on"
+    return f"embryos of {dataset} labelled for {target.column}, {seen}"
 
 
 def _hide_target(embryos: list[Embryo], column: str) -> None:
@@ -147,7 +166,7 @@ def _patients(
     workspace: Workspace, bundle: Bundle, embryos: list[Embryo]
 ) -> tuple[dict[Embryo, int], set[int]]:
     """Each embryo's patient number, and the numbers of the patients whom the model has seen."""
-    trained_on = bundles.trained_on(workspace, bundle.name)
+    trained_on = bundles.trained_on(workspace, registry.trained_here_as(workspace, bundle) or "")
     time_lapses.add_known_events(workspace, trained_on)
     numbers = patient_numbers(embryos + trained_on).tolist()
     patients = dict(zip(embryos, numbers[: len(embryos)], strict=True))

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from embryo_core.common import paths
 from embryo_core.models.bundle import STARTERS_PREDICTIONS, Bundle
 from embryo_core.models.figures import Figures, Frozen, Rounded, ScoreFigures
-from embryo_core.records.columns import number
-from embryo_core.records.grades import mean_grade
+from embryo_core.models.targets import Sides
 from embryo_core.records.roles import Right, User
 from embryo_core.records.words import Comparator, Slot
 from embryo_core.services import policies, registry
@@ -15,6 +14,7 @@ from embryo_core.services.access import require
 from embryo_core.storage import embryos, predictions, studies
 from embryo_core.storage.predictions import OUT_OF_FOLD, Trial
 from embryo_core.storage.workspace import Workspace
+from embryo_core.training.settings import Target
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +31,8 @@ class Evaluation(Frozen):
     """None for its own training embryos, out of fold."""
     population: str
     target: str
+    positive: str = ""
+    negative: str = ""
     main: Slot
     hqb_threshold: Rounded | None
     early_scores_reorder: bool = False
@@ -38,6 +40,10 @@ class Evaluation(Frozen):
     comparisons: dict[Comparator, ScoreFigures] = {}
     excluded: dict[str, int] = {}
     """How many of the dataset's embryos were left out, for each reason."""
+
+    @property
+    def sides(self) -> Sides:
+        return Sides.of(self.target, self.positive, self.negative)
 
     @property
     def figures(self) -> Figures | None:
@@ -62,29 +68,35 @@ class Rival(NamedTuple):
 
 def out_of_fold(workspace: Workspace, user: User, bundle: Bundle) -> Evaluation:
     require(user, Right.RESEARCH)
-    card = bundle.card
+    card, target = bundle.card, Target.of_card(bundle.card)
     return Evaluation(
         model=card.name,
         dataset=None,
         population=card.population,
         target=card.target,
+        positive=target.positive,
+        negative=target.negative,
         main=card.main,
         hqb_threshold=policies.policy_of(workspace).threshold_of(card),
         early_scores_reorder=bool(card.reordering_moments),
         slots={head.slot: head.figures for head in card.heads},
         comparisons=card.comparisons,
+        excluded=card.left_out,
     )
 
 
 def on_dataset(workspace: Workspace, user: User, bundle: Bundle, dataset: str) -> Evaluation | None:
     """The latest that was made on the dataset, if any."""
     require(user, Right.RESEARCH)
-    stored = studies.latest(workspace, EVALUATION, bundle.name, dataset)
-    if stored is None:
+    stored = studies.newest_first(workspace, EVALUATION, bundle.name, dataset)
+    if not stored:
         return None
-    return Evaluation.model_validate(
-        json.loads(stored) | {"main": bundle.card.main, "dataset": dataset}
-    )
+    fields = json.loads(stored[0]) | {"main": bundle.card.main, "dataset": dataset}
+    trained_for = Target.of_card(bundle.card)
+    if fields["target"] == trained_for.column:
+        # Those of workspace format 1 do not name their sides.
+        fields = {"positive": trained_for.positive, "negative": trained_for.negative} | fields
+    return Evaluation.model_validate(fields)
 
 
 def evaluated_on(workspace: Workspace, model: str) -> list[str]:
@@ -92,8 +104,8 @@ def evaluated_on(workspace: Workspace, model: str) -> list[str]:
     return studies.datasets_of(workspace, EVALUATION, model)
 
 
-def rivals(workspace: Workspace, user: User, trial: Trial) -> list[Rival]:
-    """Every other model's trials that cover some of this one's embryos."""
+def rivals(workspace: Workspace, user: User, trial: Trial, sides: Sides) -> list[Rival]:
+    """Every other model's trials for the same target that cover some of this one's embryos."""
     require(user, Right.RESEARCH)
     found = []
     for other in registry.all_models(workspace):
@@ -101,27 +113,29 @@ def rivals(workspace: Workspace, user: User, trial: Trial) -> list[Rival]:
             continue
         for dataset in [OUT_OF_FOLD, *evaluated_on(workspace, other.name)]:
             rival = Rival(Trial(other.name, dataset), other.card.main)
-            if predictions.overlap(workspace, trial, rival.trial, rival.slot):
+            evaluation = on_dataset(workspace, user, other, dataset)
+            judged_for = evaluation.sides if evaluation else Sides.of_card(other.card)
+            if judged_for == sides and predictions.overlap(workspace, trial, *rival):
                 found.append(rival)
     return found
 
 
-def prediction_table(workspace: Workspace, user: User, trial: Trial) -> "pd.DataFrame":
+def prediction_table(
+    workspace: Workspace, user: User, trial: Trial, target: str = ""
+) -> "pd.DataFrame":
     """One row an embryo, by its row number. It holds no ids.
 
-    The columns are `patient`, `label`, a score for each slot, `age` and the embryologist's `grade`.
+    The columns are `patient`, `label`, each slot's score, and the `covariates` but the `target`.
     """
-    import pandas as pd
+    from embryo_core.services.covariates import covariates
 
     require(user, Right.RESEARCH)
     by_slot = _predictions(workspace, trial).pivot(
         index=["embryo", "patient", "label"], columns="slot", values="score"
     )
     table = by_slot.reset_index(["patient", "label"])
-    facts = embryos.ages_and_grades(workspace, table.index.tolist())
-    table["age"] = pd.Series({id_: number(facts[id_], "age") for id_ in facts}, dtype=float)
-    table["grade"] = pd.Series({id_: mean_grade(facts[id_]) for id_ in facts}, dtype=float)
-    return table
+    facts = embryos.beside_predictions(workspace, table.index.tolist())
+    return table.join(covariates(facts, target))
 
 
 def scores_of(workspace: Workspace, user: User, rival: Rival) -> "pd.Series":

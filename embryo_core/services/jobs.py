@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from filelock import Timeout
@@ -57,6 +58,18 @@ def cancel(workspace: Workspace, user: User, job: Job) -> None:
     """The job stops when it next reports its progress, and keeps nothing."""
     _require_right(user, REQUEST_TYPES[job.kind])
     jobs.ask_to_stop(workspace, job.id)
+
+
+def stopped_short(newest_first: Sequence[Job]) -> list[Job]:
+    """Those that failed or were cancelled, until they are dismissed or started again."""
+    latest = {job.title: job for job in reversed(newest_first)}
+    ended_early = (State.FAILED, State.CANCELLED)
+    return [job for job in latest.values() if job.state in ended_early and not job.is_dismissed]
+
+
+def dismiss(workspace: Workspace, user: User, job: Job) -> None:
+    _require_right(user, REQUEST_TYPES[job.kind])
+    jobs.dismiss(workspace, job.id)
 
 
 def _require_right(user: User, request_type: type[JobRequest]) -> None:

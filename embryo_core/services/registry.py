@@ -1,8 +1,9 @@
 """The lab's models and the starters, and which of them are active."""
 
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import OutdatedError, UserError
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Bundle, Contents, starters
+from embryo_core.models.targets import Direction, Sides, direction_of
 from embryo_core.records.roles import Right, User
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.demo_workspace import is_demo
@@ -37,6 +38,15 @@ def dataset_of(workspace: Workspace, name: str) -> str | None:
     return bundles.dataset_of(workspace, name)
 
 
+def trained_here_as(workspace: Workspace, bundle: Bundle) -> str | None:
+    """Its own name, or that of the model of which it is an imported copy, if that was made here."""
+    for other in [bundle, *lab_models(workspace)]:
+        is_same = other.card.head().sha256 == bundle.card.head().sha256
+        if is_same and dataset_of(workspace, other.name):
+            return other.name
+    return None
+
+
 def activations(workspace: Workspace | None) -> list[str]:
     """The models' names, oldest first, without those rolled back."""
     return bundles.activations(workspace) if workspace else []
@@ -51,6 +61,8 @@ def active_models(workspace: Workspace | None, instead: str | None = None) -> Ac
     """The starters under each activation in turn or, with `instead`, under the model named."""
     by_name = {bundle.name: bundle for bundle in all_models(workspace)}
     activated = [by_name[name] for name in activations(workspace)]
+    # An earlier release let one be activated that ranks the poorest first.
+    activated = [each for each in activated if direction_of(each.card) is not Direction.WORSE]
     off = switched_off(workspace)
     active = ActiveModels.of(each for each in [*starters(), *activated] if each.name not in off)
     return active.instead(find(workspace, instead)) if instead is not None else active
@@ -77,11 +89,15 @@ def add(workspace: Workspace, user: User, contents: Contents, dataset: str | Non
     return bundle
 
 
-def activate(workspace: Workspace, user: User, name: str) -> Bundle:
-    """Score with the model from now on, in each slot that it has a head for."""
+def activate(workspace: Workspace, user: User, name: str, higher_is_better: bool = False) -> Bundle:
+    """Score with the model from now on, in each slot that it has a head for.
+
+    `higher_is_better` is the user's word for a target whose meaning we cannot tell.
+    """
     require(user, Right.RESEARCH)
     bundle = find(workspace, name)
     bundle.card.check_usable()
+    _check_direction(bundle, higher_is_better)
     with workspace.writing():
         was_off = bundle.name in switched_off(workspace)
         _keep_switched_off(workspace, switched_off(workspace) - {bundle.name})
@@ -90,6 +106,20 @@ def activate(workspace: Workspace, user: User, name: str) -> Bundle:
             bundles.add_activation(workspace, bundle.name)
         log(workspace, user, Action.ACTIVATED, f"model {bundle.name}")
     return bundle
+
+
+def _check_direction(bundle: Bundle, higher_is_better: bool) -> None:
+    direction, predicts = direction_of(bundle.card), Sides.of_card(bundle.card).in_words
+    if direction is Direction.WORSE:
+        raise UserError(
+            f"{bundle.name} predicts {predicts}, so it would rank the poorest embryo first. Train"
+            " it with the positive and the negative value swapped."
+        )
+    if direction is Direction.UNKNOWN and not higher_is_better:
+        raise UserError(
+            f"{bundle.name} predicts {predicts}, and its highest score would rank first. If that is"
+            " the embryo to transfer, add --higher-is-better."
+        )
 
 
 def switch_off(workspace: Workspace, user: User, name: str) -> Bundle:
@@ -106,10 +136,15 @@ def _keep_switched_off(workspace: Workspace, names: set[str]) -> None:
     preferences.put(workspace, Preference.SWITCHED_OFF, sorted(names))
 
 
-def roll_back(workspace: Workspace, user: User) -> str:
-    """Undo the latest activation, and return that model's name."""
+def roll_back(workspace: Workspace, user: User, seen: list[str] | None = None) -> str:
+    """Undo the latest activation, and return that model's name.
+
+    It is refused if the `activations` are no longer those that the user has `seen`.
+    """
     require(user, Right.RESEARCH)
     with workspace.writing():
+        if seen is not None and seen != activations(workspace):
+            raise OutdatedError
         name = bundles.undo_activation(workspace)
         if name is None:
             raise UserError("Only the starter models are active, so there is nothing to roll back.")

@@ -36,14 +36,17 @@ def run(
     embryos = datasets.members_with_events(workspace, user, study.dataset, progress.progress)
     cache = StoredCache(workspace)
     result = run_study(study.study, embryos, study.settings, cache, progress, study.recipes)
+    sides = {"positive": study.settings.positive, "negative": study.settings.negative}
+    result = result.model_copy(update=sides)
     studies.add(workspace, study.study, study.model, study.dataset, result.model_dump_json())
     return result
 
 
-def latest(
-    workspace: Workspace, user: User, kind: StudyKind, dataset: str, model: str = ""
-) -> StudyResult | None:
-    """The newest result of its kind. `model` is as `StudyPlan.model` gives it."""
+def latest(workspace: Workspace, user: User, study: StudyPlan) -> StudyResult | None:
+    """The newest result of its kind, on its dataset and for its target."""
     require(user, Right.RESEARCH)
-    stored = studies.latest(workspace, kind, model, dataset)
-    return RESULT_TYPES[kind].model_validate_json(stored) if stored else None
+    for stored in studies.newest_first(workspace, study.study, study.model, study.dataset):
+        result: StudyResult = RESULT_TYPES[study.study].model_validate_json(stored)
+        if result.sides == study.settings.outcome.sides:
+            return result
+    return None

@@ -72,11 +72,12 @@ def count_in_doubt(workspace: Workspace) -> int:
     return int(workspace.value(query))
 
 
-def ages_and_grades(workspace: Workspace, ids: Iterable[int]) -> dict[int, Facts]:
-    """Much quicker than reading the embryos whole."""
+def beside_predictions(workspace: Workspace, ids: Iterable[int]) -> dict[int, Facts]:
+    """The facts that a model is judged by. It is much quicker than reading the embryos whole."""
     query = (
-        "SELECT e.id, others, age, expansion, icm, te, iets"
-        f" FROM embryos e JOIN cycles c ON c.id = cycle WHERE e.id {IN_LIST}"
+        "SELECT e.id, others, age, expansion, icm, te, iets, day, pgt, egg_source,"
+        " t.kind AS transfer_type FROM embryos e JOIN cycles c ON c.id = cycle"
+        f" LEFT JOIN transfers t ON t.id = e.transfer WHERE e.id {IN_LIST}"
     )
     found = {}
     for row in workspace.db.execute(query, (as_list(ids),)):

@@ -65,6 +65,8 @@ class Job:
     """Why it failed."""
     cancelled: bool
     """Whether somebody has asked it to stop."""
+    is_dismissed: bool
+    """Whether somebody has read why it stopped."""
 
     @property
     def is_live(self) -> bool:
@@ -123,6 +125,10 @@ def ask_to_stop(workspace: Workspace, number: int) -> None:
     workspace.db.execute("UPDATE jobs SET cancelled = 1 WHERE id = ?", (number,))
 
 
+def dismiss(workspace: Workspace, number: int) -> None:
+    workspace.db.execute("UPDATE jobs SET is_dismissed = 1 WHERE id = ?", (number,))
+
+
 def write_progress(workspace: Workspace, number: int, progress: JobProgress) -> bool:
     """Returns whether the job has been asked to stop."""
     fields = asdict(progress)
@@ -168,4 +174,5 @@ def _job(row: sqlite3.Row) -> Job:
         ),
         message=row["message"],
         cancelled=bool(row["cancelled"]),
+        is_dismissed=bool(row["is_dismissed"]),
     )

@@ -10,13 +10,9 @@ def add(workspace: Workspace, kind: str, model: str, dataset: str, result: str) 
     )
 
 
-def latest(workspace: Workspace, kind: str, model: str, dataset: str) -> str | None:
-    query = (
-        "SELECT result FROM studies WHERE (kind, model, dataset) = (?, ?, ?)"
-        " ORDER BY id DESC LIMIT 1"
-    )
-    result: str | None = workspace.value(query, kind, model, dataset)
-    return result
+def newest_first(workspace: Workspace, kind: str, model: str, dataset: str) -> list[str]:
+    query = "SELECT result FROM studies WHERE (kind, model, dataset) = (?, ?, ?) ORDER BY id DESC"
+    return workspace.column(query, kind, model, dataset)
 
 
 def datasets_of(workspace: Workspace, kind: str, model: str) -> list[str]:

@@ -13,6 +13,7 @@ from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.card import LIVE_BIRTH, Card, Head, RecordedSettings, is_morphology
 from embryo_core.models.figures import ScoreFigures
 from embryo_core.models.inputs import FACTORS, input_record
+from embryo_core.models.targets import Direction
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.records.left_out import LeftOut
@@ -79,6 +80,7 @@ def write_card(
         moment=cases.moments[-1] if cases.moments else None,
         main=main.slot,
         data=f"{len(embryos)} embryos of {patient_count} patients, from the lab's records",
+        left_out=selection.excluded,
         licence="The lab's own. It holds no pictures and no ids.",
         settings=_recorded_settings(settings, cases, validated[main.slot]),
         seed=settings.seed,
@@ -90,7 +92,7 @@ def write_card(
         + _timing_caveats(selection, timings),
         sources=cited_effects() if settings.plan.recalibrates else {},
         **input_record(DEFAULT_PREPROCESSING.name, settings.encoders, timed=bool(timings)),
-        **_wording(embryos, settings)._asdict(),
+        **_tested_on(_wording(embryos, settings), settings)._asdict(),
         **_high_quality(validated, cases)._asdict(),
     )
 
@@ -140,14 +142,21 @@ def _wording(embryos: Sequence[Embryo], settings: Settings) -> _Wording:
             predicts="Live birth",
             population="transferred embryos with a known outcome",
         )
-    sides = "yes or good"
-    if settings.positive:
-        sides = f"{settings.positive} against {settings.negative}"
+    sides = settings.outcome.sides
+    rates_looks = is_morphology(column) and sides.direction is Direction.BETTER
     return _Wording(
         target=column,
-        score_name="Morphology score" if is_morphology(column) else f"Score for {column}",
-        predicts=f"{column}: {sides}",
+        score_name="Morphology score" if rates_looks else f"Score for {sides.in_words}",
+        predicts=sides.in_words,
         population=f"embryos labelled for {column}",
+    )
+
+
+def _tested_on(wording: _Wording, settings: Settings) -> _Wording:
+    if not settings.by_date:
+        return wording
+    return wording._replace(
+        population=f"the latest {wording.population}, after those it learned from"
     )
 
 

@@ -18,10 +18,11 @@ from embryo_core.common.errors import UserError
 from embryo_core.models.card import LIVE_BIRTH, NAME, Card
 from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.figures import Frozen
+from embryo_core.models.targets import Sides
 from embryo_core.records.events import LAST_FRAME, TIMINGS
 from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
 from embryo_core.records.words import Moment, Species
-from embryo_core.training.recipes.table import LARGE_BACKBONES, RECIPES, Recipe
+from embryo_core.training.recipes.table import LARGE_BACKBONES, RECIPES, Learns, Recipe
 
 TRAINING_BACKBONES = (DEFAULT_ENCODER, "dinov2", "mobilenetv2")
 TRANSFER_UNITS = (100, 320, 640, 960)
@@ -93,6 +94,10 @@ class Target(_UserChoices):
     boy_girl_twins_only: bool = False
     """Count twins as two births only if they cannot be identical."""
 
+    @property
+    def sides(self) -> Sides:
+        return Sides.of(self.column, self.positive, self.negative)
+
     @classmethod
     def of_card(cls, card: Card) -> Self:
         """What labelled the embryos that a model learned from."""
@@ -122,6 +127,8 @@ class Settings(_UserChoices):
     seed: int = 0
     hold_out: bool = False
     """Test on one fixed fold, and not on each in turn."""
+    by_date: bool = False
+    """Test on the patients with the latest transfers, as many as would fill a fold."""
     augment: bool = True
     transfer_units: int = 0
     """If not 0, early moments go through a stage classifier's hidden layer of this size."""
@@ -136,11 +143,14 @@ class Settings(_UserChoices):
     """For gardner: use the two networks of `best`."""
     offsets: dict[Moment, Offset] = {}
     """Where to take frames from time-lapses, in place of the paper's offsets."""
+    best_offsets: bool = False
+    """For viability: choose those from the data."""
 
     @classmethod
     def of_card(cls, card: Card) -> Self:
-        """Those that a model was trained with."""
-        return cls.model_validate(_recorded(card, cls))
+        """Those that a model was trained with, for a study to go on from."""
+        # The offsets that were chosen are on the card, and a study draws its own folds.
+        return cls.model_validate(_recorded(card, cls) | {"best_offsets": False, "by_date": False})
 
     def changed(self, **fields: Any) -> Self:
         """A copy with other values, which are checked."""
@@ -230,6 +240,10 @@ class Settings(_UserChoices):
             )
         if self.plan.recalibrates and (self.target != LIVE_BIRTH or self.species is Species.BOVINE):
             raise UserError("The published estimate is of human live births, and of nothing else.")
+        if self.best_offsets and not self.plan.every_moment:
+            raise UserError(f"{self.recipe} cannot choose its offsets. Use viability.")
+        if self.by_date and (self.plan.learns is not Learns.OUTCOME or self.rounds > 1):
+            raise UserError("A split by date takes a yes-or-no target, and is made only once.")
         l2_fits = self.l2 is None or 0 < self.l2 < math.inf
         if not (0 <= self.seed < SEED_LIMIT and l2_fits):
             raise UserError("The seed is a whole number from 0 up, and L2 is above 0.")

@@ -1,6 +1,8 @@
 """From selected embryos to a bundle in memory."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +14,10 @@ from embryo_core.models.card import Head
 from embryo_core.models.figures import Figures
 from embryo_core.models.inputs import ModelInput
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.left_out import LeftOut
 from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.examination import PictureCache
+from embryo_core.training.best_offsets import OffsetChooser
 from embryo_core.training.cards import write_card
 from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.features import gather
@@ -44,6 +48,8 @@ def train(
 ) -> Trained:
     """Embed, cross-validate and export. Embryos with no usable picture leave the selection."""
     cases = gather(selection, settings, cache, progress.progress)
+    if settings.best_offsets:
+        return _train_at_best_offsets(selection, cases, settings, cache, progress)
     return train_on(selection, cases, settings, progress)
 
 
@@ -52,6 +58,46 @@ def train_on(
 ) -> Trained:
     """As `train`, for cases that have been gathered already."""
     validated = cross_validate(cases, settings, progress)
+    return _bundled(selection, cases, settings, validated, progress)
+
+
+def _train_at_best_offsets(
+    selection: Selection,
+    cases: Cases,
+    settings: Settings,
+    cache: PictureCache | None,
+    progress: TrainingProgress,
+) -> Trained:
+    """A bundle has one offset a moment, which all the embryos choose. So its figures come from
+    other fits, for which each fold chose its own."""
+    chooser = OffsetChooser(selection, cases, settings, progress)
+    judged = cross_validate(
+        cases, settings, progress, keep_models=False, cases_without=chooser.cut_without
+    )
+    settings = settings.changed(offsets=chooser.choose(np.zeros(len(cases), bool)))
+    # A copy, since an embryo with no frame at those offsets leaves it, but has been judged.
+    reaching = replace(selection, labels=dict(selection.labels), excluded=Counter())
+    reaching.keep_only(
+        lambda embryo: embryo.pictured_moments(settings.moment_offsets), LeftOut.NO_PICTURE
+    )
+    shipped = cross_validate(
+        gather(reaching, settings, cache, progress.progress), settings, progress
+    )
+    validated = {
+        purpose: replace(head, ensemble=shipped[purpose].ensemble)
+        for purpose, head in judged.items()
+        if purpose in shipped
+    }
+    return _bundled(selection, cases, settings, validated, progress)
+
+
+def _bundled(
+    selection: Selection,
+    cases: Cases,
+    settings: Settings,
+    validated: Mapping[Purpose, Validated],
+    progress: TrainingProgress,
+) -> Trained:
     slots = [purpose for purpose in validated if isinstance(purpose, Slot)]
     files = {}
     for done, slot in enumerate(slots):

@@ -3,7 +3,7 @@
 import importlib
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from embryo_core.records.words import Comparator
 from embryo_core.scoring.scorer import can_score
 from embryo_core.training import recipes
 from embryo_core.training.data.cases import Cases
-from embryo_core.training.data.folds import deal
+from embryo_core.training.data.folds import deal, latest_patients
 from embryo_core.training.ensemble import Ensemble
 from embryo_core.training.estimators.calibration import Scores, calibrate
 from embryo_core.training.estimators.fitting import Fit, Fitted, Heads, Purpose, Run, predict
@@ -54,6 +54,12 @@ class Validated:
 
 def splits(cases: Cases, settings: Settings, rounds: int) -> Iterator[Split]:
     """They follow from the seed alone, so that every recipe gets the same."""
+    if settings.by_date and cases.days is not None:
+        is_test = latest_patients(cases.patients, cases.days, 1 / settings.folds)
+        if len(set(cases.labels[is_test])) < 2:
+            raise UserError("Too little to test on: the latest transfers lack one of the outcomes.")
+        yield Split(0, is_test)
+        return
     tested_folds = 1 if settings.hold_out else settings.folds
     for round_number in range(rounds):
         rng = np.random.default_rng([settings.seed, round_number])
@@ -70,10 +76,12 @@ def cross_validate(
     keep_models: bool = True,
     share: float = 1,
     rounds: int | None = None,
+    cases_without: Callable[[Array], Cases] | None = None,
 ) -> dict[Purpose, Validated]:
     """Fit and test each fold, for the settings' rounds unless `rounds` is given.
 
-    `share` thins the training patients, for learning curves.
+    `share` thins the training patients, for learning curves. `cases_without` gives the same cases
+    with other features, chosen without the test cases that its mask picks.
     """
     planned = list(splits(cases, settings, rounds or settings.rounds))
     if keep_models and settings.plan.refit:
@@ -82,7 +90,8 @@ def cross_validate(
     for number, split in enumerate(planned):
         progress.progress(TRAINING, number, len(planned))
         started = time.perf_counter()
-        training = _thinned(cases[~split.is_test], share, settings.seed + number)
+        of_fold = cases_without(split.is_test) if cases_without else cases
+        training = _thinned(of_fold[~split.is_test], share, settings.seed + number)
         heads = _fit_fold(training, settings, number, progress)
         seconds = time.perf_counter() - started
         for purpose, fitted in heads.items():
@@ -93,7 +102,7 @@ def cross_validate(
             head = _finished(purpose, fitted, training)
             if keep_models and _is_shipped(split, settings):
                 validated[purpose].ensemble.add(head.module, fitted.inputs)
-            if result := _tested(head, cases, split, seconds):
+            if result := _tested(head, of_fold, split, seconds):
                 validated[purpose].out_of_fold.folds.append(result)
     progress.progress(TRAINING, len(planned), len(planned))
     return {purpose: head for purpose, head in validated.items() if head.out_of_fold.folds}

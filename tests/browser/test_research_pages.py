@@ -9,7 +9,7 @@ from embryo_core.services import accounts, backups, datasets, demo_workspace, jo
 from embryo_core.services.job_requests import EventsJob
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import ROOT, store, store_embryos
+from tests.helpers import ROOT, rows, store, store_embryos
 from tests.serving import open_tab, pick, press, serving
 
 pytestmark = pytest.mark.browser
@@ -77,6 +77,24 @@ def test_train_refuses_too_little_and_counts_again_after_an_import(visit, worksp
         open_tab(page, "Factors")
         open_tab(page, "A model")
         expect(page.get_by_text("2 positive and 1 negative")).to_be_visible()
+
+
+def test_a_model_is_filtered_and_its_rows_and_report_are_saved(visit, clinic_copy, tmp_path):
+    with serving() as server:
+        page = visit(f"{server.url}/evaluate?model=five")
+        open_tab(page, "Choosing")
+        pick(page, "Only", "Age under 35")
+        expect(page.get_by_text("only Age under 35").first).to_be_visible()
+        expect(page.get_by_text("how often the right one came first")).to_be_visible()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Embryo by embryo").click()
+        ages = [float(row["age"]) for row in rows(download.value.path().read_text("utf-8-sig"))]
+        assert ages and max(ages) < 35
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Report").click()
+        download.value.save_as(tmp_path / "report.html")
+        page.set_content((tmp_path / "report.html").read_text("utf-8"))
+        expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
 
 def test_every_tab_of_a_released_model_draws(visit, home):

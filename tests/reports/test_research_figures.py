@@ -11,11 +11,11 @@ from embryo_core.reports.figures import studies as study_figures
 from embryo_core.reports.figures.style import column
 from embryo_core.reports.study_tables import Metric
 from embryo_core.reports.tested import Tested as Embryos  # Or pytest would take it for a test.
-from embryo_core.services import backups, evaluations, registry, studies
+from embryo_core.services import backups, evaluations, registry
 from embryo_core.storage.predictions import Trial
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.studies.results import Peak, StudyKind, WindowRow, WindowsResult
-from tests.helpers import ROOT
+from tests.helpers import ROOT, latest_study
 
 
 def embryos(count=200, **columns):
@@ -124,7 +124,7 @@ def test_a_window_scan_has_a_figure_for_each_event_and_shows_the_papers_offset()
     ],
 )
 def test_a_released_study_draws(released, kind, model, draw):
-    study = studies.latest(released, OWNER, kind, "past", model)
+    study = latest_study(released, kind, "past", model, target="quality")
     chart = draw(study)
     assert chart.figure.layout.title.subtitle.text.endswith("n = 24")
     assert len(chart.rows) == len(study.rows) > 0
@@ -132,7 +132,7 @@ def test_a_released_study_draws(released, kind, model, draw):
 
 @pytest.mark.parametrize("metric", Metric)
 def test_a_released_comparison_of_recipes_draws(released, metric):
-    study = studies.latest(released, OWNER, StudyKind.RECIPES, "past")
+    study = latest_study(released, StudyKind.RECIPES, "past", target="quality")
     boxes = study_figures.recipe_boxes(study, metric).figure.data
     assert {box.name: len(box.y) for box in boxes} == dict.fromkeys(study.runs, study.rounds)
     assert "±" in study_tables.recipe_rows(study)[0]["ROC AUC"]

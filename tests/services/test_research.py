@@ -13,7 +13,7 @@ from embryo_core.storage.predictions import Trial
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
 from embryo_core.training.studies.results import StudyKind
-from tests.helpers import ranked, store, store_batch, store_embryos, train
+from tests.helpers import latest_study, ranked, store, store_batch, store_embryos, train
 
 
 def test_training_activates_nothing(clinic_copy):
@@ -65,8 +65,8 @@ def test_a_model_of_classes_is_evaluated_by_its_agreement(clinic_copy, recipe):
 def test_a_study_is_kept_as_it_came_out(clinic_copy):
     study = studies.StudyPlan(study=StudyKind.SCREENING, dataset="past", settings=Settings())
     result = studies.run(clinic_copy, OWNER, study, TrainingProgress())
-    assert studies.latest(clinic_copy, OWNER, StudyKind.SCREENING, "past") == result
-    assert studies.latest(clinic_copy, OWNER, StudyKind.GRID, "past") is None
+    assert latest_study(clinic_copy, StudyKind.SCREENING, "past") == result
+    assert latest_study(clinic_copy, StudyKind.GRID, "past") is None
 
 
 def test_evaluating_elsewhere_leaves_out_the_patients_trained_on(clinic_copy):

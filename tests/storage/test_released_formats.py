@@ -16,13 +16,12 @@ from embryo_core.services import (
     history,
     model_exchange,
     registry,
-    studies,
 )
 from embryo_core.services.datasets import sizes
 from embryo_core.services.exporting import export_dataset
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.studies.results import StudyKind
-from tests.helpers import ranked
+from tests.helpers import latest_study, ranked
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format_*"))
 TOLERANCE = 0.002
@@ -83,8 +82,8 @@ def test_its_bundle_is_imported_and_scores_the_same(restored, folder, expected):
 
 def test_its_studies_and_evaluation_are_read(restored):
     for kind in (StudyKind.SCREENING, StudyKind.GRID, StudyKind.RECIPES):
-        assert studies.latest(restored, OWNER, kind, "past").n == 24
-    assert studies.latest(restored, OWNER, StudyKind.SIZES, "past", "kept").n == 24
+        assert latest_study(restored, kind, "past", target="quality").n == 24
+    assert latest_study(restored, StudyKind.SIZES, "past", "kept", target="quality").n == 24
     bundle = registry.find(restored, "kept")
     assert evaluations.on_dataset(restored, OWNER, bundle, "later").figures.n == 4
 

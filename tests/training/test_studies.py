@@ -8,8 +8,9 @@ import pytest
 from embryo_core.common.errors import UserError
 from embryo_core.records.time_lapse import Offset
 from embryo_core.records.words import Moment
+from embryo_core.training import offsets, trainer
+from embryo_core.training.data.selection import select
 from embryo_core.training.progress import TrainingProgress
-from embryo_core.training.studies import windows
 from embryo_core.training.studies.results import RESULT_TYPES, StudyKind, WindowsResult
 from embryo_core.training.studies.run import run_study
 from tests.helpers import ROOT
@@ -33,11 +34,31 @@ def study(picture_cache):
 
 @pytest.mark.slow
 def test_the_scan_finds_a_planted_window(study, monkeypatch):
-    monkeypatch.setattr(windows, "OFFSETS", {"t4": (-1, 2, 5, 8, 11), "t9": (24, 30)})
+    monkeypatch.setattr(offsets, "OFFSETS", {"t4": (-1, 2, 5, 8, 11), "t9": (24, 30)})
     scan = study(StudyKind.WINDOWS, recorded_embryos(60))
-    assert scan.peak_offsets[Moment.FOUR_CELL] == Offset("t4", PLANTED_HOURS_AFTER_T4)
-    assert scan.peaks[0].p < 0.01
+    peak, plotted = scan.peaks[0], [row for row in scan.rows if row.event == "t4"]
+    assert peak.offset == max(plotted, key=lambda row: row.roc_auc).offset == PLANTED_HOURS_AFTER_T4
+    assert peak.p < 0.01 and set(peak.chosen_by_folds) == {PLANTED_HOURS_AFTER_T4}
     assert {(row.hours_after_t9, row.cavitating) for row in scan.cavitating} == {(24, 0), (30, 1)}
+
+
+@pytest.mark.slow
+def test_a_model_is_cut_at_the_planted_window_and_no_fold_chooses_by_its_test_cases(
+    picture_cache, monkeypatch
+):
+    monkeypatch.setattr(offsets, "OFFSETS", {"t4": (2, 8, 14)})
+    settings = FAST.changed(best_offsets=True, moments=[Moment.FOUR_CELL], folds=3)
+    learned_from, fit = [], offsets.fit_heads
+    monkeypatch.setattr(
+        offsets,
+        "fit_heads",
+        lambda cases, *rest: learned_from.append(len(cases)) or fit(cases, *rest),
+    )
+    selection = select(recorded_embryos(60), settings)
+    card = trainer.train(selection, settings, picture_cache, TrainingProgress()).contents.card
+    assert card.offsets[Moment.FOUR_CELL] == Offset("t4", PLANTED_HOURS_AFTER_T4)
+    assert card.head().figures.roc_auc > 0.8
+    assert learned_from == [40] * 9 + [60] * 3
 
 
 @pytest.mark.slow

@@ -8,13 +8,14 @@ from embryo_core.dashboard.evaluate.judged import JudgedModel
 from embryo_core.dashboard.research_choices import choose_dataset, choose_outcome
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.card import Card
-from embryo_core.services import evaluations, jobs
+from embryo_core.services import evaluations, jobs, registry
 from embryo_core.services.job_requests import EvaluationJob
+from embryo_core.training.settings import Target
 
 
 def show(visit: Visit, model: JudgedModel) -> None:
     name = model.card.name
-    if model.bundle.is_starter or model.trained_on:
+    if model.bundle.is_starter or registry.trained_here_as(visit.workspace, model.bundle):
         text.say("Patients that the model was trained on are left out.", muted=True)
     else:
         text.say(
@@ -24,7 +25,8 @@ def show(visit: Visit, model: JudgedModel) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         request = _choose_request(visit, model.card)
-        start = session.action(lambda: jobs.start(*visit, f"Evaluating {name}", request))
+        title = f"Evaluating {name} on {request.dataset}"
+        start = session.action(lambda: jobs.start(*visit, title, request))
         st.button("Evaluate", type="primary", on_click=start)
     job_widgets.show_jobs(visit, EvaluationJob, lambda other: other.model == name)
     if request.dataset in evaluations.evaluated_on(visit.workspace, name):
@@ -36,5 +38,5 @@ def _choose_request(visit: Visit, card: Card) -> EvaluationJob:
     dataset = choose_dataset(visit.workspace, "other-dataset")
     if card.head().classes:
         return EvaluationJob(model=card.name, dataset=dataset)
-    outcome = choose_outcome(read_dataset(visit, dataset), preferred=card.target)
+    outcome = choose_outcome(read_dataset(visit, dataset), Target.of_card(card))
     return EvaluationJob(model=card.name, dataset=dataset, target=outcome)

@@ -1,17 +1,19 @@
 """The model that the page is about, and the embryos that it is judged on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from embryo_core.dashboard import text
+from embryo_core.dashboard import text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import Card
+from embryo_core.models.figures import ScoreFigures
 from embryo_core.reports import research_wording
 from embryo_core.reports.figures.style import NAMES
+from embryo_core.reports.model_report.page import model_report
 from embryo_core.reports.tested import Tested
-from embryo_core.services import evaluations, registry
+from embryo_core.services import evaluations, registry, reporting
 from embryo_core.services.evaluations import Evaluation
 from embryo_core.storage.predictions import OUT_OF_FOLD, Trial
 
@@ -26,6 +28,8 @@ class JudgedModel:
     tested: Tested
     trained_on: str | None
     """The dataset that it learned from, if that was here."""
+    is_filtered: bool = False
+    """If so, `tested` and the main figures are of some subgroups, and the other figures are not."""
 
     @property
     def card(self) -> Card:
@@ -40,14 +44,13 @@ class JudgedModel:
     def scores(self) -> list[str]:
         """The slots and comparators that have a score for embryos here."""
         judged: list[str] = [*self.evaluation.slots, *self.evaluation.comparisons]
-        return [score for score in judged if score in self.tested.table]
+        return [score for score in judged if self.tested.can_judge(score)]
 
 
 def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
     """Its own data, or a dataset that it has been evaluated on. A starter opens on the last."""
     choices = [OUT_OF_FOLD, *evaluations.evaluated_on(visit.workspace, bundle.name)]
-    head = bundle.card.head()
-    was_fitted = head.calibrated or not head.is_estimate
+    was_fitted = bundle.card.head().was_fitted
     own_data = "Its own data, out of fold" if was_fitted else "Public transfers"
     dataset = st.selectbox(
         "Judged on",
@@ -60,14 +63,44 @@ def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
     stored = None if is_out_of_fold else evaluations.on_dataset(*visit, bundle, dataset)
     evaluation = stored or evaluations.out_of_fold(*visit, bundle)
     trial = Trial(bundle.name, dataset)
-    table = evaluations.prediction_table(*visit, trial)
+    table = evaluations.prediction_table(*visit, trial, evaluation.target)
     return JudgedModel(
         bundle,
         trial,
         evaluation,
-        Tested(table, evaluation.population, is_out_of_fold and was_fitted),
+        Tested(table, research_wording.population(evaluation), is_out_of_fold and was_fitted),
         trained_on=registry.dataset_of(visit.workspace, bundle.name),
     )
+
+
+def choose_subgroups(visit: Visit, model: JudgedModel) -> JudgedModel:
+    """Beside it are the downloads. It stops the page if they are too few."""
+    figures, main = model.evaluation.figures, model.card.main
+    if not isinstance(figures, ScoreFigures) or main not in model.scores:
+        return model
+    tested = model.tested
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if groups := tested.subgroups():
+            names = st.multiselect(
+                "Only",
+                list(groups),
+                placeholder="All embryos. Choose subgroups to filter by",
+                label_visibility="collapsed",
+                key=f"only-{model.trial}",
+            )
+            tested = tested.only(names) if names else tested
+        widgets.download_rows("Embryo by embryo", "embryos", tested.embryo_rows)
+        _offer_report(visit, model)
+    if tested is model.tested:
+        return model
+    scored = tested.having(main)
+    if not scored.has_both_outcomes:
+        text.notice("These subgroups do not hold embryos of both outcomes.")
+        st.stop()
+    evaluation = model.evaluation.model_copy(
+        update={"slots": model.evaluation.slots | {main: scored.figures(main, figures.cut_off)}}
+    )
+    return replace(model, evaluation=evaluation, tested=tested, is_filtered=True)
 
 
 def choose_score(model: JudgedModel) -> str:
@@ -84,5 +117,17 @@ def show_headline(model: JudgedModel) -> None:
         return
     figures = research_wording.headline_figures(evaluation.figures)
     text.table(figures, [[text.tag(value, "ec-score") for value in figures.values()]])
-    text.say(research_wording.judged_on(evaluation), muted=True)
+    whom = model.tested.about if model.is_filtered else research_wording.judged_on(evaluation)
+    text.say(whom, muted=True)
     text.notices(research_wording.evaluation_warnings(evaluation, model.card), "warning")
+
+
+def _offer_report(visit: Visit, model: JudgedModel) -> None:
+    def make() -> bytes:
+        with visit.workspace.again() as workspace:
+            found = reporting.findings(workspace, visit.user, model.bundle, model.trial.dataset)
+        return model_report(found)
+
+    name = f"{model.card.name}-report.html"
+    about = "One file, along TRIPOD+AI, of all the embryos that it is judged on."
+    widgets.download("Report", name, make, key=model.trial.dataset, type="tertiary", help=about)

@@ -5,6 +5,7 @@ from embryo_core.dashboard.evaluate.judged import JudgedModel, choose_score
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.figures import ClassFigures
 from embryo_core.records.words import Comparator
+from embryo_core.reports import usefulness
 from embryo_core.reports.age_table import discrimination_by_age
 from embryo_core.reports.figures import performance, success_rates
 from embryo_core.reports.figures.style import with_count
@@ -14,6 +15,7 @@ COMPARED_BY_AGE = (Comparator.PICTURE_ALONE, Comparator.FACTORS_ALONE, Comparato
 
 def show_buckets(visit: Visit, model: JudgedModel) -> None:
     score = choose_score(model)
+    text.say(usefulness.about_calibration(model.tested, score))
     widgets.charts(
         success_rates.by_bucket(model.tested, score),
         success_rates.by_grade(model.tested),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from embryo_core.dashboard.evaluate import (
     another_dataset,
+    choosing,
     high_quality,
     learning,
     performance,
@@ -33,11 +34,16 @@ def offered(visit: Visit, model: JudgedModel) -> dict[str, Show]:
     kinds_of_figures = {type(figures) for figures in model.evaluation.slots.values()}
     has_threshold = Slot.BLASTOCYST in model.scores and model.card.hqb_threshold is not None
     has_ages = bool(model.tested.table["age"].notna().any())
-    is_as_trained = model.tested.out_of_fold and model.card.recipe in RECIPES
+    is_as_trained = (
+        model.tested.out_of_fold and model.card.recipe in RECIPES and not model.is_filtered
+    )
+    has_own_figures = ScoreFigures in kinds_of_figures and not model.is_filtered
     tabs = [
         _Tab("ROC", roc.show, has_scores),
         _Tab("Buckets", performance.show_buckets, has_scores),
-        _Tab("Moments and confounds", performance.show_moments, ScoreFigures in kinds_of_figures),
+        _Tab("Choosing", choosing.show_siblings, has_scores),
+        _Tab("Subgroups", choosing.show_subgroups, has_scores and bool(model.tested.subgroups())),
+        _Tab("Moments and confounds", performance.show_moments, has_own_figures),
         _Tab("High-quality blastocysts", high_quality.show, has_threshold),
         _Tab("By age", performance.show_by_age, has_scores and has_ages),
         _Tab("Confusion", performance.show_confusion, ClassFigures in kinds_of_figures),

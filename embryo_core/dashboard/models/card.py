@@ -8,6 +8,7 @@ from embryo_core.dashboard.research_choices import MODEL
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.standalone import fits_one_file
+from embryo_core.models.targets import Direction, direction_of
 from embryo_core.reports.research_wording import card_facts
 from embryo_core.services import model_exchange, policies, registry
 
@@ -17,6 +18,8 @@ def show(visit: Visit, bundle: Bundle) -> None:
         _offer_activation(visit, bundle)
         _offer_downloads(visit, bundle)
         st.page_link("pages/evaluate.py", label="Evaluate it", query_params={MODEL: bundle.name})
+    if direction_of(bundle.card) is Direction.WORSE:
+        text.notice("Its highest score goes to the poorest embryo, so it cannot rank.", "warning")
     if bundle.card.head().is_estimate:
         recalibrating.show(visit)
     text.facts(card_facts(bundle.card, policies.policy_of(visit.workspace)))
@@ -27,12 +30,16 @@ def _offer_activation(visit: Visit, bundle: Bundle) -> None:
     active = registry.active_models(visit.workspace)
     held = {model.slot for model in active if model.card.name == bundle.name}
     is_active = held == set(bundle.card.slots)
+    direction = direction_of(bundle.card)
+    may_rank = direction is Direction.BETTER
+    if direction is Direction.UNKNOWN and not is_active:
+        may_rank = st.checkbox("A higher score means a better embryo", key=f"better-{bundle.name}")
     activate = session.action(
-        lambda: registry.activate(*visit, bundle.name),
+        lambda: registry.activate(*visit, bundle.name, higher_is_better=may_rank),
         f"{bundle.name} is active. Cohorts are scored with it when they are next opened.",
     )
     label = "Active" if is_active else "Activate"
-    st.button(label, type="primary", disabled=is_active, on_click=activate)
+    st.button(label, type="primary", disabled=is_active or not may_rank, on_click=activate)
     if held:
         switch_off = session.action(
             lambda: registry.switch_off(*visit, bundle.name), f"{bundle.name} is switched off."

@@ -26,7 +26,7 @@ def show_active(visit: Visit) -> None:
         text.say(f"Switched off: {', '.join(sorted(off))}.", muted=True)
     activations = registry.activations(visit.workspace)
     if activations:
-        roll_back = session.action(lambda: registry.roll_back(*visit), "Rolled back.")
+        roll_back = session.action(lambda: registry.roll_back(*visit, activations), "Rolled back.")
         st.button(text.literal(f"Roll back {activations[-1]}"), on_click=roll_back)
 
 

@@ -7,9 +7,8 @@ import streamlit as st
 from embryo_core.dashboard.dataset_reading import DatasetReading
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.card import LIVE_BIRTH
-from embryo_core.records.time_lapse import Offset
 from embryo_core.records.words import Moment
-from embryo_core.services import demo_workspace, studies
+from embryo_core.services import demo_workspace
 from embryo_core.services.evaluations import OtherOutcome
 from embryo_core.training.recipes.table import RECIPES, Learns, Recipe
 from embryo_core.training.settings import (
@@ -22,7 +21,6 @@ from embryo_core.training.settings import (
     PictureBranch,
     Settings,
 )
-from embryo_core.training.studies.results import StudyKind, WindowsResult
 
 USUAL = Settings()
 DEMO_BACKBONE = "mobilenetv2"
@@ -63,10 +61,12 @@ def choose_settings(
         options |= _choose_folds(plan)
         options |= _choose_variant(plan)
         options["hold_out"] = st.checkbox("Test on one fixed fold (hold-out)")
+        if outcome:
+            options["by_date"] = st.checkbox("Learn from earlier transfers, and test on the latest")
         if outcome and outcome.target == LIVE_BIRTH:
             options["boy_girl_twins_only"] = st.checkbox("Count only boy-girl twins")
-        if plan.every_moment:
-            options["offsets"] = _choose_offsets(visit, dataset.name)
+        if plan.every_moment and dataset.has_time_lapses:
+            options["best_offsets"] = st.checkbox("Cut time-lapses at the hours that predict best")
     return Settings(recipe=recipe, **options)
 
 
@@ -121,12 +121,3 @@ def _choose_variant(plan: Recipe) -> Options:
     if plan.takes_all_backbones:
         options["all_backbones"] = st.checkbox("Use the two networks of “best”")
     return options
-
-
-def _choose_offsets(visit: Visit, dataset: str) -> dict[Moment, Offset]:
-    """Offered once the dataset's windows have been scanned. Empty means the paper's."""
-    scan = studies.latest(*visit, StudyKind.WINDOWS, dataset)
-    if not isinstance(scan, WindowsResult):
-        return {}
-    cuts_at_peaks = st.checkbox("Cut time-lapses at the window scan's peaks")
-    return scan.peak_offsets if cuts_at_peaks else {}

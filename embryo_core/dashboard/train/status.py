@@ -16,9 +16,7 @@ def show(visit: Visit) -> None:
     if not recent:
         return
     job, request = recent[0]
-    if job.state is State.CANCELLED:
-        text.notice(f"{job.title} was cancelled. Nothing was kept.")
-    elif job.state is State.DONE:
+    if job.state is State.DONE:
         _announce(visit, request.settings.name)
 
 

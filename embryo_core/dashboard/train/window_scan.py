@@ -23,8 +23,9 @@ def show(visit: Visit, dataset: DatasetReading, settings: Settings) -> None:
         return
     widgets.charts(*studies.windows(scan))
     text.say(
-        "Each peak against 6 h earlier. A peak is the best of several offsets, so its AUC"
-        " flatters it; its p is corrected for that."
+        "Each peak is its plot's highest point among the offsets that most recordings reach, and"
+        " the plot flatters it. The AUC here does not: each fold chose an offset without the"
+        " embryos that it was then judged on, and is tested against 6 h before its choice."
     )
     widgets.table(study_tables.peak_rows(scan), "peaks", {"papers_offset": "The paper's offset"})
     cavitating = study_tables.as_rows(scan.cavitating)

@@ -8,13 +8,14 @@ from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Slot
 from embryo_core.reports.figures.performance import auc_points, outcome_names, outcome_points
 from embryo_core.reports.figures.style import NAMES, Chart, chart, rule, with_count
 from embryo_core.reports.tested import AucEstimate, Tested
+from embryo_core.scoring.policy import reach_threshold
 
 POINT_OPACITY = 0.55
 
 
 def aucs(tested: Tested, threshold: float) -> Chart | None:
     """Each moment's AUC within the group. None if the group has only one outcome."""
-    group = tested.where(tested.values(Slot.BLASTOCYST) >= threshold)
+    group = tested.where(reach_threshold(tested.values(Slot.BLASTOCYST), threshold))
     by_slot = {slot: group.having(slot) for slot in MOMENT_SLOTS if slot in group.table}
     estimates: dict[str, AucEstimate] = {
         slot: scored.auc(slot) for slot, scored in by_slot.items() if scored.has_both_outcomes
@@ -35,7 +36,7 @@ def scatters(tested: Tested, threshold: float, target: str) -> list[Chart]:
 
 
 def _scatter(tested: Tested, early: Slot, threshold: float, target: str) -> Chart:
-    is_high_quality = tested.values(Slot.BLASTOCYST) >= threshold
+    is_high_quality = reach_threshold(tested.values(Slot.BLASTOCYST), threshold)
     extremes = []
     if is_high_quality.any():
         extremes = hqb.extremes(tested.labels, is_high_quality, tested.values(early))

@@ -141,7 +141,7 @@ def windows(study: WindowsResult) -> list[Chart]:
 
 
 def _about(study: Study) -> str:
-    return with_count(f"embryos labelled for {study.target}", study.n)
+    return with_count(f"embryos with a known outcome: {study.sides.in_words}", study.n)
 
 
 def _by_epoch(title: str, about: str, axis_title: str, curves: Curves) -> Chart:
@@ -175,6 +175,7 @@ def _size_line(rows: Sequence[SizeRow], name: str, dash: str) -> go.Scatter:
 
 def _window(study: WindowsResult, event: str) -> Chart:
     rows = [row for row in study.rows if row.event == event]
+    peaks = [peak.offset for peak in study.peaks if peak.event == event]
     name = "the last frame" if event == LAST_FRAME else event
     line = go.Scatter(
         x=[row.offset for row in rows],
@@ -188,6 +189,6 @@ def _window(study: WindowsResult, event: str) -> Chart:
         AUC_AXIS,
         [line],
         as_rows(rows),
-        shapes=[rule("y", CHANCE, "chance")],
+        shapes=[rule("y", CHANCE, "chance"), *(rule("x", hours, "peak") for hours in peaks)],
         height=330,
     )

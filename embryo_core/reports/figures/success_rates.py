@@ -39,10 +39,12 @@ def by_grade(tested: Tested) -> Chart | None:
         return None
     steps = (graded.values(GRADE) * STEPS_IN_A_GRADE).round()
     groups = rates.rates_by(graded.labels, (steps / STEPS_IN_A_GRADE).round(1))
-    grades = [group.group for group in groups]
-    return _bars(
-        "Success by embryologists' grade", graded, "Mean grade, higher is better", grades, groups
-    )
+    title, grades = "Success by embryologists' grade", [float(group.group) for group in groups]
+    if max(grades) < 0:
+        # IETS grades are turned round, so that higher is better as with the others.
+        named = [group._replace(group=-float(group.group)) for group in groups]
+        return _bars(title, graded, "IETS grade, best last", [f"{-g:g}" for g in grades], named)
+    return _bars(title, graded, "Mean grade, higher is better", grades, groups)
 
 
 def calibration(tested: Tested, score: str) -> Chart:

@@ -116,6 +116,7 @@ CREATE INDEX embryos_unread ON embryos (cycle)
 WHERE instr(others, ' not understood":') OR instr(others, '"Row not found":');
 CREATE INDEX embryos_gone ON embryos (id) WHERE gone IS NOT NULL;
 
+ALTER TABLE jobs ADD COLUMN is_dismissed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE pictures RENAME COLUMN import TO added_by;
 ALTER TABLE pictures ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE time_lapses RENAME COLUMN import TO added_by;

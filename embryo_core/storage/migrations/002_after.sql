@@ -32,6 +32,19 @@ DELETE FROM predictions WHERE model IN ('human-morphology', 'clinical-estimate',
 DELETE FROM studies WHERE model IN ('human-morphology', 'clinical-estimate', 'bovine-quality');
 UPDATE preferences SET value = json_remove(value, '$."human-morphology"') WHERE name = 'thresholds';
 
+-- A study named its target's column, but not its sides. The job that ran it did.
+UPDATE studies SET result = json_patch(result, coalesce((
+    SELECT json_object(
+        'positive', json_extract(arguments, '$.settings.positive'),
+        'negative', json_extract(arguments, '$.settings.negative'))
+    FROM jobs WHERE jobs.kind = 'study' AND state = 'done'
+    AND json_extract(arguments, '$.study') = studies.kind
+    AND json_extract(arguments, '$.dataset') = studies.dataset
+    AND json_extract(arguments, '$.settings.target') = json_extract(result, '$.target')
+    AND json_extract(arguments, '$.settings.positive') != ''
+    AND julianday(created, 'unixepoch') <= julianday(studies.at) ORDER BY jobs.id DESC), '{}'))
+WHERE json_valid(result) AND kind != 'evaluation';
+
 -- Watched folders. A mark is the digest of a name, so that only the two tables of what waits for a
 -- person hold any file's name.
 CREATE TABLE watched_folders (

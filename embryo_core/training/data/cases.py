@@ -33,6 +33,8 @@ class Cases:
     """[cases, views, features], NaN where a case lacks the input."""
     labels: Array
     """1 or 0. All are UNKNOWN if the recipe learns classes."""
+    days: Array | None = None
+    """Of the transfers, as ordinals, for a split by date."""
     moments: list[Moment] = field(default_factory=list)
     """Those that have features, in order."""
     stages: dict[Moment, list[Moment]] = field(default_factory=dict)
@@ -53,6 +55,7 @@ class Cases:
             strata=self.strata[rows],
             features={fed: views[rows] for fed, views in self.features.items()},
             labels=self.labels[rows],
+            days=None if self.days is None else self.days[rows],
             class_numbers={slot: numbers[rows] for slot, numbers in self.class_numbers.items()},
         )
 

@@ -26,7 +26,7 @@ from embryo_core.scoring.scorer import score_embryos
 from embryo_core.training.data.cases import UNKNOWN, Cases, picture_input
 from embryo_core.training.data.folds import outcome_strata
 from embryo_core.training.data.labels import grades_of
-from embryo_core.training.data.patients import patient_numbers
+from embryo_core.training.data.patients import patient_numbers, transfer_day
 from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, Selection, check_enough
 from embryo_core.training.data.stage_labels import LabelledAnalysis, labelled_analyses
 from embryo_core.training.data.timings import timing_table
@@ -216,6 +216,7 @@ def _outcome_cases(selection: Selection, features: dict[Input, Array]) -> Cases:
         strata=outcome_strata(labels, multiple_transfer),
         features=features,
         labels=labels,
+        days=np.array([transfer_day(embryo) for embryo in selection.embryos]),
         moments=selection.moments,
     )
 

@@ -39,3 +39,14 @@ def member_masks(cases: Cases, members: int, rng: np.random.Generator) -> Array:
         folds = deal(cases.patients, cases.strata, INNER_FOLDS, rng)
         masks += [folds != left_out for left_out in range(INNER_FOLDS)]
     return np.stack(masks[:members], axis=1)
+
+
+def latest_patients(patients: Array, days: Array, share: float) -> Array:
+    """[cases]: whether a case's patient had a transfer in the last `share` of them.
+
+    So all that is left is earlier, and no patient is on both sides.
+
+    >>> latest_patients(np.array([1, 2, 3, 1]), np.array([1, 2, 3, 4]), 0.25).tolist()
+    [True, False, False, True]
+    """
+    return np.isin(patients, patients[days > np.quantile(days, 1 - share, method="lower")])

@@ -9,8 +9,9 @@ from embryo_core.common.text import fold
 from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.intake.sheets.headers import recognise
 from embryo_core.models.card import LIVE_BIRTH
+from embryo_core.models.targets import plain_value
 from embryo_core.records import unread
-from embryo_core.records.columns import COLUMNS, YES, Value
+from embryo_core.records.columns import COLUMNS, YES, Value, label
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.grades import LETTERS, part_value
 from embryo_core.records.outcomes import Label, heartbeats, live_births
@@ -20,6 +21,7 @@ from embryo_core.training.settings import Target
 # Of the columns that we know, only these are offered as a target, beside live birth.
 TARGET_COLUMNS = ("quality", "iets", "pgt", "pregnancy_test", "heartbeats")
 MOST_TARGET_VALUES = 8
+LONGEST_NAMED_VALUE = 2
 # A sign moves a grade by a third, and leaves it in its class. Half a grade does not.
 WITHIN_A_CLASS = 0.34
 
@@ -87,14 +89,12 @@ def _label(value: Value | None, column: str, target: Target) -> Label:
         raise UserError("Give both the positive and the negative value, or neither.")
     is_positive = _is_among(value, target.positive)
     if is_positive == _is_among(value, target.negative):
-        return Label(None, f"another {column}")
+        # A lab's own text might name somebody.
+        is_plain = column in COLUMNS or len(str(value)) <= LONGEST_NAMED_VALUE
+        return Label(None, f"of {label(column)} {value}" if is_plain else f"another {column}")
     return Label(is_positive)
 
 
 def _is_among(value: Value, typed: str) -> bool:
     """`typed` is one value, which may hold a comma, or several between commas."""
-    return _plain(value) in {_plain(option) for option in (typed, *typed.split(","))}
-
-
-def _plain(value: Value) -> str:
-    return str(value).strip().casefold().removesuffix(".0")
+    return plain_value(value) in {plain_value(option) for option in (typed, *typed.split(","))}

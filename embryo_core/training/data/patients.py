@@ -1,6 +1,7 @@
 """Which embryos count as one patient's, so that no split parts them."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from datetime import date
 
 import numpy as np
 
@@ -50,3 +51,9 @@ def _pictures_of(embryo: Embryo) -> Iterator[Hashable]:
     for frame in recording.frames:
         if frame.number in at_moments and frame.middle.original.digest:
             yield frame.middle.original.digest
+
+
+def transfer_day(embryo: Embryo) -> int:
+    """As an ordinal, or 0 if it has none."""
+    transfer = embryo.transfer
+    return date.fromisoformat(transfer.date).toordinal() if transfer and transfer.date else 0

@@ -16,7 +16,7 @@ from embryo_core.records.outcomes import Label
 from embryo_core.records.timings import CLEAVAGE_SIGNS, TIMING_INPUTS, timing_inputs
 from embryo_core.records.words import Moment, Species, Stage
 from embryo_core.training.data.labels import find_column, grades_of, label_embryos
-from embryo_core.training.data.patients import patient_of
+from embryo_core.training.data.patients import patient_of, transfer_day
 from embryo_core.training.data.stage_labels import stages_of
 from embryo_core.training.data.timings import FEWEST_KNOWN, Unused, timing_table, why_unused
 from embryo_core.training.recipes.table import Learns
@@ -102,6 +102,8 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     """
     plan = settings.plan
     selection = _labelled(embryos, settings)
+    if settings.by_date:
+        selection.keep_only(transfer_day, otherwise=LeftOut.NO_TRANSFER_DATE)
     if plan.learns is Learns.GRADES:
         selection.keep_only(grades_of, otherwise=LeftOut.NO_GRADE)
     if settings.uses_timings:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Literal
 
-from embryo_core.models.figures import Figure, Frozen, Rounded
-from embryo_core.records.time_lapse import Offset
+from embryo_core.models.figures import Figure, Frozen, Rounded, left_out_if_empty
+from embryo_core.models.targets import Sides
 from embryo_core.records.words import Moment
 
 
@@ -23,6 +23,12 @@ class Study(Frozen):
     n: int
     """The number of embryos."""
     target: str
+    positive: str = left_out_if_empty("")
+    negative: str = left_out_if_empty("")
+
+    @property
+    def sides(self) -> Sides:
+        return Sides.of(self.target, self.positive, self.negative)
 
 
 class SizeRow(Frozen):
@@ -132,7 +138,7 @@ class WindowRow(Frozen):
 
 
 class Peak(Frozen):
-    """The best `WindowRow` around a moment's event, tested against six hours earlier."""
+    """The best offset from a moment's event. Its figures are of the one that each fold chose."""
 
     moment: Moment
     event: str
@@ -142,7 +148,7 @@ class Peak(Frozen):
     standard_error: Figure
     gain_on_6_h_earlier: Figure
     p: Figure
-    """Multiplied by the number of offsets that it was the best of."""
+    chosen_by_folds: list[int] = left_out_if_empty([])
 
 
 class CavitatingRow(Frozen):
@@ -160,11 +166,6 @@ class WindowsResult(Study):
     rows: list[WindowRow]
     peaks: list[Peak]
     cavitating: list[CavitatingRow]
-
-    @property
-    def peak_offsets(self) -> dict[Moment, Offset]:
-        """For `Settings.offsets`, to cut time-lapses at the peaks."""
-        return {peak.moment: Offset(peak.event, peak.offset) for peak in self.peaks}
 
 
 StudyResult = SizesResult | GridResult | ScreeningResult | RecipesResult | WindowsResult

@@ -23,6 +23,7 @@ def run_study(
     recipes: Sequence[str] = (),
 ) -> StudyResult:
     """Recordings must have their events. `recipes` is for the study that compares them."""
+    settings = settings.changed(best_offsets=False, by_date=False)
     match kind:
         case StudyKind.SIZES:
             return vary_size(embryos, settings, cache, progress)

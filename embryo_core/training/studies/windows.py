@@ -1,7 +1,6 @@
 """Figure 3 and Table 2 of Mapstone et al. 2024: which hours of development predict the outcome."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,32 +10,22 @@ from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.evaluation.auc import auc_interval, paired_test, roc_auc
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.events import LAST_FRAME
-from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset, TimeLapse
+from embryo_core.records.time_lapse import Offset, TimeLapse
 from embryo_core.records.words import Moment
-from embryo_core.scoring.analysis import PictureRequest, analyse
-from embryo_core.time_lapse.moments import frame_pictures
-from embryo_core.training.data.cases import Cases, picture_input
+from embryo_core.training import offsets
+from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.folds import outcome_strata
 from embryo_core.training.data.labels import label_embryos
 from embryo_core.training.data.patients import patient_numbers
+from embryo_core.training.offsets import Attempt
 from embryo_core.training.progress import TRAINING, TrainingProgress
 from embryo_core.training.settings import Settings
 from embryo_core.training.studies.results import CavitatingRow, Peak, WindowRow, WindowsResult
-from embryo_core.training.studies.trials import FEWEST_OF_EACH_OUTCOME, lightened, main_results
-from embryo_core.training.validation import cross_validate
+from embryo_core.training.studies.trials import FEWEST_OF_EACH_OUTCOME, lightened
+from embryo_core.training.validation import splits
 
 # A peak is tested against the frames this many hours before it.
 HOURS_EARLIER = 6
-# The hours that are tried after each event. Those less than HOURS_EARLIER from a row's start only
-# serve to test a peak against.
-OFFSETS = {
-    "tPNf": (-10, -7, -4, -1, 2),
-    "t2": (-6, -3, 0, 3, 6, 9),
-    "t4": (-4, -1, 2, 5, 8, 11, 14, 17),
-    "t9": (6, 9, 12, 15, 18, 21, 24, 27, 30),
-    LAST_FRAME: (-24, -18, -12, -6, 0),
-}
 # An interval at this level reaches one standard error to either side.
 ONE_SIGMA = 0.6827
 
@@ -49,14 +38,8 @@ class _Recorded(NamedTuple):
     is_positive: bool
 
 
-class _Window(NamedTuple):
-    """What was learned from the frames at one offset."""
-
-    row: WindowRow
-    roc_auc: float
-    """Not rounded."""
-    scores: Array
-    """[embryos], out of fold. NaN for one that has no frame there."""
+Attempts = Mapping[Offset, Attempt | None]
+"""At each offset, in one fold."""
 
 
 def scan_windows(
@@ -70,20 +53,39 @@ def scan_windows(
             f"The scan needs time-lapses with a clock for {FEWEST_OF_EACH_OUTCOME} embryos of each"
             f" outcome. There are {len(labels)} in all."
         )
-    patients = patient_numbers([case.embryo for case in recorded])
-    embeddings = _embeddings(recorded, settings.backbone, progress)
+    scanned = [case.embryo for case in recorded]
+    patients, strata = patient_numbers(scanned), outcome_strata(labels)
+    cases = Cases(patients=patients, strata=strata, features={}, labels=labels)
+    embeddings = {
+        offset: views
+        for offset, views in offsets.embed_offsets(
+            scanned, list(Moment), settings.backbone, progress
+        ).items()
+        if _has_enough(labels[np.isfinite(views[:, 0, 0])])
+    }
     settings = lightened(settings.changed(recipe="viability"))
 
-    windows = {}
-    for done, (offset, by_embryo) in enumerate(embeddings.items()):
-        progress.progress(TRAINING, done, len(embeddings))
-        if _has_enough(labels[list(by_embryo)]):
-            windows[offset] = _window(offset, by_embryo, labels, patients, settings, progress)
-    peaks = [_peak(moment, windows, labels, patients) for moment in Moment]
+    folds: list[Attempts] = []
+    for done, split in enumerate(splits(cases, settings, rounds=1)):
+        progress.progress(TRAINING, done, settings.folds)
+        folds.append(
+            {
+                offset: offsets.attempt(cases, views, split.is_test, settings, progress)
+                for offset, views in embeddings.items()
+            }
+        )
+    rows = {
+        offset: _row(offset, _pooled(folds, [offset] * len(folds), cases), cases)
+        for offset in embeddings
+    }
+    peaks = [
+        _peak(moment, offsets.candidates(moment, embeddings), folds, rows, cases)
+        for moment in Moment
+    ]
     return WindowsResult(
         n=len(recorded),
         target=settings.target,
-        rows=[window.row for window in windows.values()],
+        rows=list(rows.values()),
         peaks=[peak for peak in peaks if peak],
         cavitating=_cavitating(recorded),
     )
@@ -102,88 +104,54 @@ def _has_enough(labels: Array) -> bool:
     return bool(np.bincount(labels, minlength=2).min() >= FEWEST_OF_EACH_OUTCOME)
 
 
-def _embeddings(
-    recorded: Sequence[_Recorded], backbone: str, progress: TrainingProgress
-) -> dict[Offset, dict[int, Array]]:
-    """For each offset in order, [views, features] by the index of each embryo that reaches it."""
-    offsets = [Offset(event, hours) for event in OFFSETS for hours in OFFSETS[event]]
-    embeddings: dict[Offset, dict[int, Array]] = defaultdict(dict)
-    for index, case in enumerate(recorded):
-        progress.progress("Reading time-lapses", index, len(recorded))
-        for offset, views in _embed_frames(case, offsets, backbone).items():
-            embeddings[offset][index] = views
-    return {offset: embeddings[offset] for offset in offsets if offset in embeddings}
+def _pooled(folds: Sequence[Attempts], chosen: Sequence[Offset | None], cases: Cases) -> Array:
+    """[embryos]: each one's score at the offset that is given for its fold, or NaN."""
+    scores = np.full(len(cases), np.nan)
+    for attempts, offset in zip(folds, chosen, strict=True):
+        if made := attempts.get(offset) if offset else None:
+            scores = np.fmax(scores, made.scores)
+    return scores
 
 
-def _embed_frames(case: _Recorded, offsets: Sequence[Offset], backbone: str) -> dict[Offset, Array]:
-    events = case.embryo.events
-    frames = {
-        offset: case.recording.frame_after(events.get(offset.event), offset.hours)
-        for offset in offsets
-    }
-    numbers = [number for number in frames.values() if number is not None]
-    pictures = frame_pictures(case.recording, numbers).values()
-    analyses = analyse([PictureRequest(picture, [backbone]) for picture in pictures])
-    usable = {analysis.picture.frame: analysis for analysis in analyses if analysis.is_usable}
-    return {
-        offset: usable[number].features[backbone]
-        for offset, number in frames.items()
-        if number in usable
-    }
-
-
-def _window(
-    offset: Offset,
-    embeddings: Mapping[int, Array],
-    labels: Array,
-    patients: Array,
-    settings: Settings,
-    progress: TrainingProgress,
-) -> _Window:
-    rows = list(embeddings)
-    # Nothing is shipped, so it does not matter which moment the frames pass for.
-    fed = picture_input(Moment.BLASTOCYST, settings.backbone)
-    cases = Cases(
-        patients=patients[rows],
-        strata=outcome_strata(labels[rows]),
-        features={fed: np.stack(list(embeddings.values()))},
-        labels=labels[rows],
-        moments=[Moment.BLASTOCYST],
-    )
-    validated = cross_validate(cases, settings, progress.curves_only(), keep_models=False)
-    scores = np.full(len(labels), np.nan)
-    scores[rows] = main_results(validated).scores()
-    auc = roc_auc(cases.labels, scores[rows])
-    interval = auc_interval(cases.labels, scores[rows], cases.patients, level=ONE_SIGMA)
-    row = WindowRow(
+def _row(offset: Offset, scores: Array, cases: Cases) -> WindowRow:
+    scored = np.isfinite(scores)
+    labels, scores, patients = cases.labels[scored], scores[scored], cases.patients[scored]
+    interval = auc_interval(labels, scores, patients, level=ONE_SIGMA)
+    return WindowRow(
         event=offset.event,
         offset=int(offset.hours),
-        n=len(cases),
-        roc_auc=auc,
+        n=len(labels),
+        roc_auc=roc_auc(labels, scores),
         standard_error=(interval.high - interval.low) / 2,
     )
-    return _Window(row, auc, scores)
 
 
 def _peak(
-    moment: Moment, windows: Mapping[Offset, _Window], labels: Array, patients: Array
+    moment: Moment,
+    candidates: Sequence[Offset],
+    folds: Sequence[Attempts],
+    rows: Mapping[Offset, WindowRow],
+    cases: Cases,
 ) -> Peak | None:
-    """The best offset from the moment's event, of those that have an earlier one to beat."""
-    event = PAPER_OFFSETS[moment].event
-    tested = [offset for offset in windows if offset.event == event and _earlier(offset) in windows]
-    if not tested:
+    """The highest point of the moment's plot, with the figures of choosing one inside the folds."""
+    if not candidates:
         return None
-    best = max(tested, key=lambda offset: windows[offset].roc_auc)
-    at_peak = windows[best].scores
-    earlier = windows[_earlier(best)].scores
+    highest = max(candidates, key=lambda offset: rows[offset].roc_auc or 0)
+    chosen = [offsets.best_of({each: fold[each] for each in candidates}) for fold in folds]
+    at_peak = _pooled(folds, chosen, cases)
+    earlier = _pooled(folds, [offset and _earlier(offset) for offset in chosen], cases)
     both = np.isfinite(at_peak) & np.isfinite(earlier)
-    test = paired_test(labels[both], at_peak[both], earlier[both], patients[both])
+    gain, p = None, None
+    if _has_enough(cases.labels[both]):
+        gain, p = paired_test(
+            cases.labels[both], at_peak[both], earlier[both], cases.patients[both]
+        )
     return Peak(
         moment=moment,
-        gain_on_6_h_earlier=test.difference,
-        # Bonferroni's correction, for being the best of several.
-        p=min(test.p * len(tested), 1),
-        **dict(windows[best].row),
+        gain_on_6_h_earlier=gain,
+        p=p,
+        chosen_by_folds=[int(offset.hours) for offset in chosen if offset],
+        **dict(_row(highest, at_peak, cases)),
     )
 
 
@@ -202,7 +170,7 @@ class _AfterT9(NamedTuple):
 def _cavitating(recorded: Sequence[_Recorded]) -> list[CavitatingRow]:
     courses = list(filter(None, map(_after_t9, recorded)))
     rows = []
-    for hours in OFFSETS["t9"]:
+    for hours in offsets.OFFSETS["t9"]:
         for is_positive in (True, False):
             has_cavitated = [
                 course.cavitates_at <= hours

@@ -1,0 +1,42 @@
+"""What is set beside a model's predictions: ages, grades, subgroups and other tools' scores."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from embryo_core.records.columns import COLUMNS, Facts, number
+from embryo_core.records.grades import mean_grade
+
+SUBGROUPS = ("day", "pgt", "egg_source", "transfer_type")
+COLUMN_MARK = "Column: "
+"""Before the name of a lab's own, so that it cannot be taken for one of ours."""
+LOWER_IS_BETTER = ", lower is better"
+LEAST_SHARE_OF_NUMBERS = 0.8
+FEWEST_DISTINCT = 3
+
+
+def covariates(facts: Mapping[int, Facts], target: str) -> pd.DataFrame:
+    """One row an embryo, by its row number.
+
+    A lab's own numbers might be ids, so only their order is kept, from 0 to 1.
+    """
+    table = pd.DataFrame(
+        [
+            {"age": number(own, "age"), "grade": mean_grade(own)}
+            | {name: str(own[name]) for name in SUBGROUPS if name in own}
+            for own in facts.values()
+        ],
+        index=list(facts),
+        columns=["age", "grade", *SUBGROUPS],
+    ).astype({"age": float, "grade": float})
+    names = {name for own in facts.values() for name in own if name not in COLUMNS}
+    for name in sorted(each for each in names if each.casefold() != target.casefold()):
+        written = pd.Series({id_: str(own[name]) for id_, own in facts.items() if name in own})
+        numbers = pd.to_numeric(written.str.replace(",", ".").str.rstrip("% "), errors="coerce")
+        if (
+            numbers.notna().mean() >= LEAST_SHARE_OF_NUMBERS
+            and numbers.nunique() >= FEWEST_DISTINCT
+        ):
+            table[COLUMN_MARK + name] = numbers.rank(pct=True)
+            table[COLUMN_MARK + name + LOWER_IS_BETTER] = numbers.rank(pct=True, ascending=False)
+    return table
