@@ -14,6 +14,9 @@ def flow(findings: Findings) -> Rows:
     evaluation, figures = findings.evaluation, findings.figures
     names = outcome_names(evaluation.target)
     steps = {f"Left out: {why}": count for why, count in evaluation.excluded.items()}
+    if not steps:
+        # A card of bundle format 1 need not say.
+        steps["Left out, as far as is recorded"] = 0
     if len(findings.table) > figures.n:
         steps["No score from the main model"] = len(findings.table) - figures.n
     steps |= {
