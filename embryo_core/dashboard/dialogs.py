@@ -27,7 +27,7 @@ class Dialog:
         """The login may have ended while it was open."""
         return session.visit(active=True)
 
-    def buttons(self, label: str, work: Callable[[], object], done: str) -> None:
+    def buttons(self, label: str, work: Callable[[], object], done: str = "") -> None:
         def work_and_end() -> None:
             try:
                 work()

@@ -27,6 +27,10 @@ def enter() -> Visit:
     # The demo is in the address too, so that a reload stays in it.
     starts_in_demo = os.environ.get(DEMO_VARIABLE) or st.query_params.get("demo")
     st.session_state.setdefault(session.IN_DEMO, bool(starts_in_demo))
+    if st.query_params.get("demo") and not session.is_in_demo():
+        # Back has led into the demo, where a real patient must never appear.
+        st.session_state.clear()
+        st.session_state[session.IN_DEMO] = True
     try:
         return session.visit(active=True)
     except UserError as error:

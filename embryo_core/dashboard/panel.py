@@ -3,7 +3,6 @@
 It is one element, where Streamlit's own widgets would be hundreds, and slow to draw.
 """
 
-import time
 from collections.abc import Callable, Collection, Mapping
 from html import escape
 from typing import NamedTuple
@@ -17,6 +16,7 @@ class Press(NamedTuple):
     name: str
     typed: Mapping[str, str]
     """The fields that differ from what is stored."""
+    id: str
     unsaved: Collection[str]
     """The keys of all panels that have such fields."""
 
@@ -26,16 +26,18 @@ def show(html: str, key: str, actions: Mapping[str, Callable[[], None]] | None =
 
     def on_press() -> None:
         press = pressed(key)
-        if press and actions and press.name in actions:
+        if press is None:
+            return
+        if actions and press.name in actions:
             actions[press.name]()
+        st.session_state[f"{key}-answered"] = press.id
 
     data = {
         "html": html,
         "key": key,
         "inDemo": session.is_in_demo(),
         "saves": st.session_state.get(f"{key}-saves", 0),
-        # It tells the browser that its last press has been dealt with.
-        "drawnAt": time.time(),
+        "answered": st.session_state.get(f"{key}-answered"),
     }
     assets.panel()(key=key, data=data, on_press_change=on_press)
 
@@ -43,7 +45,7 @@ def show(html: str, key: str, actions: Mapping[str, Callable[[], None]] | None =
 def pressed(key: str) -> Press | None:
     """The press that began this run, if it was in that panel."""
     press = st.session_state.get(key, {}).get("press")
-    return Press(press["name"], press["typed"], press["unsaved"]) if press else None
+    return Press(press["name"], press["typed"], press["id"], press["unsaved"]) if press else None
 
 
 def note_saved(key: str) -> None:

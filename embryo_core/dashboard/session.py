@@ -19,6 +19,8 @@ from embryo_core.services import cohorts
 IN_DEMO = "in_demo"
 MESSAGE = "message"
 COHORT = "cohort"
+# Not COHORT, which Streamlit may leave in the address of the page before Compare.
+TRANSFERS_OF = "transfers_of"
 ON_THIS_PAGE = "on-this-page"
 SECRET, OFFERS, EARLIER_OFFERS = "secret", "offers", "earlier-offers"
 # A longer number in the address might not fit SQLite's integers.
@@ -155,15 +157,15 @@ def chosen_cohort(visit: Visit) -> Cohort | None:
     return cohort
 
 
-def cohort_in_address() -> int | None:
-    in_address = st.query_params.get(COHORT, "")
+def cohort_in_address(name: str = COHORT) -> int | None:
+    in_address = st.query_params.get(name, "")
     return int(in_address) if in_address.isdecimal() and len(in_address) <= MOST_DIGITS else None
 
 
 def _chosen_number(visit: Visit) -> int | None:
     if in_address := cohort_in_address():
         return in_address
-    if st.session_state.get(COHORT):
+    if st.session_state.get(COHORT) and cohorts.has_embryos(*visit, st.session_state[COHORT]):
         return int(st.session_state[COHORT])
     newest = cohorts.search(*visit, limit=1)
     return newest[0].id if newest else None
@@ -171,4 +173,5 @@ def _chosen_number(visit: Visit) -> int | None:
 
 def address_of(number: int, page: str = "compare") -> str:
     """Of a cohort, for a link that may be opened in another tab."""
-    return f"/{page}?{COHORT}={number}{'&demo=1' if is_in_demo() else ''}"
+    name = TRANSFERS_OF if page == "outcomes" else COHORT
+    return f"/{page}?{name}={number}{'&demo=1' if is_in_demo() else ''}"

@@ -71,8 +71,8 @@ class Act:
     is_final: bool
     """Whether it can no longer be undone, since format 1 kept too little of it."""
     undoes: int | None = None
-    is_archive: bool = False
-    """Whether any cycle that it added to is kept for research, off the worklist."""
+    is_archive: bool | None = None
+    """Whether any cycle that it began is kept for research. None if it began none."""
     undone_by: "Act | None" = None
     added: int = 0
     """How many embryos."""

@@ -24,9 +24,9 @@ def sort_import(workspace: Workspace, act: int, dataset: str) -> int:
 
 
 def set_archive(workspace: Workspace, user: User, upload: int, is_archive: bool) -> None:
-    """Take an upload's cycles off the worklist, or put them on."""
+    """Take the cycles that an upload began off the worklist, or put them on."""
     require(user, Right.IMPORT)
     with workspace.writing():
-        archives.set_archived(workspace, archives.added_to(workspace, upload), is_archive)
+        archives.set_archived(workspace, archives.begun_by(workspace, upload), is_archive)
         kind = "a research archive" if is_archive else "the clinic's work"
         log(workspace, user, Action.EDITED, f"import {upload} is {kind}")

@@ -10,7 +10,7 @@ from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.record import Record, StoredEmbryo
 from embryo_core.records.roles import User
 from embryo_core.services.access import Action, log, require
-from embryo_core.storage import history, record_writer, scopes
+from embryo_core.storage import archives, history, record_writer, scopes
 from embryo_core.storage.record_reader import Reading, read_whole
 from embryo_core.storage.workspace import Workspace
 
@@ -69,4 +69,6 @@ def changing(
         reading.record.check()
         if changes := record_writer.changes_in(reading):
             record_writer.write(workspace, changes, history.begin(workspace, kind, user.name))
+            if kind is Kind.MOVE:
+                archives.follow_move(workspace, change.act, [embryo.cohort for embryo in seen])
             log(workspace, user, ACTIONS.get(kind, Action.EDITED), change.subject)

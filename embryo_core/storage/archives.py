@@ -22,11 +22,10 @@ def arrivals(workspace: Workspace, act: int) -> list[Arrival]:
 
 
 def has_clinics_work(workspace: Workspace, dataset: str, before: int) -> bool:
-    """Whether an earlier import to the dataset began a cycle that is not archived."""
-    query = """SELECT 1 FROM acts a CROSS JOIN embryos e ON e.added_by = a.id
-        CROSS JOIN cycles c ON c.id = e.cycle
-        WHERE a.kind = 'import' AND a.dataset = ? AND a.id < ? AND NOT c.is_archived LIMIT 1"""
-    return bool(workspace.value(query, dataset, before))
+    """Whether an earlier import to the dataset began cycles of which none is archived."""
+    query = "SELECT id FROM standing_acts WHERE kind = 'import' AND dataset = ? AND id < ?"
+    earlier = workspace.column(f"{query} ORDER BY id DESC", dataset, before)
+    return any(has_any(workspace, act) is False for act in earlier)
 
 
 def changed_by(workspace: Workspace, act: int) -> list[int]:
@@ -34,16 +33,26 @@ def changed_by(workspace: Workspace, act: int) -> list[int]:
     return workspace.column("SELECT id FROM cycles WHERE revision = ? AND is_archived", act)
 
 
-def has_any(workspace: Workspace, act: int) -> bool:
-    """Whether any cycle to which an import added embryos is archived."""
-    query = """SELECT 1 FROM embryos e CROSS JOIN cycles c ON c.id = e.cycle
-        WHERE e.added_by = ? AND c.is_archived LIMIT 1"""
-    return bool(workspace.value(query, act))
+def has_any(workspace: Workspace, act: int) -> bool | None:
+    """Whether any cycle that an import began is archived. None if it began none."""
+    found = workspace.value(f"SELECT MAX(is_archived) FROM cycles WHERE id IN ({BEGUN_BY})", act)
+    return None if found is None else bool(found)
 
 
-def added_to(workspace: Workspace, act: int) -> list[int]:
-    """The cycles to which an import added embryos."""
-    return workspace.column("SELECT DISTINCT cycle FROM embryos WHERE added_by = ?", act)
+def begun_by(workspace: Workspace, act: int) -> list[int]:
+    """The cycles that an import began."""
+    return workspace.column(BEGUN_BY, act)
+
+
+def follow_move(workspace: Workspace, act: int, from_cycles: Iterable[int | None]) -> None:
+    """The clinic's embryos bring a cycle back, and an archive's take the archive to a new one."""
+    query = f"SELECT MIN(is_archived) FROM cycles WHERE id {IN_LIST}"
+    if workspace.value(query, as_list(from_cycles)):
+        set_archived(
+            workspace, workspace.column("SELECT id FROM cycles WHERE added_by = ?", act), True
+        )
+    else:
+        set_archived(workspace, changed_by(workspace, act), False)
 
 
 def set_archived(workspace: Workspace, cycles: Iterable[int], is_archived: bool) -> None:

@@ -280,8 +280,16 @@ def test_quick_clicks_all_count_while_the_database_is_busy(visit, workspace):
             for button in page.get_by_role("button", name="Test negative").all():
                 button.click()
                 page.wait_for_timeout(300)
+            page.get_by_role("link", name="Patient P0").click()
+        expect(page.get_by_role("heading", name="Patient P0")).to_be_visible()
+        assert facts(workspace, "pregnancy_test") == [("negative",)] * 4
+
+        go_to(page, "Outcomes")
+        page.get_by_text("Complete", exact=True).click()
         expect(page.get_by_text("Recorded: test negative")).to_have_count(4)
-        assert page.locator(ERRORS).all_inner_texts() == []
+    press_undo = page.get_by_role("button", name="Undo").first
+    press_undo.dispatch_event("click")
+    expect(page.get_by_text("The dashboard did not answer")).to_be_visible()
 
 
 def test_a_mistyped_date_is_not_taken_for_today(visit, workspace, patients):
@@ -290,11 +298,13 @@ def test_a_mistyped_date_is_not_taken_for_today(visit, workspace, patients):
         press(page, "Freeze Embryo 1")
         in_dialog(page).get_by_role("button", name="All the others").click()
         settle(page)
-        year = in_dialog(page).get_by_role("spinbutton").first
-        for typed, said in ((TODAY.year + 1, "in the future"), (TODAY.year - 1, "days before")):
-            year.click()
-            page.keyboard.type(str(typed))
-            in_dialog(page).get_by_role("heading", name="Tést Fírst").click()
+        for typed, said in (
+            (f"{TODAY:%Y-%m}-", "no clear date"),
+            ("01/02/2020", "no clear date"),
+            (f"{TODAY.year + 1}-01-01", "in the future"),
+            (f"30 Jan {TODAY.year - 1}", "days before"),
+        ):
+            enter(page, "Date", typed)
             expect(in_dialog(page).get_by_text(said).first).to_be_visible()
         confirm_decision(page)
         expect(page.locator(".ec-answer")).to_contain_text(str(TODAY.year - 1))

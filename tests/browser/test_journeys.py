@@ -267,4 +267,7 @@ def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
         press(page, "Leave the demo")
         go_to(page, "Home")
         expect(page.get_by_text("Start by uploading one cohort")).to_be_visible()
+        while "demo=1" not in page.url:
+            page.go_back()
+        expect(page.get_by_text("Simulated clinic: every embryo")).to_be_visible()
     assert datasets.sizes(workspace) == {}

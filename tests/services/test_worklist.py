@@ -7,7 +7,16 @@ from embryo_core.records.follow_up import Standing, Step, due_on
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate, Species
 from embryo_core.records.worklist import Wait
-from embryo_core.services import archiving, cohorts, editing, glances, history, outcomes, worklist
+from embryo_core.services import (
+    archiving,
+    cohorts,
+    correcting,
+    editing,
+    glances,
+    history,
+    outcomes,
+    worklist,
+)
 from embryo_core.simulation import clinic
 from tests.helpers import (
     awaited,
@@ -150,3 +159,34 @@ def test_the_list_and_the_row_agree_on_what_is_due(workspace, species):
     due = [each.id for each in awaited(workspace) if due_on(each, species) <= date.today()]
     assert 0 < len(due) < len(embryos)
     assert outcomes.find(workspace, OWNER, Standing.DUE) == due
+
+
+def test_one_decision_does_not_make_a_research_dataset_the_clinics(workspace):
+    def study(letter):
+        lines = [f"{letter}{n},1,4AA" for n in range(20)]
+        store(workspace, [], "\n".join(["patient,embryo,gardner", *lines]), dataset="study")
+
+    study("A")
+    decide(workspace, results := ranked(workspace), results, Fate.FROZEN)
+    study("B")
+    assert waits(workspace) == {}
+
+
+def test_a_moved_embryo_stays_the_clinics_or_the_archives(workspace):
+    lines = [f"A{n},1,1,4AA" for n in range(20)]
+    store(workspace, [], "\n".join(["patient,cycle,embryo,gardner", *lines]), dataset="study")
+    store(workspace, [], "patient,cycle,embryo,gardner\nLive,1,7,4AA", dataset="Clinic")
+    correcting.move_embryo(
+        workspace, OWNER, stored(workspace, "study")["A1|1|1"], Key("Z", "1", "1")
+    )
+    assert list(waits(workspace)) == ["Live"]
+    live = stored(workspace, "Clinic")["Live|1|7"]
+    correcting.move_embryo(workspace, OWNER, live, Key("A2", "1", "7"))
+    assert waits(workspace) == {"A2": {Wait.DECISION: 2}}
+
+
+def test_archiving_an_upload_leaves_the_cycles_that_it_only_added_to(workspace):
+    store(workspace, ["P/C1/1.jpg"], dataset="Clinic")
+    second = store(workspace, ["P/C1/2.jpg", "Q/C1/1.jpg"], dataset="Clinic")
+    archiving.set_archive(workspace, OWNER, second.act, True)
+    assert list(waits(workspace)) == ["P"]

@@ -10,6 +10,8 @@ from embryo_core.reports import identity
 from embryo_core.server import films, strips
 from embryo_core.services import cohorts, erasure
 
+SEARCH = "patient-to-erase"
+
 
 def show(visit: Visit) -> None:
     text.say(
@@ -28,12 +30,12 @@ def show(visit: Visit) -> None:
         "warning",
     )
     is_sure = st.checkbox("I have checked that this is the right patient", key=f"sure-{cohort.id}")
-    erase = session.action(lambda: _erase(visit, cohort), "Erased.")
+    erase = session.action(lambda: _erase(visit, cohort), "That patient has been erased.")
     st.button("Erase for good", disabled=not is_sure, on_click=erase)
 
 
 def _choose_cohort(visit: Visit) -> Cohort | None:
-    wanted = st.text_input("Find the patient", type="search", width=340)
+    wanted = st.text_input("Find the patient", type="search", width=340, key=SEARCH)
     if not wanted:
         return None
     found = {cohort.id: cohort for cohort in erasure.search(*visit, wanted)}
@@ -55,3 +57,5 @@ def _erase(visit: Visit, cohort: Cohort) -> None:
     films.forget()
     strips.forget()
     session.forget_cohort()
+    # Or the next match would take her place, under the same button.
+    st.session_state[SEARCH] = ""

@@ -37,9 +37,10 @@ def _add_form(visit: Visit, roles: list[Role]) -> None:
     def add() -> None:
         typed = st.session_state
         accounts.add(*visit, typed["user-name"].strip(), typed["user-role"], typed["user-password"])
+        typed["user-name"] = typed["user-password"] = ""
 
     with (
-        st.form("add-user", clear_on_submit=True),
+        st.form("add-user"),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         st.text_input("Name", key="user-name")

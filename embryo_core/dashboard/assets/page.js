@@ -80,6 +80,7 @@
   }
 
   addEventListener("click", notePress, true);
+  addEventListener("ec-failed", (event) => sayFailed(event.detail));
   addEventListener("mousedown", (event) => event.detail > 1 || dismissAnswer(), true);
   addEventListener("animationstart", (event) => {
     if (event.animationName === "ec-answer-in") follow(event.target);

@@ -1,6 +1,8 @@
 // Shows the server's HTML, and sends back a press with whatever has been typed.
 // What is typed and not yet saved outlasts a redrawing, unless the value beneath it has changed.
 window.panelDrafts ??= new Map();
+const PATIENCE_MILLISECONDS = 6000;
+const UNANSWERED = "The dashboard did not answer. Reload the page, and see what is recorded.";
 
 function restoreDraft(root, draft) {
   for (const field of root.querySelectorAll("[data-stored]")) {
@@ -31,10 +33,17 @@ function typedIn(root) {
 
 function draftOf(data) {
   const name = `${data.inDemo}/${data.key}`;
-  if (window.panelDrafts.get(name)?.saves !== data.saves) {
-    window.panelDrafts.set(name, Object.assign(new Map(), { key: data.key, inDemo: data.inDemo, saves: data.saves }));
+  if (!window.panelDrafts.has(name)) {
+    window.panelDrafts.set(name, Object.assign(new Map(), { key: data.key, inDemo: data.inDemo, sent: {} }));
   }
   return window.panelDrafts.get(name);
+}
+
+// What was typed while the save was under way is still a draft.
+function dropSaved(draft) {
+  for (const [name, value] of Object.entries(draft.sent)) {
+    if (draft.get(name)?.value === value) draft.delete(name);
+  }
 }
 
 function unsavedPanels(inDemo) {
@@ -43,41 +52,75 @@ function unsavedPanels(inDemo) {
 }
 
 // Streamlit follows the address as it does after Back, and so the history gets one entry.
-function followLink(event, link) {
-  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  history.pushState(null, "", link.href);
+function goTo(address) {
+  history.pushState(null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
+}
+
+// They go one at a time, since a second would take the place of one that is still waiting.
+class Presses {
+  waiting = [];
+  address = null;
+
+  constructor(root) {
+    this.root = root;
+  }
+
+  add(press) {
+    if (this.waiting.some((other) => other.name === press.name)) return;
+    this.waiting.push({ ...press, id: String(Math.random()) });
+    if (this.waiting.length === 1) this.next();
+  }
+
+  thenGoTo(address) {
+    this.address = address;
+    if (!this.waiting.length) this.next();
+  }
+
+  answered(id) {
+    if (!this.waiting.length || this.waiting[0].id !== id) return;
+    this.waiting.shift();
+    this.next();
+  }
+
+  next() {
+    clearInterval(this.watch);
+    this.root.ariaBusy = this.waiting.length > 0;
+    if (this.waiting.length) {
+      this.watch = setInterval(() => this.giveUpIfIdle(), PATIENCE_MILLISECONDS);
+      this.send("press", this.waiting[0]);
+    } else if (this.address) {
+      goTo(this.address);
+    }
+  }
+
+  giveUpIfIdle() {
+    const isBusy = document.querySelector("[data-test-script-state=running]");
+    if (isBusy && document.querySelector("[data-test-connection-state=CONNECTED]")) return;
+    this.waiting = [];
+    this.address = null;
+    this.next();
+    if (this.root.isConnected) dispatchEvent(new CustomEvent("ec-failed", { detail: UNANSWERED }));
+  }
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".ec-panel");
   const draft = draftOf(data);
+  const hasBeenSaved = draft.saves !== data.saves;
+  draft.saves = data.saves;
+  if (hasBeenSaved) dropSaved(draft);
 
-  if (root.drawn !== data.html || root.draft !== draft) {
+  if (root.drawn !== data.html || hasBeenSaved) {
     const focused = root.contains(document.activeElement) && document.activeElement.dataset.press;
     root.innerHTML = root.drawn = data.html;
-    root.draft = draft;
     restoreDraft(root, draft);
     if (focused) root.querySelector(`[data-press="${focused}"]`)?.focus({ preventScroll: true });
   }
 
-  // Presses go one at a time, since a second would take the place of one that is still waiting.
-  root.presses ??= [];
-  const sendNext = () => root.presses.length && setTriggerValue("press", root.presses[0]);
-  if (root.drawnAt !== data.drawnAt) {
-    root.drawnAt = data.drawnAt;
-    root.presses.shift();
-    root.ariaBusy = Boolean(root.presses.length);
-    sendNext();
-  }
-
-  function press(name) {
-    if (root.presses.some((waiting) => waiting.name === name)) return;
-    root.presses.push({ name, typed: typedIn(root), unsaved: unsavedPanels(data.inDemo) });
-    root.ariaBusy = true;
-    if (root.presses.length === 1) sendNext();
-  }
+  root.presses ??= new Presses(root);
+  root.presses.send = setTriggerValue;
+  root.presses.answered(data.answered);
 
   root.oninput = ({ target }) => {
     if (target.matches("[data-stored]")) markIfEdited(target, draft);
@@ -92,7 +135,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.onsubmit = (event) => event.preventDefault();
   root.onclick = (event) => {
     const pressed = event.target.closest("a, [data-press]");
-    if (pressed?.href) followLink(event, pressed);
-    else if (pressed) press(pressed.dataset.press);
+    if (!pressed || (pressed.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
+    event.preventDefault();
+    if (pressed.href) return root.presses.thenGoTo(pressed.href);
+    draft.sent = typedIn(root);
+    root.presses.add({ name: pressed.dataset.press, typed: draft.sent, unsaved: unsavedPanels(data.inDemo) });
   };
 }

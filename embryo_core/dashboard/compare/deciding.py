@@ -13,6 +13,7 @@ from embryo_core.dashboard.compare import card_html, grading
 from embryo_core.dashboard.dialogs import Dialog
 from embryo_core.dashboard.panel import Press
 from embryo_core.dashboard.session import Visit
+from embryo_core.intake.sheets.cells import read_cell
 from embryo_core.records import fates
 from embryo_core.records.decision import Confirmation
 from embryo_core.records.roles import Right
@@ -77,7 +78,7 @@ def _confirmation(
     left, right = st.columns([2, 3], gap="medium")
     with right:
         chosen = [first, *_choose_others(cards, first, fate, key)]
-        done_on = _fields(visit, chosen, fate, key)
+        _fields(visit, chosen, fate, key)
     left.html(f'<div class="ec-chosen">{"".join(map(_as_chosen, chosen))}</div>')
     names = " and ".join(card.name for card in chosen)
     if len(chosen) > MOST_NAMED:
@@ -85,31 +86,38 @@ def _confirmation(
 
     def record() -> None:
         typed = st.session_state
-        if typed[f"{key}-date"] is None:
-            raise UserError("Give the date. Nothing was recorded.")
-        said = Confirmation(typed[f"{key}-note"], typed[f"{key}-witness"], typed[f"{key}-date"])
+        done_on = _read_date(typed[f"{key}-date"])
+        said = Confirmation(typed[f"{key}-note"], typed[f"{key}-witness"], done_on)
         rows = {card.result: ranking_row(card.result) for card in cards}
         decisions.decide(*visit, rows, [card.result for card in chosen], fate, said)
+        session.leave_message(
+            f"Recorded as {fate} on {day_in_words(done_on)}: {names}. It can be withdrawn under"
+            " History."
+        )
 
-    when = f" on {day_in_words(done_on)}" if done_on else ""
-    done = f"Recorded as {fate}{when}: {names}. It can be withdrawn under History."
     with right:
-        dialog.buttons(f"{VERBS[fate]} {names}", record, done)
+        dialog.buttons(f"{VERBS[fate]} {names}", record)
 
 
-def _fields(visit: Visit, chosen: Sequence[Card], fate: Fate, key: str) -> date | None:
-    st.session_state.setdefault(f"{key}-date", date.today())
+def _fields(visit: Visit, chosen: Sequence[Card], fate: Fate, key: str) -> None:
     with st.container(horizontal=True):
-        # With limits or a default, the field would hold on to its last good date unseen.
-        done_on = st.date_input(
-            "Date", None, date.min, date.max, f"{key}-date", format="YYYY-MM-DD"
+        # Streamlit's own field for dates goes back to its last good one without a word.
+        day = st.text_input(
+            "Date", str(date.today()), LONGEST_NAME, f"{key}-date", placeholder="YYYY-MM-DD"
         )
         st.text_input("Witness (optional)", max_chars=LONGEST_NAME, key=f"{key}-witness")
     with st.container():
-        needs_a_reason = _warn(visit, chosen, fate, done_on) if done_on else False
+        needs_a_reason = _warn(visit, chosen, fate, day)
     label = "Reason" if needs_a_reason else "Note (optional)"
     st.text_input(label, max_chars=LONGEST_NOTE, key=f"{key}-note")
-    return done_on
+
+
+def _read_date(typed: str) -> date:
+    """As a sheet's cell is read."""
+    try:
+        return date.fromisoformat(str(read_cell("transfer_date", typed.strip())["transfer_date"]))
+    except (ValueError, KeyError) as error:
+        raise UserError(f'"{typed}" is no clear date. Write it like {date.today()}.') from error
 
 
 def _choose_others(cards: Sequence[Card], first: Card, fate: Fate, key: str) -> list[Card]:
@@ -139,11 +147,11 @@ def _as_chosen(card: Card) -> str:
     return card_html.as_html(brief, card_html.picture_of(card))
 
 
-def _warn(visit: Visit, chosen: Sequence[Card], fate: Fate, done_on: date) -> bool:
+def _warn(visit: Visit, chosen: Sequence[Card], fate: Fate, day: str) -> bool:
     """Returns whether the decision needs a reason."""
     results = [card.result for card in chosen]
     try:
-        concerns = decisions.concerns(*visit, results, fate, done_on)
+        concerns = decisions.concerns(*visit, results, fate, _read_date(day))
     except UserError as error:
         text.notice(str(error), "warning")
         return False

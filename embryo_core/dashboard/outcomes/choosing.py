@@ -29,7 +29,7 @@ def choose_transfers(visit: Visit, wanted: str) -> Listing:
     """They are looked up once for each choice, so that a row stays when its outcome has come."""
     if wanted:
         _leave_cohort()
-    cohort = session.cohort_in_address()
+    cohort = session.cohort_in_address(session.TRANSFERS_OF)
     with st.container(horizontal=True, vertical_alignment="center"):
         is_narrowed = bool(wanted or cohort)
         chosen = widgets.filters(FILTERS, "outcomes-filter", disabled=is_narrowed)
@@ -46,4 +46,4 @@ def choose_transfers(visit: Visit, wanted: str) -> Listing:
 
 
 def _leave_cohort() -> None:
-    st.query_params.pop(session.COHORT, None)
+    st.query_params.pop(session.TRANSFERS_OF, None)

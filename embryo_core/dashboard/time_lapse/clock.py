@@ -107,7 +107,9 @@ def _form(visit: Visit, embryos: Sequence[Embryo], way: str, key: str) -> None:
             st.checkbox("Replace the uneven hours", key=agreement)
         session.show_mistake(PLACE)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.form_submit_button("Set the clock", on_click=session.action(save, beside=PLACE))
+            st.form_submit_button(
+                "Set the clock", on_click=session.action(save, "The clock is set.", beside=PLACE)
+            )
             text.say("Marks stay on their frames, and their hours change.", muted=True)
 
 

@@ -57,7 +57,10 @@ def _offer_training(visit: Visit, dataset: str, settings: Settings, is_enough: b
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name of the model", suggested, key=key, width=320)
         st.button(
-            "Start training", type="primary", disabled=not is_enough, on_click=session.action(start)
+            "Start training",
+            type="primary",
+            disabled=not is_enough,
+            on_click=session.action(start, "Training has started. Its progress is at the top."),
         )
 
 

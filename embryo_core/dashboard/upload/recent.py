@@ -1,5 +1,7 @@
 """The latest uploads, each of which can be undone, and the names of the datasets."""
 
+from functools import partial
+
 import streamlit as st
 
 from embryo_core.dashboard import session, text
@@ -35,7 +37,7 @@ def _upload_line(visit: Visit, upload: Act) -> None:
         with st.container(gap=None):
             text.say(history_wording.upload_contents(upload))
             text.say(history_wording.upload_line(upload), muted=True)
-        if upload.added:
+        if upload.is_archive is not None:
             _offer_archiving(visit, upload)
         with st.popover("Undo", key=f"undo-{upload.id}"):
             st.write("Its new embryos and pictures are deleted, and its changes are put back.")
@@ -43,14 +45,14 @@ def _upload_line(visit: Visit, upload: Act) -> None:
 
 
 def _offer_archiving(visit: Visit, upload: Act) -> None:
-    st.toggle(
-        "Research archive",
-        upload.is_archive,
-        key=f"archive-{upload.id}-{upload.is_archive}",
-        help="An archive's cycles stay off the worklist. A search still finds them.",
-        on_change=session.action(
-            lambda: archiving.set_archive(*visit, upload.id, not upload.is_archive)
-        ),
+    archives = not upload.is_archive
+    work = partial(archiving.set_archive, *visit, upload.id, archives)
+    done = "Its cycles are off the worklist." if archives else "Its cycles are on the worklist."
+    st.button(
+        "Archive for research" if archives else "Archived: put on the worklist",
+        key=f"archive-{upload.id}-{archives}",
+        type="tertiary",
+        on_click=session.action(work, done),
     )
 
 

@@ -40,6 +40,7 @@ def show(visit: Visit) -> UploadSettings:
             help="The named set that uploads join, for training.",
             key=f"{key}-dataset",
         )
-        st.form_submit_button("Keep for all uploads", on_click=session.action(save, beside=PLACE))
+        keep = session.action(save, "Kept for all uploads.", beside=PLACE)
+        st.form_submit_button("Keep for all uploads", on_click=keep)
         session.show_mistake(PLACE)
     return settings
