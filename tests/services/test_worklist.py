@@ -186,7 +186,7 @@ def test_a_moved_embryo_stays_the_clinics_or_the_archives(workspace):
 
 
 def test_archiving_an_upload_leaves_the_cycles_that_it_only_added_to(workspace):
-    store(workspace, ["P/C1/1.jpg"], dataset="Clinic")
-    second = store(workspace, ["P/C1/2.jpg", "Q/C1/1.jpg"], dataset="Clinic")
+    store(workspace, ["P1/C1/1.jpg"], dataset="Clinic")
+    second = store(workspace, ["P1/C1/2.jpg", "P2/C1/1.jpg"], dataset="Clinic")
     archiving.set_archive(workspace, OWNER, second.act, True)
-    assert list(waits(workspace)) == ["P"]
+    assert list(waits(workspace)) == ["P1"]
