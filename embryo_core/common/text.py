@@ -40,6 +40,15 @@ def first_few(lines: list[str], most: int) -> list[str]:
     return [*lines[:most], f"And {len(lines) - most} more."]
 
 
+def all_of(names: Sequence[str]) -> str:
+    """A whole list within a sentence.
+
+    >>> all_of(["a", "b", "c"]), all_of(["a"])
+    ('a, b and c', 'a')
+    """
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
 def some_of(names: Sequence[str], most: int = 4, separator: str = ", ") -> str:
     """A long list within a sentence.
 

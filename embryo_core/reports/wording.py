@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from embryo_core.common.text import capitalised, sentences
+from embryo_core.common.text import all_of, capitalised, sentences
 from embryo_core.models.card import Card, is_morphology
 from embryo_core.models.predictors import Predictors
 from embryo_core.records.embryo import Key
@@ -48,7 +48,7 @@ def verdict(results: Sequence[Result]) -> str:
         return f"{names[first]} is the only one in the choice."
     if first.too_close_to:
         rivals = [result for result in ranked if result.placement and result.placement.best == 1]
-        return f"Too close to call between {_listed([names[rival] for rival in rivals])}."
+        return f"Too close to call between {_rivals_named([names[rival] for rival in rivals])}."
     top_scorer = max(ranked, key=lambda result: result.score.value if result.score else -1)
     if genetics(top_scorer.embryo.facts) != genetics(first.embryo.facts):
         return f"{names[first]} ranks first, by its PGT result."
@@ -108,7 +108,7 @@ def _what_placed(result: Result) -> str:
         parts.append("day")
     if result.placement and result.placement.among_ages:
         parts.append("age (not given)" if math.isnan(known.age) else f"age ({known.age:g})")
-    return _listed(parts) if len(parts) > 1 else "".join(parts)
+    return all_of(parts)
 
 
 def close_rivals(result: Result) -> list[str]:
@@ -184,7 +184,5 @@ def _rival_id(rival: Key, beside: Key) -> str:
     return f"{rival.embryo_id} of {rival.cycle_id or 'another upload'}"
 
 
-def _listed(names: list[str]) -> str:
-    if len(names) > MOST_RIVALS_NAMED:
-        return f"{len(names)} embryos"
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+def _rivals_named(names: list[str]) -> str:
+    return f"{len(names)} embryos" if len(names) > MOST_RIVALS_NAMED else all_of(names)

@@ -69,6 +69,6 @@ def changing(
         reading.record.check()
         if changes := record_writer.changes_in(reading):
             record_writer.write(workspace, changes, history.begin(workspace, kind, user.name))
-            if kind is Kind.MOVE:
+            if kind in (Kind.MOVE, Kind.MERGE):
                 archives.follow_move(workspace, change.act, [embryo.cohort for embryo in seen])
             log(workspace, user, ACTIONS.get(kind, Action.EDITED), change.subject)

@@ -172,17 +172,32 @@ def test_one_decision_does_not_make_a_research_dataset_the_clinics(workspace):
     assert waits(workspace) == {}
 
 
-def test_a_moved_embryo_stays_the_clinics_or_the_archives(workspace):
+def archive_and_live_cycle(workspace):
     lines = [f"A{n},1,1,4AA" for n in range(20)]
     store(workspace, [], "\n".join(["patient,cycle,embryo,gardner", *lines]), dataset="study")
     store(workspace, [], "patient,cycle,embryo,gardner\nLive,1,7,4AA", dataset="Clinic")
-    correcting.move_embryo(
-        workspace, OWNER, stored(workspace, "study")["A1|1|1"], Key("Z", "1", "1")
-    )
+    return stored(workspace, "study")["A1|1|1"], stored(workspace, "Clinic")["Live|1|7"]
+
+
+def test_a_moved_embryo_stays_the_clinics_or_the_archives(workspace):
+    archived, _ = archive_and_live_cycle(workspace)
+    correcting.move_embryo(workspace, OWNER, archived, Key("Z", "1", "1"))
     assert list(waits(workspace)) == ["Live"]
     live = stored(workspace, "Clinic")["Live|1|7"]
     correcting.move_embryo(workspace, OWNER, live, Key("A2", "1", "7"))
     assert waits(workspace) == {"A2": {Wait.DECISION: 2}}
+
+
+def test_an_embryo_of_the_clinics_still_waits_after_a_merge_with_the_archives(workspace):
+    archived, live = archive_and_live_cycle(workspace)
+    correcting.merge_embryos(workspace, OWNER, live, archived)
+    assert waits(workspace) == {"A1": {Wait.DECISION: 1}}
+
+
+def test_and_after_her_merge_with_a_patient_of_the_archives(workspace):
+    _, live = archive_and_live_cycle(workspace)
+    correcting.merge_patients(workspace, OWNER, live, "A1", {"merge": "yes"})
+    assert waits(workspace) == {"A1": {Wait.DECISION: 2}}
 
 
 def test_archiving_an_upload_leaves_the_cycles_that_it_only_added_to(workspace):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from embryo_core.common.text import capitalised, sentences
+from embryo_core.common.text import all_of, capitalised, sentences
 from embryo_core.records.words import NOTICE, SIMULATED
 from embryo_core.reports import card_wording, caveats, identity, wording
 from embryo_core.reports.pdf import notes_tables, notes_wording, parts
@@ -141,7 +141,7 @@ class _NotesReport:
         results, width = self.printout.results, self.paper.width
         close_calls = [
             f"{card_wording.about_group(group)}:"
-            f" {notes_wording.listed([self.names[result.embryo.id] for result in group])}."
+            f" {all_of([self.names[result.embryo.id] for result in group])}."
             for group in card_wording.close_groups(results)
         ]
         chance = cumulative_chance(results)

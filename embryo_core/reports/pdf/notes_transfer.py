@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from embryo_core.common.text import capitalised
+from embryo_core.common.text import all_of, capitalised
 from embryo_core.records.decision import Decision
 from embryo_core.records.transfer import Transfer
 from embryo_core.records.words import Fate
@@ -52,7 +52,7 @@ def transfer_block(
         captions = [paragraph(name, side, Style(8.5, bold=True)) for name in transferred]
         pictures = [stacked(pair, 0.6) for pair in zip(pictures, captions, strict=True)]
 
-    headline = f"{notes_wording.listed(transferred)} transferred"
+    headline = f"{all_of(transferred)} transferred"
     text_size = 9 if leads else 8
     title = [
         paragraph(headline, room, Style(18, ACCENT, True) if leads else Style(10, INK, True)),

@@ -1,6 +1,5 @@
 """What only the report for the notes says of an embryo, a transfer or a decision."""
 
-from collections.abc import Sequence
 from datetime import date
 
 from embryo_core.common.text import capitalised, counted
@@ -37,10 +36,6 @@ def embryo_names(printout: Printout) -> dict[int | None, str]:
             name += f", {isolated(cycles[result.embryo.cohort or 0])}"
         names[result.embryo.id] = name
     return names
-
-
-def listed(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def day_and_grade(result: Result) -> str:
