@@ -80,7 +80,9 @@ def _group_heading(heading: str, first: StreamlitPage) -> str:
 
 
 def _mark_demo() -> None:
-    st.query_params["demo"] = "1"
+    # A simulated workspace can also be restored as the lab's own, which is not the demo's address.
+    if session.is_in_demo():
+        st.query_params["demo"] = "1"
     with st.container(horizontal=True, vertical_alignment="center"):
         text.notice(SIMULATED, "warning")
         st.button("Leave the demo", on_click=session.switch_workspace, args=[False])
