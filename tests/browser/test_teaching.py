@@ -3,7 +3,9 @@
 import json
 import mmap
 import re
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import pytest
 from playwright.sync_api import expect
@@ -134,7 +136,7 @@ def test_saved_uploads_leave_memory(visit, tmp_path):
     held = []
     with serving() as server:
         page = visit(server.url)
-        for number in range(4):
+        for number in range(8):
             picture = tmp_path / f"P{number}_E1.jpg"
             picture.write_bytes(drawn(number) + bytes(size))
             upload(page, picture)
@@ -142,7 +144,8 @@ def test_saved_uploads_leave_memory(visit, tmp_path):
             expect(cards(page)).to_have_count(1)
             go_to(page, "Home")
             held.append(bytes_held())
-    assert held[3] - held[1] < size
+    # The first uploads also warm the server up, but one that is kept would add its size each time.
+    assert median(after - before for before, after in pairwise(held)) < size / 2
 
 
 def test_the_profile_is_seen_corrected_and_exported_and_the_settings_are_kept(visit, workspace):
