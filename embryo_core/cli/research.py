@@ -1,4 +1,4 @@
-"""Commands that train, evaluate and compare."""
+"""Commands that evaluate, report and compare."""
 
 import json
 from collections.abc import Mapping
@@ -9,7 +9,6 @@ import typer
 
 from embryo_core.cli.console import Dataset, progress, say
 from embryo_core.records.roles import OWNER
-from embryo_core.records.words import Moment, Species
 
 app = typer.Typer()
 
@@ -18,115 +17,6 @@ Positive = Annotated[str, typer.Option(help="Its positive value. Yes and good by
 Negative = Annotated[str, typer.Option(help="Its negative value.")]
 Folds = Annotated[int, typer.Option(help="Cross-validation folds, by patient.")]
 Backbone = Annotated[str, typer.Option(help="dinov2 travels between labs; mobilenetv2 is faster.")]
-
-
-@app.command()
-def train(
-    recipe: Annotated[
-        str,
-        typer.Argument(
-            help=(
-                "viability, best, stages, fusion, combination, clinical, timings, gardner, dl,"
-                " b1dl, b2dl, lenet or alexnet."
-            )
-        ),
-    ],
-    dataset: Dataset,
-    name: Annotated[str, typer.Option(help="The new model's name.")],
-    target: Target = "live_birth",
-    positive: Positive = "",
-    negative: Negative = "",
-    moment: Annotated[
-        list[Moment] | None,
-        typer.Option(help="Repeat for several. By default, all with enough pictures."),
-    ] = None,
-    backbone: Backbone = "dinov2_int8",
-    folds: Folds = 5,
-    repeats: Annotated[
-        int | None,
-        typer.Option(help="Heads a fold (50); for best and the networks, rounds of folds (1)."),
-    ] = None,
-    seed: int = 0,
-    species: Species | None = None,
-    hold_out: Annotated[
-        bool, typer.Option("--hold-out", help="Test on one fixed fold, not on each in turn.")
-    ] = False,
-    by_date: Annotated[
-        bool,
-        typer.Option("--by-date", help="Learn from earlier transfers, and test on the latest."),
-    ] = False,
-    augment: Annotated[
-        bool, typer.Option(help="Learn from turned and mirrored pictures too.")
-    ] = True,
-    transfer_units: Annotated[
-        int,
-        typer.Option(
-            help="Early moments go through a stage classifier's hidden layer: 100, 320, 640 or 960."
-        ),
-    ] = 0,
-    boy_girl_twins_only: Annotated[
-        bool, typer.Option("--boy-girl-twins-only", help="Count twins as two births only then.")
-    ] = False,
-    picture_branch: Annotated[
-        str, typer.Option(help="For fusion: auto, backbone or cnn.")
-    ] = "auto",
-    refit_curves: Annotated[
-        bool, typer.Option("--refit-curves", help="Fit the factors' curves to this dataset.")
-    ] = False,
-    timings: Annotated[
-        bool, typer.Option("--timings", help="For fusion and clinical: learn from timings too.")
-    ] = False,
-    l2: Annotated[
-        float | None, typer.Option(help="For the factor recipes. By default it is validated.")
-    ] = None,
-    best_offsets: Annotated[
-        bool,
-        typer.Option(
-            "--best-offsets", help="For viability: cut time-lapses where it predicts best."
-        ),
-    ] = False,
-    all_backbones: Annotated[
-        bool, typer.Option("--all-backbones", help="For gardner: the two networks of best.")
-    ] = False,
-) -> None:
-    """Train a model on a stored dataset. It is not activated."""
-    from embryo_core.reports.model_tables import headline
-    from embryo_core.services import evaluations, training
-    from embryo_core.storage.workspace import Workspace
-    from embryo_core.training.progress import TrainingProgress
-    from embryo_core.training.settings import Settings
-
-    settings = Settings().changed(
-        recipe=recipe,
-        name=name,
-        target=target,
-        positive=positive,
-        negative=negative,
-        moments=moment or [],
-        species=species,
-        backbone=backbone,
-        folds=folds,
-        repeats=repeats,
-        seed=seed,
-        hold_out=hold_out,
-        by_date=by_date,
-        augment=augment,
-        transfer_units=transfer_units,
-        boy_girl_twins_only=boy_girl_twins_only,
-        picture_branch=picture_branch,
-        refit_curves=refit_curves,
-        timings=timings,
-        l2=l2,
-        all_backbones=all_backbones,
-        best_offsets=best_offsets,
-    )
-    workspace = Workspace.at_home()
-    with progress() as report:
-        trained = training.train(workspace, OWNER, dataset, settings, TrainingProgress(report))
-    _say_left_out(trained.left_out)
-    say(*trained.bundle.card.caveats)
-    print(*headline(evaluations.out_of_fold(workspace, OWNER, trained.bundle)), sep="\n")
-    say(f"To use it: embryo models activate {name}")
 
 
 @app.command()
@@ -158,7 +48,7 @@ def evaluate(
             outcome = evaluations.OtherOutcome(target=column, positive=positive, negative=negative)
         with progress() as report:
             evaluation = evaluating.evaluate(workspace, OWNER, bundle, dataset, outcome, report)
-        _say_left_out(evaluation.excluded)
+        say_left_out(evaluation.excluded)
     else:
         evaluation = evaluations.out_of_fold(workspace, OWNER, bundle)
     if as_json:
@@ -223,5 +113,5 @@ def compare(
     print(json.dumps(result.model_dump(mode="json", exclude={"curves"}), indent=1))
 
 
-def _say_left_out(counts: Mapping[str, int]) -> None:
+def say_left_out(counts: Mapping[str, int]) -> None:
     say(*(f"Left out {count}: {why}." for why, count in counts.items()))

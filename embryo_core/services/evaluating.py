@@ -1,12 +1,10 @@
 """Evaluate a model on a dataset, without the patients that it was trained on."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from embryo_core.common import paths
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.evaluation.metrics import class_figures, figures_at_cut_off
@@ -19,20 +17,18 @@ from embryo_core.records.left_out import LeftOut
 from embryo_core.records.roles import Right, User
 from embryo_core.records.words import Slot, Stage
 from embryo_core.scoring.results import Result
-from embryo_core.services import datasets, policies, ranking, registry, time_lapses
+from embryo_core.services import datasets, policies, ranking, registry
 from embryo_core.services.evaluations import EVALUATION, Evaluation, OtherOutcome
-from embryo_core.storage import bundles, predictions, studies
+from embryo_core.services.seen_patients import patients_and_seen
+from embryo_core.storage import predictions, studies
 from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.predictions import Trial
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.data.labels import find_column, grades_of, label_embryos
-from embryo_core.training.data.patients import patient_numbers
 from embryo_core.training.data.stage_labels import labelled_analyses
 from embryo_core.training.settings import Target
 
 USUAL_CUT_OFF = 0.5
-# trained_on.json keeps so many characters of each digest.
-SHORT_DIGEST = 10
 
 
 @dataclass
@@ -145,7 +141,7 @@ def _test_set(
     labels = {}
     if not bundle.card.head().classes:
         labels = dict(zip(embryos, label_embryos(embryos, target), strict=True))
-    patients, seen_patients = _patients(workspace, bundle, embryos)
+    patients, seen_patients = patients_and_seen(workspace, bundle, embryos)
     test_set = _TestSet(patients={}, labels={}, excluded=Counter())
     for embryo in embryos:
         label = labels.get(embryo)
@@ -160,29 +156,6 @@ def _test_set(
             if label:
                 test_set.labels[embryo] = bool(label.value)
     return test_set
-
-
-def _patients(
-    workspace: Workspace, bundle: Bundle, embryos: list[Embryo]
-) -> tuple[dict[Embryo, int], set[int]]:
-    """Each embryo's patient number, and the numbers of the patients whom the model has seen."""
-    trained_on = bundles.trained_on(workspace, registry.trained_here_as(workspace, bundle) or "")
-    time_lapses.add_known_events(workspace, trained_on)
-    numbers = patient_numbers(embryos + trained_on).tolist()
-    patients = dict(zip(embryos, numbers[: len(embryos)], strict=True))
-    seen = set(numbers[len(embryos) :])
-    if bundle.is_starter:
-        public = _public_digests(bundle)
-        for embryo in embryos:
-            if any(digest[:SHORT_DIGEST] in public for digest in embryo.digests):
-                seen.add(patients[embryo])
-    return patients, seen
-
-
-def _public_digests(starter: Bundle) -> set[str]:
-    """The short digests of the public pictures that a starter learned from."""
-    by_starter = json.loads((paths.shipped("models_store") / "trained_on.json").read_bytes())
-    return set(by_starter.get(starter.name, "").split())
 
 
 def _predictions(slot: Slot, scored: list[Result], test_set: _TestSet) -> list[Prediction]:

@@ -53,12 +53,14 @@ BLASTOCYST_DAY = 5
 HOURS_BETWEEN_ANNOTATED_FRAMES = 2
 
 
-def past_transfers(count: int, seed: int = 0) -> list[Embryo]:
-    """One transfer a patient: a tenth are double, and the latest are too recent to learn from."""
+def past_transfers(
+    count: int, seed: int = 0, double_share: float = DOUBLE_TRANSFER_RATE
+) -> list[Embryo]:
+    """One transfer a patient. Some are double, and the latest are too recent for a birth."""
     rng = np.random.default_rng(seed)
     embryos = []
     for number in range(1, count + 1):
-        embryos += _past_transfer(f"SIM-{number:04}", rng)
+        embryos += _past_transfer(f"SIM-{number:04}", double_share, rng)
     return embryos
 
 
@@ -151,8 +153,8 @@ def recording(name: str, traits: Traits, hours: list[float]) -> TimeLapse:
     return TimeLapse(name, frames, clock=ClockSource.SIMULATION)
 
 
-def _past_transfer(patient: str, rng: Rng) -> list[Embryo]:
-    transferred = 2 if _happens(DOUBLE_TRANSFER_RATE, rng) else 1
+def _past_transfer(patient: str, double_share: float, rng: Rng) -> list[Embryo]:
+    transferred = 2 if _happens(double_share, rng) else 1
     births = [_happens(BIRTH_RATE, rng) for _ in range(transferred)]
     facts = _cycle_facts(births[0], rng)
     days_ago = int(rng.integers(*DAYS_SINCE_TRANSFER))

@@ -1,0 +1,121 @@
+"""The command that trains a model."""
+
+from typing import Annotated
+
+import typer
+
+from embryo_core.cli.console import Dataset, progress, say
+from embryo_core.cli.research import Backbone, Folds, Negative, Positive, Target, say_left_out
+from embryo_core.records.roles import OWNER
+from embryo_core.records.words import Moment, Species
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    recipe: Annotated[
+        str,
+        typer.Argument(
+            help=(
+                "viability, best, stages, fusion, combination, clinical, timings, gardner, dl,"
+                " b1dl, b2dl, lenet or alexnet."
+            )
+        ),
+    ],
+    dataset: Dataset,
+    name: Annotated[str, typer.Option(help="The new model's name.")],
+    target: Target = "live_birth",
+    positive: Positive = "",
+    negative: Negative = "",
+    moment: Annotated[
+        list[Moment] | None,
+        typer.Option(help="Repeat for several. By default, all with enough pictures."),
+    ] = None,
+    backbone: Backbone = "dinov2_int8",
+    folds: Folds = 5,
+    repeats: Annotated[
+        int | None,
+        typer.Option(help="Heads a fold (50); for best and the networks, rounds of folds (1)."),
+    ] = None,
+    seed: int = 0,
+    species: Species | None = None,
+    hold_out: Annotated[
+        bool, typer.Option("--hold-out", help="Test on one fixed fold, not on each in turn.")
+    ] = False,
+    by_date: Annotated[
+        bool,
+        typer.Option("--by-date", help="Learn from earlier transfers, and test on the latest."),
+    ] = False,
+    augment: Annotated[
+        bool, typer.Option(help="Learn from turned and mirrored pictures too.")
+    ] = True,
+    transfer_units: Annotated[
+        int,
+        typer.Option(
+            help="Early moments go through a stage classifier's hidden layer: 100, 320, 640 or 960."
+        ),
+    ] = 0,
+    boy_girl_twins_only: Annotated[
+        bool, typer.Option("--boy-girl-twins-only", help="Count twins as two births only then.")
+    ] = False,
+    picture_branch: Annotated[
+        str, typer.Option(help="For fusion: auto, backbone or cnn.")
+    ] = "auto",
+    refit_curves: Annotated[
+        bool, typer.Option("--refit-curves", help="Fit the factors' curves to this dataset.")
+    ] = False,
+    timings: Annotated[
+        bool, typer.Option("--timings", help="For fusion and clinical: learn from timings too.")
+    ] = False,
+    l2: Annotated[
+        float | None, typer.Option(help="For the factor recipes. By default it is validated.")
+    ] = None,
+    best_offsets: Annotated[
+        bool,
+        typer.Option(
+            "--best-offsets", help="For viability: cut time-lapses where it predicts best."
+        ),
+    ] = False,
+    all_backbones: Annotated[
+        bool, typer.Option("--all-backbones", help="For gardner: the two networks of best.")
+    ] = False,
+) -> None:
+    """Train a model on a stored dataset. It is not activated."""
+    from embryo_core.reports.model_tables import headline
+    from embryo_core.services import evaluations, training
+    from embryo_core.storage.workspace import Workspace
+    from embryo_core.training.progress import TrainingProgress
+    from embryo_core.training.settings import Settings
+
+    settings = Settings().changed(
+        recipe=recipe,
+        name=name,
+        target=target,
+        positive=positive,
+        negative=negative,
+        moments=moment or [],
+        species=species,
+        backbone=backbone,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+        hold_out=hold_out,
+        by_date=by_date,
+        augment=augment,
+        transfer_units=transfer_units,
+        boy_girl_twins_only=boy_girl_twins_only,
+        picture_branch=picture_branch,
+        refit_curves=refit_curves,
+        timings=timings,
+        l2=l2,
+        all_backbones=all_backbones,
+        best_offsets=best_offsets,
+    )
+    workspace = Workspace.at_home()
+    with progress() as report:
+        trained = training.train(workspace, OWNER, dataset, settings, TrainingProgress(report))
+    say_left_out(trained.left_out)
+    say(*trained.bundle.card.caveats)
+    print(*headline(evaluations.out_of_fold(workspace, OWNER, trained.bundle)), sep="\n")
+    say(f"To use it: embryo models activate {name}")
