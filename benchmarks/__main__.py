@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-BENCHMARKS = ("speed", "pages", "scale", "sheets", "incubator", "starters", "turki")
+BENCHMARKS = ("speed", "pages", "scale", "sheets", "incubator", "starters", "learning", "turki")
 
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n## {name}", flush=True)

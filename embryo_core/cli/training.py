@@ -18,8 +18,9 @@ def train(
         str,
         typer.Argument(
             help=(
-                "viability, best, stages, fusion, combination, clinical, timings, gardner, dl,"
-                " b1dl, b2dl, lenet or alexnet."
+                "A goal, which picks the recipe: births, blastocysts, grades or events. Or a"
+                " recipe: viability, best, stages, fusion, combination, clinical, timings,"
+                " recalibrated, gardner, dl, b1dl, b2dl, lenet or alexnet."
             )
         ),
     ],
@@ -80,16 +81,26 @@ def train(
     all_backbones: Annotated[
         bool, typer.Option("--all-backbones", help="For gardner: the two networks of best.")
     ] = False,
+    factor: Annotated[
+        list[str] | None,
+        typer.Option(help="For fusion and clinical: a further column, timing or pgt. Repeat it."),
+    ] = None,
+    start_from: Annotated[
+        str, typer.Option(help="A model, or none. By default, the starter and published figures.")
+    ] = "",
+    as_published: Annotated[
+        bool,
+        typer.Option("--as-published", help="The paper's method, on the known outcomes alone."),
+    ] = False,
 ) -> None:
     """Train a model on a stored dataset. It is not activated."""
     from embryo_core.reports.model_tables import headline
+    from embryo_core.reports.training_wording import about_training
     from embryo_core.services import evaluations, training
     from embryo_core.storage.workspace import Workspace
     from embryo_core.training.progress import TrainingProgress
-    from embryo_core.training.settings import Settings
 
-    settings = Settings().changed(
-        recipe=recipe,
+    options = dict(  # noqa: C408 (as the settings' keywords)
         name=name,
         target=target,
         positive=positive,
@@ -111,11 +122,15 @@ def train(
         l2=l2,
         all_backbones=all_backbones,
         best_offsets=best_offsets,
+        factors=factor or [],
+        start_from=start_from,
+        as_published=as_published,
     )
     workspace = Workspace.at_home()
+    settings = training.settings_for(workspace, OWNER, dataset, recipe, options)
     with progress() as report:
         trained = training.train(workspace, OWNER, dataset, settings, TrainingProgress(report))
-    say_left_out(trained.left_out)
-    say(*trained.bundle.card.caveats)
+    say_left_out(trained.selection.excluded)
+    say(*about_training(trained.selection, settings, trained.bundle.card))
     print(*headline(evaluations.out_of_fold(workspace, OWNER, trained.bundle)), sep="\n")
     say(f"To use it: embryo models activate {name}")

@@ -12,13 +12,16 @@ from cachetools import LRUCache
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import TIMINGS
+from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
 from embryo_core.records.outcomes import has_outcome
 from embryo_core.records.roles import User
 from embryo_core.records.time_lapse import PAPER_OFFSETS
 from embryo_core.records.words import Moment
 from embryo_core.services import access, datasets
 from embryo_core.training.data.labels import possible_targets
+from embryo_core.training.data.more_factors import possible_factors
 from embryo_core.training.data.selection import Selection, select
+from embryo_core.training.goals import HEARTBEATS, Goal, Options, options_for
 from embryo_core.training.settings import Settings
 
 KEPT = "dataset-reading"
@@ -36,6 +39,9 @@ class DatasetReading:
     """How many time-lapses have no events yet, and so no moments."""
     targets: dict[str, list[str]]
     """The columns that could be predicted, with their values, as far as the user may see them."""
+    factors: list[str]
+    """The names of the columns and timings that could join the ten."""
+    _goals: dict[Goal, Options] = field(default_factory=dict)
     _selections: LRUCache[str, Selection] = field(default_factory=lambda: LRUCache(SELECTIONS_KEPT))
 
     @cached_property
@@ -64,6 +70,23 @@ class DatasetReading:
                 break
         return [moment for moment in Moment if moment in pictured]
 
+    @cached_property
+    def usual_goal(self) -> Goal | None:
+        """The first that the dataset has labels for."""
+        if self.has_births or HEARTBEATS in self.targets:
+            return Goal.BIRTHS
+        is_pictured = any(embryo.has_files for embryo in self.embryos)
+        if is_pictured and self.targets.keys() & {GOOD_BLASTOCYST, "iets", "quality"}:
+            return Goal.GRADES
+        if len(self.targets) > 1:
+            return None
+        return Goal.EVENTS if self.has_time_lapses else Goal.BIRTHS
+
+    def options_for(self, goal: Goal) -> Options:
+        if goal not in self._goals:
+            self._goals[goal] = options_for(goal, self.embryos)
+        return self._goals[goal]
+
     def selection(self, settings: Settings) -> Selection:
         """The embryos that training would use."""
         key = settings.model_dump_json()
@@ -91,8 +114,9 @@ def read_dataset(visit: Visit, name: str) -> DatasetReading:
     if now in kept:
         return kept[now]
     embryos, events_to_find = datasets.quick_members(*visit, name)
-    targets = possible_targets(datasets.as_seen(*visit, embryos))
-    reading = DatasetReading(name, embryos, events_to_find, targets)
+    seen = datasets.as_seen(*visit, embryos)
+    columns = possible_factors(embryos)
+    reading = DatasetReading(name, embryos, events_to_find, possible_targets(seen), columns)
     # Finding events adds nothing to the trail, so a reading that lacks some would never be renewed.
     st.session_state[KEPT] = {} if events_to_find else {now: reading}
     return reading

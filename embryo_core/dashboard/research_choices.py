@@ -10,8 +10,7 @@ from embryo_core.dashboard.dataset_reading import DatasetReading
 from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import LIVE_BIRTH
-from embryo_core.models.targets import Direction, Sides
-from embryo_core.records.columns import label
+from embryo_core.models.targets import Direction, Sides, target_label
 from embryo_core.records.words import Slot, Species
 from embryo_core.services import datasets, demo_workspace, jobs, registry
 from embryo_core.services.evaluations import OtherOutcome
@@ -43,6 +42,7 @@ def choose_dataset(workspace: Workspace, key: str) -> str:
         sizes,
         format_func=lambda name: f"{name} ({counted(sizes[name], 'embryo')})",
         key=key,
+        width=420,
     )
 
 
@@ -51,7 +51,7 @@ def choose_outcome(dataset: DatasetReading, preferred: Target | None = None) -> 
     preferred = preferred or Target()
     columns = list(dataset.targets)
     usual = columns.index(_usual_target(dataset, preferred.column))
-    column = st.selectbox("Predict", columns, usual, format_func=label)
+    column = st.selectbox("Predict", columns, usual, format_func=target_label)
     values = dataset.targets[column]
     if column == preferred.column and preferred.positive:
         text.say(f"{preferred.sides.in_words}, as the model was trained.")

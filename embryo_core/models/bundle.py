@@ -1,9 +1,10 @@
 """A bundle: an immutable folder of ONNX heads and their card."""
 
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,8 @@ CARD = "card.json"
 STARTERS_PREDICTIONS = "out_of_fold.csv"
 """Beside a starter's card: its scores for what it had not learned from, with the labels."""
 UNFINISHED = ".unfinished-"
+# trained_on.json keeps so many characters of each digest.
+SHORT_DIGEST = 10
 
 
 class Contents(NamedTuple):
@@ -56,6 +59,14 @@ class Bundle:
     @property
     def is_starter(self) -> bool:
         return self.folder.parent == paths.shipped("models_store")
+
+    def has_seen(self, digests: Collection[str]) -> bool:
+        """Whether any of these files is a public picture that the starters in it learned from."""
+        public = _public_digests()
+        names = [self.name] if self.is_starter else self.card.started_from
+        return any(
+            digest[:SHORT_DIGEST] in public.get(name, ()) for name in names for digest in digests
+        )
 
     def model(self, slot: Slot | None = None) -> "Model":
         """The head in a slot, by default the main one, ready to run."""
@@ -126,6 +137,12 @@ class Model:
 @lru_cache(maxsize=256)
 def _card(path: Path, _changed: int) -> Card:
     return read_card(path.read_bytes())
+
+
+@lru_cache(maxsize=1)
+def _public_digests() -> dict[str, set[str]]:
+    by_starter = json.loads((paths.shipped("models_store") / "trained_on.json").read_bytes())
+    return {name: set(digests.split()) for name, digests in by_starter.items()}
 
 
 def _checked(path: Path, sha256: str) -> bytes:

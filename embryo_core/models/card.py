@@ -18,6 +18,7 @@ from embryo_core.models.figures import (
 )
 from embryo_core.models.inputs import (
     FACTORS,
+    MORE_FACTORS,
     NAMED_INPUTS,
     PREDICTORS,
     TIMED,
@@ -29,6 +30,7 @@ from embryo_core.models.inputs import (
 )
 from embryo_core.records.events import TIMINGS
 from embryo_core.records.factors import FACTOR_NAMES
+from embryo_core.records.more_factors import FactorColumn
 from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
 from embryo_core.records.timings import TIMING_INPUTS
 from embryo_core.records.words import Comparator, Moment, Slot, Species
@@ -43,8 +45,9 @@ class Head(Frozen):
     """One ONNX file, `<slot>.onnx`.
 
     Each input is float32 [embryos, features], NaN where missing, and is named `factors`,
-    `timings`, `predictors` or `<moment>.<encoder>`. The output is [embryos, members] of scores
-    from 0 to 1 or, if the head has classes, [embryos, classes] of probabilities.
+    `more_factors`, `timings`, `predictors` or `<moment>.<encoder>`. The output is [embryos,
+    members] of scores from 0 to 1 or,
+    if the head has classes, [embryos, classes] of probabilities.
     """
 
     slot: Slot
@@ -145,7 +148,11 @@ class Card(Frozen):
     population: str
     data: str
     left_out: dict[str, int] = left_out_if_empty({})
-    """How many of its dataset's embryos it did not learn from, for each reason."""
+    """How many of its dataset's embryos it was not judged on, for each reason."""
+    also_learned_from: dict[str, int] = left_out_if_empty({})
+    """How many of those taught it all the same, in each way. It was not judged on them."""
+    started_from: list[str] = left_out_if_empty([])
+    """The model, or the published estimate, that it was held near."""
     licence: str
     caveats: list[str] = []
     sources: dict[str, str] = left_out_if_empty({})
@@ -158,6 +165,8 @@ class Card(Frozen):
     """What the names of its preprocessing and encoders stood for when it was made."""
     timing_columns: list[str] = left_out_if_empty([])
     """Of the input `timings`: hours from insemination, hours between events, or 1 and 0."""
+    more_factors: list[FactorColumn] = left_out_if_empty([])
+    """Of the input `more_factors`: each a name, and the word that 1 stands for, if any."""
     settings: RecordedSettings = Field(default_factory=RecordedSettings)
     seed: int
     heads: Annotated[list[Head], Field(min_length=1)]
@@ -197,7 +206,8 @@ class Card(Frozen):
     @property
     def factors_used(self) -> list[str]:
         used = self.settings.factors_used
-        return list(FACTOR_NAMES) if used is None else used
+        added = dict.fromkeys(column.name for column in self.more_factors)
+        return [*(FACTOR_NAMES if used is None else used), *added]
 
     @property
     def timings_used(self) -> list[str]:
@@ -252,6 +262,8 @@ def read_card(text: bytes) -> Card:
     names_timings = card.timings_used and set(card.timings_used) <= set(card.timing_columns)
     if any(head.uses_timings for head in card.heads) and not names_timings:
         raise UserError("The model's card.json does not name the timings that it takes.")
+    if any(MORE_FACTORS in head.inputs for head in card.heads) and not card.more_factors:
+        raise UserError("The model's card.json does not name the factors that it takes.")
     if card.scope.timed_until not in ("", *TIMINGS):
         raise UserError("The model's card.json names an event that is not known here.")
     return card

@@ -22,6 +22,8 @@ PREDICTORS: Final = "predictors"
 """The input of an estimate from published evidence, as `predictors.py` lays it out."""
 TIMED: Final = "timings"
 """The input that holds an embryo's timings, in the order of the card's `timing_columns`."""
+MORE_FACTORS: Final = "more_factors"
+"""The input that holds a lab's further factors, in the order of the card's `more_factors`."""
 
 Definitions = dict[str, dict[str, JsonValue]]
 """For the name of a preprocessing or an encoder, the numbers that it stands for."""
@@ -52,8 +54,13 @@ class ModelInput:
         return cls(None if place == Slot.STAGE else Moment(place), encoder, preprocessing)
 
 
-Input = ModelInput | Literal["factors", "predictors", "timings"]
-NAMED_INPUTS: dict[str, Input] = {FACTORS: FACTORS, PREDICTORS: PREDICTORS, TIMED: TIMED}
+Input = ModelInput | Literal["factors", "predictors", "timings", "more_factors"]
+NAMED_INPUTS: dict[str, Input] = {
+    FACTORS: FACTORS,
+    PREDICTORS: PREDICTORS,
+    TIMED: TIMED,
+    MORE_FACTORS: MORE_FACTORS,
+}
 
 
 def in_columns(values: Mapping[str, float], columns: Iterable[str]) -> list[float]:

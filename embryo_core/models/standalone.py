@@ -12,7 +12,7 @@ from embryo_core.imaging.preprocessing import PREPROCESSINGS
 from embryo_core.models import backbones
 from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import ENCODERS, BackboneEncoder
-from embryo_core.models.inputs import FACTORS, TIMED
+from embryo_core.models.inputs import FACTORS, MORE_FACTORS, TIMED
 from embryo_core.records.factors import FACTOR_NAMES
 
 # A pose is chosen by the brighter side. The brighter half only picks one of that side's two.
@@ -63,7 +63,7 @@ def fits_one_file(model: Model) -> bool:
 def standalone(model: Model) -> bytes:
     """Preprocessing, backbone and head in one graph, whose output is `score`.
 
-    Its inputs are those of `crop`, `factors` and `timings` that the head takes.
+    Its inputs are those of `crop`, `factors`, `more_factors` and `timings` that the head takes.
     """
     card = model.card
     card.check_usable()
@@ -85,7 +85,9 @@ def standalone(model: Model) -> bytes:
         about.append(
             f"Input `crop`: [side, side] of grey levels, {rule.margin:g} embryo diameters wide."
         )
-    for name, columns in ((FACTORS, FACTOR_NAMES), (TIMED, card.timing_columns)):
+    added = [f"{name} is {word}" if word else name for name, word in card.more_factors]
+    named_columns = (FACTORS, FACTOR_NAMES), (MORE_FACTORS, added), (TIMED, card.timing_columns)
+    for name, columns in named_columns:
         if name in model.inputs:
             about.append(f"Input `{name}`: a row of {', '.join(columns)}, NaN where missing.")
     del joined.opset_import[1:]

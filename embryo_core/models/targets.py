@@ -10,6 +10,7 @@ from embryo_core.intake.sheets.headers import recognise
 from embryo_core.models.card import LIVE_BIRTH, Card, is_morphology
 from embryo_core.models.figures import Frozen
 from embryo_core.records.columns import COLUMNS, Value, label
+from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
 
 BEST_FIRST = {
     "iets": ("1", "2", "3", "4"),
@@ -20,6 +21,7 @@ BEST_FIRST = {
     **dict.fromkeys(("icm", "te", "day3_grade"), ("a", "b", "c", "d")),
 }
 GOOD_NEWS = (LIVE_BIRTH, "heartbeats", "babies_born", "pregnancy_test", "quality")
+OF_A_TRANSFER = (LIVE_BIRTH, "heartbeats", "pregnancy_test")
 BAD_NEWS = ("pregnancy_loss", "reverse_cleavage", "multinucleation_seen")
 # For a lab's own columns. A name that has neither, or both, says nothing.
 GOOD_WORDS = re.compile("birth|born|pregnan|implant|heart|blast|(?<!an)euploid|usable|viab|outcome")
@@ -68,9 +70,14 @@ class Sides(Frozen):
     @property
     def in_words(self) -> str:
         if not self.positive:
-            return label(self.column)
+            return target_label(self.column)
         yes, no = " or ".join(self.positive), " or ".join(self.negative)
         return f"{label(self.column)} {yes} against {no}"
+
+    @property
+    def follows_transfer(self) -> bool:
+        """Whether yes is a pregnancy or a birth."""
+        return self.column in OF_A_TRANSFER and self.direction is Direction.BETTER
 
     def reverses(self, other: "Sides") -> bool:
         """Whether what one of them calls yes, the other calls no."""
@@ -126,6 +133,10 @@ class Sides(Frozen):
 def direction_of(card: Card) -> Direction:
     """A model of stages or grades gives no score to rank by, so it cannot be the wrong way up."""
     return Direction.BETTER if card.head().classes else Sides.of_card(card).direction
+
+
+def target_label(column: str) -> str:
+    return "Becoming a good blastocyst" if column == GOOD_BLASTOCYST else label(column)
 
 
 def plain_value(value: Value) -> str:

@@ -112,6 +112,7 @@ class Comparator(StrEnum):
     PICTURE_ALONE = "picture_alone"
     FACTORS_ALONE = "factors_alone"
     TIMINGS_ALONE = "timings_alone"
+    START = "starting_point"
 
 
 class Genetics(StrEnum):

@@ -24,6 +24,7 @@ COMPARATOR_LABELS = {
     Comparator.PICTURE_ALONE: "Picture alone",
     Comparator.FACTORS_ALONE: "Factors alone",
     Comparator.TIMINGS_ALONE: "Timings alone",
+    Comparator.START: "Its starting point",
 }
 STAGE_WORDS = {
     Moment.PN: "a single cell",

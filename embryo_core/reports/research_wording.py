@@ -1,43 +1,16 @@
 """Models, their evaluations and their training data, in words."""
 
-from collections import defaultdict
-
-from embryo_core.common.text import capitalised, counted, sentences
+from embryo_core.common.text import capitalised, sentences
 from embryo_core.models.card import Card, Head
 from embryo_core.models.figures import ClassFigures, Figures, ScoreFigures
 from embryo_core.models.targets import Sides
 from embryo_core.reports.labels import SLOT_LABELS, head_label, input_label
+from embryo_core.reports.training_wording import left_out_facts
 from embryo_core.reports.wording import threshold_source
 from embryo_core.scoring.policy import Policy
 from embryo_core.services.evaluations import Evaluation
 from embryo_core.storage.predictions import Trial
-from embryo_core.training.data.selection import Selection
-from embryo_core.training.recipes.table import Learns
 from embryo_core.training.studies.results import RecipesResult
-
-
-def selection_facts(selection: Selection, learns: Learns) -> dict[str, str]:
-    """What a recipe will learn from and what it will not, under headings."""
-    used = (
-        f"{counted(len(selection.labels), f'{selection.species} embryo')} of"
-        f" {counted(selection.patient_count, 'patient')}"
-    )
-    if learns is Learns.OUTCOME:
-        counts = selection.counts()
-        used += f": {counts.positives:,} positive and {counts.negatives:,} negative"
-    moments = [
-        f"{moment.label} {len(selection.labels_at(moment)):,}" for moment in selection.moments
-    ]
-    stages = [f"{stage.replace('_', ' ')} {count}" for stage, count in selection.stages.items()]
-    timings = [f"{input_label(name)} ({count:,})" for name, count in selection.timings.items()]
-    left_out = [f"{count:,}: {why}" for why, count in selection.excluded.most_common()]
-    return {
-        "Will be used": used,
-        "With pictures": ", ".join(moments or stages),
-        "With timings": ", ".join(timings),
-        "Timings not used": _unused_timings(selection),
-        "Left out": "\n".join(left_out) or "None",
-    }
 
 
 def card_facts(card: Card, policy: Policy) -> dict[str, str]:
@@ -47,16 +20,19 @@ def card_facts(card: Card, policy: Policy) -> dict[str, str]:
     made = f"{card.created}, by the recipe {card.recipe}, with seed {card.seed}"
     if card.backbones:
         made += f", on {', '.join(card.backbones)}"
+    factors = card.factors_used if card.head().uses_factors else []
     heads = [f"{head_label(head)}: {out_of_fold(head)}" for head in card.heads]
     return {
         "Predicts": card.predicts,
         "Its number": card.score_name,
         "Species": card.species.capitalize(),
         "Learned from": f"Simulated: {card.data}" if card.simulated else card.data,
+        "Started from": " and ".join(card.started_from),
+        "Factors used": ", ".join(map(input_label, factors)),
         "Timings used": ", ".join(map(input_label, card.timings_used)),
         "Out of fold": "\n".join(heads),
         "Population": capitalised(card.population),
-        "Left out": "\n".join(f"{count:,}: {why}" for why, count in card.left_out.items()),
+        **(left_out_facts(card.left_out, card.also_learned_from) if card.left_out else {}),
         "Limits": "\n".join(card.caveats),
         "HQB threshold": f"{threshold:.2f}, {threshold_source(card, policy)}" if threshold else "",
         "Ages seen": f"{ages[0]:g} to {ages[1]:g}" if ages else "",
@@ -152,14 +128,6 @@ def about_recipes(study: RecipesResult) -> str:
         f" p = {study.friedman_p:.2g}. Rounds reuse the same embryos, so such p-values are"
         " optimistic."
     )
-
-
-def _unused_timings(selection: Selection) -> str:
-    """A line for each reason."""
-    by_reason = defaultdict(list)
-    for name, why in selection.unused_timings.items():
-        by_reason[why].append(input_label(name))
-    return "\n".join(f"{', '.join(names)}: {why}" for why, names in by_reason.items())
 
 
 def _auc(figures: ScoreFigures) -> str:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from embryo_core.records.columns import OWN_EGGS, egg_source, number
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
+from embryo_core.records.more_factors import factor_row
 from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Genetics, Moment, Slot
 from embryo_core.scoring.results import Result, Score
 from embryo_core.scoring.timed_scope import ends_early
@@ -62,8 +63,11 @@ def _missing_factors(result: Result, score: Score) -> list[str]:
         return [] if "age" in result.embryo.facts else ["age"]
     card = score.model.card
     used = card.factors_used if score.model.head.uses_factors else []
-    values = zip(FACTOR_NAMES, factor_values(result.embryo.facts), strict=True)
-    factors = [name for name, value in values if name in used and math.isnan(value)]
+    facts = result.embryo.facts
+    values = dict(zip(FACTOR_NAMES, factor_values(facts), strict=True))
+    added = factor_row(card.more_factors, facts, result.timings)
+    values |= {column.name: value for column, value in zip(card.more_factors, added, strict=True)}
+    factors = [name for name in used if math.isnan(values.get(name, 0))]
     return factors + [name for name in card.timings_used if name not in result.timings]
 
 

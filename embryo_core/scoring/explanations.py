@@ -11,7 +11,7 @@ from embryo_core.common.parallel import in_parallel
 from embryo_core.imaging import crop
 from embryo_core.intake.media.pictures import decode
 from embryo_core.models.encoders import LocatedEmbryo, backbone_of
-from embryo_core.models.inputs import FACTORS, PREDICTORS, TIMED, Input
+from embryo_core.models.inputs import FACTORS, MORE_FACTORS, PREDICTORS, TIMED, Input
 from embryo_core.models.predictors import Predictors
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.scoring.analysis import PictureAnalysis
@@ -59,6 +59,7 @@ def contributions(result: Result, score: Score) -> dict[str, float]:
     inputs = inputs_of(result, model)
     columns: dict[Input, Sequence[str]] = {
         FACTORS: FACTOR_NAMES,
+        MORE_FACTORS: [column.name for column in card.more_factors],
         TIMED: card.timing_columns,
         PREDICTORS: Predictors._fields,
     }
@@ -66,10 +67,12 @@ def contributions(result: Result, score: Score) -> dict[str, float]:
     # One row for each that is known, with that one missing: a head then takes its usual value.
     without = {}
     for fed, features in inputs.items():
-        for index, name in enumerate(columns.get(fed, ())):
+        names = columns.get(fed, ())
+        for index, name in enumerate(names):
             if name in used and np.isfinite(features[index]):
                 lacking = features.copy()
-                lacking[index] = np.nan
+                # A factor of words has a column for each.
+                lacking[[place for place, other in enumerate(names) if other == name]] = np.nan
                 without[name] = {**inputs, fed: lacking}
     if not without:
         return {}

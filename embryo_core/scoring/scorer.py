@@ -13,6 +13,7 @@ from embryo_core.models.bundle import Model
 from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.inputs import (
     FACTORS,
+    MORE_FACTORS,
     PREDICTORS,
     TIMED,
     Framing,
@@ -22,6 +23,7 @@ from embryo_core.models.inputs import (
 )
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import factor_values, has_factors
+from embryo_core.records.more_factors import factor_row
 from embryo_core.records.words import Moment, Slot, Species
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.scoring.development import cohort_of, shows_day_5
@@ -96,6 +98,10 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
     inputs: dict[Input, Array] = {}
     if model.head.uses_factors and has_factors(result.embryo.facts):
         inputs[FACTORS] = np.array(factor_values(result.embryo.facts), np.float32)
+    if MORE_FACTORS in model.inputs:
+        row = factor_row(model.card.more_factors, result.embryo.facts, result.timings)
+        if np.isfinite(row).any():
+            inputs[MORE_FACTORS] = np.array(row, np.float32)
     if result.has_timings_of(model):
         inputs[TIMED] = np.array(in_columns(result.timings, model.card.timing_columns), np.float32)
     if model.head.is_estimate and (features := predictor_features(result)) is not None:
@@ -107,7 +113,7 @@ def inputs_of(result: Result, model: Model) -> dict[Input, Array]:
     return inputs
 
 
-def can_score(slot: str, wanted: Collection[Input], present: Collection[Input]) -> bool:
+def can_score(slot: str, wanted: Collection[object], present: Collection[object]) -> bool:
     """Stacking copes with missing moments, and fusion with missing factors and timings."""
     pictures = [fed for fed in wanted if isinstance(fed, ModelInput)]
     if slot == Slot.STACKED or not pictures:

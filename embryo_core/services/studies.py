@@ -31,11 +31,18 @@ def run(
     workspace: Workspace, user: User, study: StudyPlan, progress: TrainingProgress
 ) -> StudyResult:
     """Run the study, and keep its result beside those before."""
+    from embryo_core.services.starting_models import named_start
+    from embryo_core.training.data.selection import select
     from embryo_core.training.studies.run import run_study
 
     embryos = datasets.members_with_events(workspace, user, study.dataset, progress.progress)
     cache = StoredCache(workspace)
-    result = run_study(study.study, embryos, study.settings, cache, progress, study.recipes)
+    start = (
+        named_start(workspace, study.settings, select(embryos, study.settings).labels)
+        if study.model
+        else None
+    )
+    result = run_study(study.study, embryos, study.settings, cache, progress, study.recipes, start)
     sides = {"positive": study.settings.positive, "negative": study.settings.negative}
     result = result.model_copy(update=sides)
     studies.add(workspace, study.study, study.model, study.dataset, result.model_dump_json())

@@ -12,14 +12,16 @@ from embryo_core.evaluation import hqb
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.card import LIVE_BIRTH, Card, Head, RecordedSettings, is_morphology
 from embryo_core.models.figures import ScoreFigures
-from embryo_core.models.inputs import FACTORS, input_record
+from embryo_core.models.inputs import FACTORS, NAMED_INPUTS, ModelInput, input_record
 from embryo_core.models.targets import Direction
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
+from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.timings import TIMING_INPUTS
 from embryo_core.records.words import EARLY_MOMENTS, MOMENT_SLOTS, Comparator, Moment, Slot
 from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.further import BY_COUNT
 from embryo_core.training.data.labels import find_column
 from embryo_core.training.data.selection import Selection
 from embryo_core.training.data.timings import Unused
@@ -29,11 +31,14 @@ from embryo_core.training.estimators.timing_terms import timings_used
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.scope import scope_of
 from embryo_core.training.settings import Settings
+from embryo_core.training.starts import Start
 from embryo_core.training.validation import Validated
 
 # With fewer cases than this, the card warns of it.
 SMALL_DATA = 200
 THRESHOLD_DECIMALS = 5
+# As a share of the embryos that are judged.
+MANY_COUNTED = 0.1
 
 
 class _Wording(NamedTuple):
@@ -81,6 +86,8 @@ def write_card(
         main=main.slot,
         data=f"{len(embryos)} embryos of {patient_count} patients, from the lab's records",
         left_out=selection.excluded,
+        also_learned_from=selection.further.sizes(),
+        more_factors=cases.more_factors,
         licence="The lab's own. It holds no pictures and no ids.",
         settings=_recorded_settings(settings, cases, validated[main.slot]),
         seed=settings.seed,
@@ -89,12 +96,40 @@ def write_card(
         scope=scope_of(embryos, settings.moment_offsets[Moment.BLASTOCYST], timings),
         timing_columns=list(TIMING_INPUTS) if timings else [],
         caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND))
-        + _timing_caveats(selection, timings),
+        + _timing_caveats(selection, timings)
+        + _count_caveats(selection),
         sources=cited_effects() if settings.plan.recalibrates else {},
-        **input_record(DEFAULT_PREPROCESSING.name, settings.encoders, timed=bool(timings)),
+        **input_record(
+            DEFAULT_PREPROCESSING.name, [*settings.encoders, *_encoders(heads)], timed=bool(timings)
+        ),
         **_tested_on(_wording(embryos, settings), settings)._asdict(),
         **_high_quality(validated, cases)._asdict(),
     )
+
+
+def with_its_start(card: Card, start: Start) -> Card:
+    """The start's weights are in the new model, and so its licence and limits hold there too."""
+    licence, caveats = card.licence, list(card.caveats)
+    if bundle := start.bundle:
+        licence += f" It holds {bundle.name}, whose licence is: {bundle.card.licence}"
+        if not bundle.is_starter:
+            caveats.append(
+                f"Its figures hold only if {bundle.name}, which it started from, had not learned"
+                " from these patients elsewhere."
+            )
+    if start.passed_over:
+        caveats.append(f"It did not start from {start.passed_over}, which has seen these pictures.")
+    inherited = bundle.card.started_from if bundle else []
+    started_from = list(dict.fromkeys([*start.names, *inherited]))
+    return card.model_copy(
+        update={"started_from": started_from, "licence": licence, "caveats": caveats}
+    )
+
+
+def _encoders(heads: Sequence[Head]) -> list[str]:
+    """Those of a start are among them."""
+    names = [name for head in heads for name in head.inputs if name not in NAMED_INPUTS]
+    return [ModelInput.named(name, DEFAULT_PREPROCESSING.name).encoder for name in names]
 
 
 def _main_head(heads: Sequence[Head]) -> Head:
@@ -143,6 +178,13 @@ def _wording(embryos: Sequence[Embryo], settings: Settings) -> _Wording:
             population="transferred embryos with a known outcome",
         )
     sides = settings.outcome.sides
+    if sides.column == GOOD_BLASTOCYST:
+        return _Wording(
+            target=column,
+            score_name="Good-blastocyst score",
+            predicts=sides.in_words,
+            population="embryos that were graded as blastocysts, or discarded before",
+        )
     rates_looks = is_morphology(column) and sides.direction is Direction.BETTER
     return _Wording(
         target=column,
@@ -170,6 +212,15 @@ def _caveats(main: Head, background: ScoreFigures | None) -> list[str]:
             "taken is tied to the label, so the model may do worse on new ones."
         )
     return caveats
+
+
+def _count_caveats(selection: Selection) -> list[str]:
+    if selection.further.sizes().get(BY_COUNT, 0) < MANY_COUNTED * len(selection.labels):
+        return []
+    return [
+        "It is judged without the multiple transfers in which only some embryos succeeded. That"
+        " lowers the observed rate, so its scores may look too high there."
+    ]
 
 
 def _timing_caveats(selection: Selection, used: Sequence[str]) -> list[str]:

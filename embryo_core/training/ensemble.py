@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from embryo_core.models.inputs import Input
+from embryo_core.training.data.cases import Fed
 
 
 class Ensemble(nn.Module):
@@ -13,15 +13,15 @@ class Ensemble(nn.Module):
         super().__init__()
         self.has_classes = has_classes
         self.folds = nn.ModuleList()
-        self.fold_inputs: list[list[Input]] = []
+        self.fold_inputs: list[list[Fed]] = []
 
-    def add(self, module: nn.Module, inputs: list[Input]) -> None:
+    def add(self, module: nn.Module, inputs: list[Fed]) -> None:
         """Take in a fold's head. Its inputs may differ from another fold's."""
         self.folds.append(module)
         self.fold_inputs.append(inputs)
 
     @property
-    def inputs(self) -> list[Input]:
+    def inputs(self) -> list[Fed]:
         """All that any fold takes, in the order of `forward`'s arguments."""
         return list(dict.fromkeys(fed for inputs in self.fold_inputs for fed in inputs))
 

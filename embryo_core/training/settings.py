@@ -24,7 +24,9 @@ from embryo_core.records.time_lapse import PAPER_OFFSETS, Offset
 from embryo_core.records.words import Moment, Species
 from embryo_core.training.recipes.table import LARGE_BACKBONES, RECIPES, Learns, Recipe
 
-TRAINING_BACKBONES = (DEFAULT_ENCODER, "dinov2", "mobilenetv2")
+FASTEST_BACKBONE = "mobilenetv2"
+TRAINING_BACKBONES = (DEFAULT_ENCODER, "dinov2", FASTEST_BACKBONE)
+NO_START = "none"
 TRANSFER_UNITS = (100, 320, 640, 960)
 SMALL_CNN_ENCODER = "grey50"
 OFFSET_EVENTS = (*TIMINGS, LAST_FRAME)
@@ -41,7 +43,7 @@ class PictureBranch(StrEnum):
     """How fusion sees the picture."""
 
     AUTO = "auto"
-    """By whichever of the other two validates better."""
+    """As published, by whichever of the other two validates better. Otherwise by the backbone."""
     BACKBONE = "backbone"
     CNN = "cnn"
     """By a small network that is trained from scratch."""
@@ -145,12 +147,20 @@ class Settings(_UserChoices):
     """Where to take frames from time-lapses, in place of the paper's offsets."""
     best_offsets: bool = False
     """For viability: choose those from the data."""
+    as_published: bool = False
+    """Follow the paper, and learn from nothing but the known outcomes."""
+    start_from: str = ""
+    """A model's name, or NO_START. If empty, the starter and the published estimate."""
+    factors: list[str] = []
+    """Columns, timings or `pgt`, beside the ten factors."""
 
     @classmethod
     def of_card(cls, card: Card) -> Self:
         """Those that a model was trained with, for a study to go on from."""
         # The offsets that were chosen are on the card, and a study draws its own folds.
-        return cls.model_validate(_recorded(card, cls) | {"best_offsets": False, "by_date": False})
+        own_folds = {"best_offsets": False, "by_date": False}
+        # The first release knew only the papers' methods.
+        return cls.model_validate({"as_published": True} | _recorded(card, cls) | own_folds)
 
     def changed(self, **fields: Any) -> Self:
         """A copy with other values, which are checked."""
@@ -166,9 +176,29 @@ class Settings(_UserChoices):
         return self.plan.uses_timings or (self.plan.takes_timings and self.timings)
 
     @property
+    def borrows(self) -> bool:
+        """Whether it starts from what is known, and learns from counts, heartbeats and grades."""
+        is_papers_network = (self.plan.takes_transfer_units and self.transfer_units > 0) or (
+            self.plan.takes_picture_branch and self.picture_branch is PictureBranch.CNN
+        )
+        return self.plan.can_borrow and not (self.as_published or is_papers_network)
+
+    @property
+    def branches(self) -> list[PictureBranch]:
+        """Those that fusion tries. Only the frozen network has a model to start from."""
+        if self.picture_branch is not PictureBranch.AUTO:
+            return [self.picture_branch]
+        return (
+            [PictureBranch.BACKBONE]
+            if self.borrows
+            else [PictureBranch.BACKBONE, PictureBranch.CNN]
+        )
+
+    @property
     def needs_events(self) -> bool:
         """Whether frames or timings are taken from the dataset's time-lapses."""
-        return self.plan.uses_pictures or self.plan.recalibrates or self.uses_timings
+        takes_any = self.plan.uses_pictures or self.plan.recalibrates or self.uses_timings
+        return takes_any or bool(self.factors)
 
     @property
     def outcome(self) -> Target:
@@ -206,7 +236,7 @@ class Settings(_UserChoices):
         names = list(self.plan.encoders)
         if self.plan.takes_backbone:
             names.append(self.backbone)
-        if self.plan.takes_picture_branch and self.picture_branch is not PictureBranch.BACKBONE:
+        if self.plan.takes_picture_branch and PictureBranch.CNN in self.branches:
             names.append(SMALL_CNN_ENCODER)
         return names
 

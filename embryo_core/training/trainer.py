@@ -9,24 +9,26 @@ import numpy as np
 
 from embryo_core.common.files import digest_of
 from embryo_core.evaluation.predictions import Prediction
-from embryo_core.models.bundle import Contents
+from embryo_core.models.bundle import Bundle, Contents
 from embryo_core.models.card import Head
 from embryo_core.models.figures import Figures
-from embryo_core.models.inputs import ModelInput
+from embryo_core.models.inputs import Input, ModelInput
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.words import Moment, Slot
 from embryo_core.scoring.examination import PictureCache
 from embryo_core.training.best_offsets import OffsetChooser
-from embryo_core.training.cards import write_card
-from embryo_core.training.data.cases import Cases
+from embryo_core.training.cards import with_its_start, write_card
+from embryo_core.training.data.cases import Cases, StartScore
 from embryo_core.training.data.features import gather
 from embryo_core.training.data.selection import Selection
 from embryo_core.training.ensemble import Ensemble
 from embryo_core.training.estimators.fitting import Purpose, tensor
 from embryo_core.training.export import to_onnx
+from embryo_core.training.grafting import graft
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
+from embryo_core.training.starts import Start, choose_start
 from embryo_core.training.validation import Validated, cross_validate, scorable
 
 # An exported head is checked against PyTorch on this many cases.
@@ -45,12 +47,20 @@ def train(
     settings: Settings,
     cache: PictureCache | None,
     progress: TrainingProgress,
+    start_from: Bundle | None = None,
 ) -> Trained:
-    """Embed, cross-validate and export. Embryos with no usable picture leave the selection."""
-    cases = gather(selection, settings, cache, progress.progress)
+    """Embed, cross-validate and export. Embryos with no usable picture leave the selection.
+
+    `start_from` is the model that the settings name, if they name one.
+    """
+    start = choose_start(selection, settings, start_from)
+    cases = gather(selection, settings, cache, progress.progress, start)
     if settings.best_offsets:
-        return _train_at_best_offsets(selection, cases, settings, cache, progress)
-    return train_on(selection, cases, settings, progress)
+        trained = _train_at_best_offsets(selection, cases, settings, cache, progress, start)
+    else:
+        trained = train_on(selection, cases, settings, progress)
+    card = with_its_start(trained.contents.card, start)
+    return trained._replace(contents=trained.contents._replace(card=card))
 
 
 def train_on(
@@ -67,6 +77,7 @@ def _train_at_best_offsets(
     settings: Settings,
     cache: PictureCache | None,
     progress: TrainingProgress,
+    start: Start,
 ) -> Trained:
     """A bundle has one offset a moment, which all the embryos choose. So its figures come from
     other fits, for which each fold chose its own."""
@@ -81,7 +92,7 @@ def _train_at_best_offsets(
         lambda embryo: embryo.pictured_moments(settings.moment_offsets), LeftOut.NO_PICTURE
     )
     shipped = cross_validate(
-        gather(reaching, settings, cache, progress.progress), settings, progress
+        gather(reaching, settings, cache, progress.progress, start), settings, progress
     )
     validated = {
         purpose: replace(head, ensemble=shipped[purpose].ensemble)
@@ -110,7 +121,20 @@ def _bundled(
 
 def _export(slot: Slot, ensemble: Ensemble, cases: Cases) -> bytes:
     examples = cases[np.flatnonzero(scorable(slot, ensemble.inputs, cases))[:EXPORT_EXAMPLES]]
-    return to_onnx(ensemble, {str(fed): tensor(examples.as_scored(fed)) for fed in ensemble.inputs})
+    onnx = to_onnx(ensemble, {str(fed): tensor(examples.as_scored(fed)) for fed in ensemble.inputs})
+    starts = [fed for fed in ensemble.inputs if isinstance(fed, StartScore)]
+    for start in starts:
+        onnx = graft(onnx, str(start), start.model.bundle.onnx(start.model.head))
+    return onnx
+
+
+def _shipped_inputs(ensemble: Ensemble) -> list[Input]:
+    """Each start is in the head by then, and takes its own."""
+    inputs = [fed for fed in ensemble.inputs if not isinstance(fed, StartScore)]
+    for fed in ensemble.inputs:
+        if isinstance(fed, StartScore):
+            inputs += fed.model.inputs
+    return list(dict.fromkeys(inputs))
 
 
 def _head(slot: Slot, validated: Validated, cases: Cases, onnx: bytes) -> Head:
@@ -124,7 +148,7 @@ def _head(slot: Slot, validated: Validated, cases: Cases, onnx: bytes) -> Head:
         percentiles = np.nanpercentile(out_of_fold.scores(), PERCENTILES).tolist()
     return Head(
         slot=slot,
-        inputs=[str(fed) for fed in validated.ensemble.inputs],
+        inputs=[str(fed) for fed in _shipped_inputs(validated.ensemble)],
         sha256=digest_of(onnx),
         classes=cases.classes.get(slot, []),
         calibrated=validated.calibrated,

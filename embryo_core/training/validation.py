@@ -4,7 +4,7 @@ import importlib
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -15,11 +15,11 @@ from torch import nn
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.models.encoders import BACKGROUND
-from embryo_core.models.inputs import Input, ModelInput
+from embryo_core.models.inputs import ModelInput
 from embryo_core.records.words import Comparator
 from embryo_core.scoring.scorer import can_score
 from embryo_core.training import recipes
-from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.cases import Cases, Fed
 from embryo_core.training.data.folds import deal, latest_patients
 from embryo_core.training.ensemble import Ensemble
 from embryo_core.training.estimators.calibration import Scores, calibrate
@@ -91,7 +91,7 @@ def cross_validate(
         progress.progress(TRAINING, number, len(planned))
         started = time.perf_counter()
         of_fold = cases_without(split.is_test) if cases_without else cases
-        training = _thinned(of_fold[~split.is_test], share, settings.seed + number)
+        training = _training_fold(of_fold, split.is_test, settings, share, settings.seed + number)
         heads = _fit_fold(training, settings, number, progress)
         seconds = time.perf_counter() - started
         for purpose, fitted in heads.items():
@@ -114,12 +114,33 @@ def fit_of(recipe: str) -> Fit:
     return fit
 
 
-def scorable(purpose: Purpose, inputs: Sequence[Input], cases: Cases) -> Array:
+def scorable(purpose: Purpose, inputs: Sequence[Fed], cases: Cases) -> Array:
     """[cases]: whether scoring would give each case a score from such a head."""
     by_case = zip(*(cases.has(fed) for fed in inputs), strict=True)
     return np.array(
         [can_score(purpose, inputs, list(compress(inputs, has))) for has in by_case], bool
     )
+
+
+def _training_fold(
+    cases: Cases, is_test: Array, settings: Settings, share: float, seed: int
+) -> Cases:
+    """With those further cases that are of no tested patient, and by date are no later."""
+    training = cases[~is_test]
+
+    def allowed(further: Cases) -> Cases:
+        is_allowed = ~np.isin(further.patients, cases.patients[is_test])
+        if settings.by_date and training.days is not None and further.days is not None:
+            is_earlier = further.days <= training.days.max()
+            is_dated = (further.days > 0) | np.isin(further.patients, training.patients)
+            is_allowed &= is_earlier & is_dated
+        return further[is_allowed]
+
+    if cases.graded:
+        training = replace(training, graded=_thinned(allowed(cases.graded), share, seed))
+    if cases.counted:
+        training = training.joined(allowed(cases.counted))
+    return _thinned(training, share, seed)
 
 
 def _thinned(cases: Cases, share: float, seed: int) -> Cases:
@@ -131,7 +152,7 @@ def _thinned(cases: Cases, share: float, seed: int) -> Cases:
 
 def _fit_fold(cases: Cases, settings: Settings, number: int, progress: TrainingProgress) -> Heads:
     """The recipe's heads and, where there are pictures, one that sees only their background."""
-    if not cases.classes and len(set(cases.labels)) < 2:
+    if not cases.classes and not {0, 1} <= set(cases.labels):
         raise UserError("Too little to train on: a fold was left with only one outcome.")
     rng = np.random.default_rng([settings.seed, FITTING_STREAM, number])
     torch.manual_seed(int(rng.integers(TORCH_SEEDS)))
@@ -159,7 +180,7 @@ def _finished(purpose: Purpose, fitted: Fitted, training: Cases) -> _FinishedHea
         return _FinishedHead(purpose, fitted, fitted.module, math.nan)
     if fitted.is_calibrated:
         return _FinishedHead(purpose, fitted, Scores(fitted.module), float(training.labels.mean()))
-    calibration = calibrate(fitted.module, fitted.inner, training.labels)
+    calibration = calibrate(fitted.module, fitted.inner, training.labels, counted=training)
     return _FinishedHead(purpose, fitted, calibration.scores, calibration.cut_off)
 
 

@@ -10,28 +10,7 @@ from embryo_core.training import trainer
 from embryo_core.training.data.selection import select
 from embryo_core.training.progress import TrainingProgress
 from tests.helpers import drawn
-from tests.training.made_up import FAST
-
-
-class MemoryCache:
-    """Keeps analyses, so that a shared embryo is embedded once. It keeps no frames."""
-
-    def __init__(self):
-        self.analyses = {}
-
-    def load_analysis(self, analysis, encoders):
-        if kept := self.analyses.get(analysis.picture):
-            analysis.inspection = kept.inspection
-            analysis.features = dict(kept.features)
-
-    def save_analyses(self, analyses):
-        self.analyses |= {analysis.picture: analysis for analysis in analyses}
-
-    def load_frames(self, recording, numbers, preprocessing):
-        return {}
-
-    def save_frames(self, recording, frames, preprocessing):
-        pass
+from tests.training.made_up import FAST, MemoryCache
 
 
 @pytest.fixture(scope="session")

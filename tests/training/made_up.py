@@ -19,6 +19,27 @@ VIEWS = 5
 PLANTED_HOURS_AFTER_T4 = 8
 
 
+class MemoryCache:
+    """Keeps analyses, so that a shared embryo is embedded once. It keeps no frames."""
+
+    def __init__(self):
+        self.analyses = {}
+
+    def load_analysis(self, analysis, encoders):
+        if kept := self.analyses.get(analysis.picture):
+            analysis.inspection = kept.inspection
+            analysis.features = dict(kept.features)
+
+    def save_analyses(self, analyses):
+        self.analyses |= {analysis.picture: analysis for analysis in analyses}
+
+    def load_frames(self, recording, numbers, preprocessing):
+        return {}
+
+    def save_frames(self, recording, frames, preprocessing):
+        pass
+
+
 def embedded_cases(signals, patients=240, copies=1, seed=0):
     """`signals` is each moment's strength. A patient's embryos are near copies, with one label."""
     rng = np.random.default_rng(seed)

@@ -35,6 +35,8 @@ def _offer_screening(visit: Visit, dataset: str, settings: Settings) -> Screenin
 
 def _offer_grid(visit: Visit, dataset: str, settings: Settings) -> GridResult | None:
     if not settings.plan.uses_factors:
-        settings = settings.changed(recipe="clinical", best_offsets=False, by_date=False)
+        settings = settings.changed(
+            recipe="clinical", start_from="", best_offsets=False, by_date=False
+        )
     request = StudyJob(study=StudyKind.GRID, dataset=dataset, settings=settings)
     return offer_study(visit, "Try training sizes against L2", request, GridResult)

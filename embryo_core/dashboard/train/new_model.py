@@ -1,4 +1,4 @@
-"""The tab "A model": what will be learned from, and the button that starts the training."""
+"""What a new model will learn from, and the button that starts the training."""
 
 import streamlit as st
 
@@ -7,32 +7,40 @@ from embryo_core.dashboard import job_widgets, session, text, widgets
 from embryo_core.dashboard.dataset_reading import DatasetReading
 from embryo_core.dashboard.research_choices import free_name
 from embryo_core.dashboard.session import Visit
-from embryo_core.reports.research_wording import selection_facts
 from embryo_core.reports.spreadsheets import csv_bytes
+from embryo_core.reports.training_wording import selection_facts
 from embryo_core.services import exporting, jobs, registry
 from embryo_core.services.job_requests import EventsJob, TrainingJob
+from embryo_core.services.starting_models import named_start
 from embryo_core.training.data.selection import TooLittleDataError, check_enough
 from embryo_core.training.settings import Settings
+from embryo_core.training.starts import choose_start
 
 
-def show(visit: Visit, dataset: DatasetReading, settings: Settings) -> None:
-    """Time-lapses can be counted only once their events have been found, so that comes first."""
+def show(visit: Visit, dataset: DatasetReading, settings: Settings, stem: str = "") -> None:
+    """Time-lapses can be counted only once their events have been found, so that comes first.
+
+    `stem` begins the name that is suggested, in place of the recipe's.
+    """
     if dataset.events_to_find and settings.needs_events:
         request = EventsJob(dataset=dataset.name)
         job_widgets.wait_for(visit, f"events-{dataset.name}", "Reading the time-lapses", request)
     else:
-        is_enough = _preview(dataset, settings)
-        _offer_training(visit, dataset.name, settings, is_enough)
+        is_enough = _preview(visit, dataset, settings)
+        _offer_training(visit, dataset.name, settings, stem or settings.recipe, is_enough)
     widgets.download(
         "This dataset as CSV", "dataset.csv", lambda: _as_csv(visit, dataset.name), type="tertiary"
     )
 
 
-def _preview(dataset: DatasetReading, settings: Settings) -> bool:
+def _preview(visit: Visit, dataset: DatasetReading, settings: Settings) -> bool:
     """Show what will be used. Returns whether that is enough."""
     try:
         selection = dataset.selection(settings)
-        text.facts(selection_facts(selection, settings.plan.learns))
+        start = choose_start(
+            selection, settings, named_start(visit.workspace, settings, selection.labels)
+        )
+        text.facts(selection_facts(selection, settings, start))
         check_enough(selection, settings)
     except TooLittleDataError as error:
         # Those left out are in the table above.
@@ -44,8 +52,10 @@ def _preview(dataset: DatasetReading, settings: Settings) -> bool:
     return True
 
 
-def _offer_training(visit: Visit, dataset: str, settings: Settings, is_enough: bool) -> None:
-    suggested = free_name(visit.workspace, settings.recipe)
+def _offer_training(
+    visit: Visit, dataset: str, settings: Settings, stem: str, is_enough: bool
+) -> None:
+    suggested = free_name(visit.workspace, stem)
     # With the suggestion in its key, the box starts afresh once that name has been taken.
     key = f"name-{suggested}"
 

@@ -1,21 +1,23 @@
 """Choose a recipe and its options."""
 
-from typing import Any
-
 import streamlit as st
 
 from embryo_core.dashboard.dataset_reading import DatasetReading
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.card import LIVE_BIRTH
 from embryo_core.records.words import Moment
-from embryo_core.services import demo_workspace
+from embryo_core.reports.labels import input_label
+from embryo_core.services import demo_workspace, registry
 from embryo_core.services.evaluations import OtherOutcome
+from embryo_core.training.goals import Options
 from embryo_core.training.recipes.table import RECIPES, Learns, Recipe
 from embryo_core.training.settings import (
     DEFAULT_HEADS,
+    FASTEST_BACKBONE,
     FEWEST_FOLDS,
     MOST_FOLDS,
     MOST_REPEATS,
+    NO_START,
     TRAINING_BACKBONES,
     TRANSFER_UNITS,
     PictureBranch,
@@ -23,21 +25,19 @@ from embryo_core.training.settings import (
 )
 
 USUAL = Settings()
-DEMO_BACKBONE = "mobilenetv2"
 LARGEST_SEED = 2**31
 BACKBONE_WORDS = {
     "dinov2_int8": "DINOv2 in 8 bits: fast, and travels between labs",
     "dinov2": "DINOv2 in full: several times slower",
     "mobilenetv2": "MobileNetV2: the fastest",
 }
+AS_PUBLISHED = "The paper's method: it starts from nothing, and learns from known outcomes alone."
+START_WORDS = {"": "The starter and published figures", NO_START: "Nothing"}
 BRANCH_WORDS = {
-    PictureBranch.AUTO: "Whichever validates better",
+    PictureBranch.AUTO: "Chosen for you",
     PictureBranch.BACKBONE: "The frozen network",
     PictureBranch.CNN: "A small network of its own",
 }
-
-Options = dict[str, Any]
-"""Fields of `Settings`, by name."""
 
 
 def choose_recipe(dataset: DatasetReading) -> str:
@@ -51,8 +51,11 @@ def choose_settings(
     """Only those options are shown that the recipe takes. Stages and grades have no `outcome`."""
     plan = RECIPES[recipe]
     options: Options = outcome.model_dump() if outcome else {}
-    if plan.takes_timings:
-        options["timings"] = st.checkbox("Learn from the timings too")
+    with st.container(horizontal=True):
+        if plan.can_borrow:
+            options["as_published"] = st.checkbox("As published", help=AS_PUBLISHED)
+        if plan.takes_timings:
+            options["timings"] = st.checkbox("Learn from the timings too")
     with st.expander("Options"), st.grid(3, min_column_width=230, vertical_alignment="bottom"):
         if plan.uses_pictures:
             options["moments"] = _choose_moments(dataset, plan)
@@ -60,6 +63,7 @@ def choose_settings(
             options["backbone"] = _choose_backbone(visit)
         options |= _choose_folds(plan)
         options |= _choose_variant(plan)
+        options |= choose_what_is_borrowed(visit, dataset, Settings(recipe=recipe, **options))
         options["hold_out"] = st.checkbox("Test on one fixed fold (hold-out)")
         if outcome:
             options["by_date"] = st.checkbox("Learn from earlier transfers, and test on the latest")
@@ -68,6 +72,34 @@ def choose_settings(
         if plan.every_moment and dataset.has_time_lapses:
             options["best_offsets"] = st.checkbox("Cut time-lapses at the hours that predict best")
     return Settings(recipe=recipe, **options)
+
+
+def choose_what_is_borrowed(visit: Visit, dataset: DatasetReading, settings: Settings) -> Options:
+    """The model to start from and further factors, where the settings allow for them."""
+    options: Options = {}
+    if settings.borrows:
+        models = [bundle.name for bundle in registry.lab_models(visit.workspace)]
+        options["start_from"] = st.selectbox(
+            "Start from",
+            [*START_WORDS, *models],
+            format_func=lambda name: START_WORDS.get(name, name),
+            help="Another lab's model is offered once it is imported on Models.",
+        )
+    if settings.plan.uses_factors:
+        options["factors"] = st.multiselect(
+            "Further factors",
+            dataset.factors,
+            settings.factors,
+            format_func=input_label,
+            placeholder="Any column, timing or PGT result",
+            help="Only what is known when an embryo is chosen.",
+        )
+    return options
+
+
+def usual_backbone(visit: Visit) -> str:
+    """The demo's pictures have been through the fastest already."""
+    return FASTEST_BACKBONE if demo_workspace.is_demo(visit.workspace) else USUAL.backbone
 
 
 def _choose_moments(dataset: DatasetReading, plan: Recipe) -> list[Moment]:
@@ -82,11 +114,10 @@ def _choose_moments(dataset: DatasetReading, plan: Recipe) -> list[Moment]:
 
 
 def _choose_backbone(visit: Visit) -> str:
-    usual = DEMO_BACKBONE if demo_workspace.is_demo(visit.workspace) else USUAL.backbone
     return st.selectbox(
         "Frozen network",
         TRAINING_BACKBONES,
-        TRAINING_BACKBONES.index(usual),
+        TRAINING_BACKBONES.index(usual_backbone(visit)),
         format_func=lambda backbone: BACKBONE_WORDS.get(backbone, backbone),
     )
 

@@ -3,14 +3,13 @@
 from embryo_core.common.text import sentences
 from embryo_core.evaluation.auc import RESAMPLES
 from embryo_core.models.card import Card
-from embryo_core.records.columns import label
 from embryo_core.reports.labels import input_label
 from embryo_core.services.reporting import Findings
 from embryo_core.training.recipes.table import RECIPES
 
 OUTCOME_OF_BIRTHS = (
     "An embryo has the outcome of its transfer. One of several that were transferred together"
-    " counts only if all or none were born. Transfers under ten months old, pending outcomes and"
+    " is judged only if all or none were born. Transfers under ten months old, pending outcomes and"
     " those lost to follow-up are left out, and never read as failures."
 )
 
@@ -29,6 +28,7 @@ def methods(findings: Findings) -> dict[str, str]:
             f"Recipe {card.recipe}, seed {card.seed}, made on {card.created}.",
             f"{plan.summary}." if plan else "",
             f"It learned from {card.data}.",
+            _borrowed(card),
         ),
         "Validation": _validation(findings),
         "Uncertainty": (
@@ -40,12 +40,24 @@ def methods(findings: Findings) -> dict[str, str]:
     }
 
 
+def _borrowed(card: Card) -> str:
+    start = (
+        f"It was shrunk towards {' and '.join(card.started_from)}, by an amount that was chosen"
+        " inside each training fold."
+    )
+    further = "; ".join(f"{count:,} {how}" for how, count in card.also_learned_from.items())
+    return sentences(
+        start if card.started_from else "",
+        f"It also learned from embryos that it was not judged on: {further}." if further else "",
+    )
+
+
 def _predictors(card: Card) -> str:
     head = card.head()
     pictures = [name for name in head.inputs if "." in name]
     return sentences(
         f"Pictures, as stage and network: {', '.join(pictures)}." if pictures else "",
-        f"Factors: {', '.join(map(label, card.factors_used))}." if head.uses_factors else "",
+        f"Factors: {', '.join(map(input_label, card.factors_used))}." if head.uses_factors else "",
         f"Timings: {', '.join(map(input_label, card.timings_used))}." if head.uses_timings else "",
         "Age, day, grade and genetics, with published effects." if head.is_estimate else "",
     )

@@ -13,33 +13,52 @@ from embryo_core.common.progress import Progress
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import starters
-from embryo_core.models.encoders import BACKGROUND, ENCODERS
-from embryo_core.models.inputs import FACTORS, PREDICTORS, TIMED, Framing, Input, ModelInput
-from embryo_core.records.embryo import Embryo, Picture
+from embryo_core.models.encoders import BACKGROUND
+from embryo_core.models.inputs import (
+    FACTORS,
+    MORE_FACTORS,
+    PREDICTORS,
+    TIMED,
+    Framing,
+    Input,
+    ModelInput,
+)
+from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import factor_values
+from embryo_core.records.grades import mean_grade
 from embryo_core.records.left_out import LeftOut
-from embryo_core.records.words import Moment, Slot, Stage
-from embryo_core.scoring.analysis import PictureAnalysis, PictureRequest, analyse
+from embryo_core.records.words import Moment, Slot, Species, Stage
 from embryo_core.scoring.examination import Examination, PictureCache, examine
 from embryo_core.scoring.predictors import predictor_features
 from embryo_core.scoring.scorer import score_embryos
 from embryo_core.training.data.cases import UNKNOWN, Cases, picture_input
 from embryo_core.training.data.folds import outcome_strata
 from embryo_core.training.data.labels import grades_of
+from embryo_core.training.data.more_factors import factor_table
 from embryo_core.training.data.patients import patient_numbers, transfer_day
-from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, Selection, check_enough
+from embryo_core.training.data.selection import (
+    FEWEST_OF_A_CLASS,
+    Selection,
+    check_enough,
+    learns_grades,
+)
 from embryo_core.training.data.stage_labels import LabelledAnalysis, labelled_analyses
 from embryo_core.training.data.timings import timing_table
+from embryo_core.training.data.views import picture_views, scored_views, stack_views
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
+from embryo_core.training.starts import Start
 
-MOST_OTHER_PLANES = 6
 # In a small dataset, where few pictures show any stage.
 SHARE_OF_A_LEARNED_STAGE = 0.05
 
 
 def gather(
-    selection: Selection, settings: Settings, cache: PictureCache | None, progress: Progress
+    selection: Selection,
+    settings: Settings,
+    cache: PictureCache | None,
+    progress: Progress,
+    start: Start | None = None,
 ) -> Cases:
     """One case for each selected embryo, in order, or for stages one for each picture.
 
@@ -53,25 +72,37 @@ def gather(
     if settings.plan.recalibrates:
         return _predictor_cases(selection, settings, cache, progress)
 
-    wanted = _wanted_pictures(selection, settings)
+    start = start or Start()
+    wanted = _wanted_pictures(selection, settings, start)
     # Not `settings.augment`: a study fits the same cases both with and without.
     augments = settings.plan.augments
     examinations = _examine_usable(selection, wanted, augments, cache, progress)
     check_enough(selection, settings)
-    embryos = selection.embryos
-    factors = np.array([[factor_values(embryo.facts)] for embryo in embryos], np.float32)
-    features: dict[Input, Array] = {FACTORS: factors}
-    if settings.uses_timings:
-        features[TIMED] = timing_table(embryos)[:, None]
-    for framing, encoders in wanted.items():
-        for encoder in encoders:
-            analyses = [_scored_picture(examination, framing) for examination in examinations]
-            if augments and encoder == settings.backbone:
-                _add_other_planes(analyses, examinations, framing, encoder, cache, progress)
-            features[picture_input(framing.moment, encoder)] = _stack_views(analyses, encoder)
-
     shown = {framing.moment: _stages_shown(examinations, framing) for framing in wanted}
-    cases = replace(_outcome_cases(selection, features), stages=shown)
+    counted = list(selection.further.counted)
+    examinations += _examine(counted, selection.species, wanted, augments, cache, progress)
+
+    embryos = [*selection.embryos, *counted]
+    all_planes_of = settings.backbone if augments else None
+    features = _features_of_facts(embryos, selection, settings)
+    features |= picture_views(examinations, wanted, all_planes_of, cache, progress)
+    patients = _patients(selection)
+    cases = replace(
+        _outcome_cases(embryos, selection, patients, features),
+        stages=shown,
+        starts=start.heads,
+        starts_from_evidence=start.from_evidence,
+        grades=_mean_grades(embryos) if learns_grades(settings) else None,
+    )
+    if counted:
+        is_judged = cases.labels != UNKNOWN
+        cases = replace(cases[is_judged], counted=cases[~is_judged])
+    if graded := selection.further.graded:
+        scored = {framing: [settings.backbone] for framing in wanted}
+        examined = _examine(graded, selection.species, scored, False, cache, progress)
+        features = _scored_features(examined, list(wanted), settings.backbone, cases)
+        only_graded = _outcome_cases(graded, selection, patients, features)
+        cases = replace(cases, graded=replace(only_graded, grades=_mean_grades(graded)))
     return _with_grades(cases, embryos) if settings.plan.learns is Learns.GRADES else cases
 
 
@@ -85,7 +116,7 @@ def stage_cases(labelled: Sequence[LabelledAnalysis], patients: Array, fed: Mode
     return Cases(
         patients=patients[[picture.embryo_index for picture in labelled]],
         strata=stages,
-        features={fed: _stack_views([[picture.analysis] for picture in labelled], fed.encoder)},
+        features={fed: stack_views([[picture.analysis] for picture in labelled], fed.encoder)},
         labels=np.full(len(labelled), UNKNOWN),
         classes={Slot.STAGE: classes},
         class_numbers={Slot.STAGE: stages},
@@ -104,7 +135,9 @@ def _predictor_cases(
         else:
             rows.append([features])
     check_enough(selection, settings)
-    return _outcome_cases(selection, {PREDICTORS: np.array(rows)})
+    return _outcome_cases(
+        selection.embryos, selection, _patients(selection), {PREDICTORS: np.array(rows)}
+    )
 
 
 def _stages_shown(examinations: Sequence[Examination], framing: Framing) -> list[Moment]:
@@ -115,7 +148,9 @@ def _stages_shown(examinations: Sequence[Examination], framing: Framing) -> list
     return [moment for moment in Moment if moment is framing.moment or counts[moment] >= enough]
 
 
-def _wanted_pictures(selection: Selection, settings: Settings) -> dict[Framing, list[str]]:
+def _wanted_pictures(
+    selection: Selection, settings: Settings, start: Start
+) -> dict[Framing, list[str]]:
     """Each moment's picture, cut where the card will say, and the encoders to run on it."""
     wanted = {}
     for moment in selection.moments:
@@ -123,7 +158,7 @@ def _wanted_pictures(selection: Selection, settings: Settings) -> dict[Framing, 
         if settings.plan.learns is Learns.OUTCOME and moment is selection.moments[-1]:
             encoders.append(BACKGROUND)
         framing = Framing(moment, settings.moment_offsets[moment], DEFAULT_PREPROCESSING.name)
-        wanted[framing] = sorted(encoders)
+        wanted[framing] = sorted({*encoders, *start.encoders(moment)})
     return wanted
 
 
@@ -135,12 +170,10 @@ def _examine_usable(
     progress: Progress,
 ) -> list[Examination]:
     """Of the embryos that stay in the selection, for having a usable picture."""
-    if not wanted:
-        return []
-    needs = {selection.species: wanted}
-    chunks = examine(selection.embryos, needs, cache, progress, training=training_views)
-    usable = []
-    for examination in list(chain.from_iterable(chunks)):
+    embryos, usable = selection.embryos, []
+    for examination in _examine(
+        embryos, selection.species, wanted, training_views, cache, progress
+    ):
         if any(examination.chosen(framing) for framing in wanted):
             usable.append(examination)
         else:
@@ -148,76 +181,70 @@ def _examine_usable(
     return usable
 
 
-def _scored_picture(examination: Examination, framing: Framing) -> list[PictureAnalysis]:
-    """The one that scoring would take, if there is one."""
-    chosen = examination.chosen(framing)
-    return [chosen] if chosen else []
-
-
-def _add_other_planes(
-    analyses: list[list[PictureAnalysis]],
-    examinations: Sequence[Examination],
-    framing: Framing,
-    encoder: str,
+def _examine(
+    embryos: Sequence[Embryo],
+    species: Species,
+    wanted: Mapping[Framing, list[str]],
+    training_views: bool,
     cache: PictureCache | None,
     progress: Progress,
-) -> None:
-    """Extend each embryo's analyses with further focal planes, as more views to learn from."""
-    planes = [_other_planes(examination, framing) for examination in examinations]
-    requests = [PictureRequest(picture, [encoder]) for picture in chain.from_iterable(planes)]
-    embedded = {analysis.picture: analysis for analysis in analyse(requests, cache, progress)}
-    for of_embryo, pictures in zip(analyses, planes, strict=True):
-        of_embryo += [embedded[picture] for picture in pictures if embedded[picture].is_usable]
-
-
-def _other_planes(examination: Examination, framing: Framing) -> list[Picture]:
-    """The usable pictures that were taken at the same time as the scored one."""
-    chosen = examination.chosen(framing)
-    if chosen is None:
+) -> list[Examination]:
+    if not wanted:
         return []
-    taken = (chosen.picture.day, chosen.picture.frame)
-    others = [
-        analysis.picture
-        for analysis in examination.analyses[framing]
-        if analysis.is_usable and analysis is not chosen
-    ]
-    same_time = [picture for picture in others if (picture.day, picture.frame) == taken]
-    return same_time[:MOST_OTHER_PLANES]
+    chunks = examine(embryos, {species: wanted}, cache, progress, training=training_views)
+    return list(chain.from_iterable(chunks))
 
 
-def _stack_views(analyses: Sequence[Sequence[PictureAnalysis]], encoder: str) -> Array:
-    """[cases, views, features], from each case's scored picture and then its other planes.
-
-    A case's views are repeated up to the most that any has, so that cases weigh the same.
-    """
-    views = {row: _views(of_case, encoder) for row, of_case in enumerate(analyses) if of_case}
-    if not views:
-        raise UserError("None of the pictures of one of the moments is usable.")
-    longest = max(views.values(), key=len)
-    precision = np.promote_types(longest.dtype, np.float16)
-    stacked = np.full((len(analyses), *longest.shape), np.nan, precision)
-    for row, of_case in views.items():
-        stacked[row] = np.resize(of_case, longest.shape)
-    return stacked
+def _features_of_facts(
+    embryos: Sequence[Embryo], selection: Selection, settings: Settings
+) -> dict[Input, Array]:
+    factors = np.array([[factor_values(embryo.facts)] for embryo in embryos], np.float32)
+    features: dict[Input, Array] = {FACTORS: factors}
+    if selection.more_factors:
+        features[MORE_FACTORS] = factor_table(selection.more_factors, embryos)[:, None]
+    if settings.uses_timings:
+        features[TIMED] = timing_table(embryos)[:, None]
+    return features
 
 
-def _views(analyses: Sequence[PictureAnalysis], encoder: str) -> Array:
-    scored, *other_planes = (analysis.features[encoder] for analysis in analyses)
-    # A cache may hold more views of a plane than were asked for.
-    asked_for = ENCODERS[encoder].scoring_views
-    return np.concatenate([scored, *(views[:asked_for] for views in other_planes)])
+def _scored_features(
+    examinations: Sequence[Examination], framings: Sequence[Framing], encoder: str, like: Cases
+) -> dict[Input, Array]:
+    features: dict[Input, Array] = {}
+    for framing in framings:
+        fed = picture_input(framing.moment, encoder)
+        features[fed] = scored_views(examinations, framing, encoder, like.features[fed].shape[2])
+    return features
 
 
-def _outcome_cases(selection: Selection, features: dict[Input, Array]) -> Cases:
-    labels = np.array([label.value for label in selection.labels.values()], int)
-    multiple_transfer = np.array([label.multiple_transfer for label in selection.labels.values()])
+def _patients(selection: Selection) -> dict[Embryo, int]:
+    everyone = selection.dataset or selection.embryos
+    return dict(zip(everyone, patient_numbers(everyone).tolist(), strict=True))
+
+
+def _mean_grades(embryos: Sequence[Embryo]) -> Array:
+    return np.array([mean_grade(embryo.facts) for embryo in embryos], float)
+
+
+def _outcome_cases(
+    embryos: Sequence[Embryo],
+    selection: Selection,
+    patients: Mapping[Embryo, int],
+    features: dict[Input, Array],
+) -> Cases:
+    """Those that the selection has no label for are UNKNOWN."""
+    given = [selection.labels.get(embryo) for embryo in embryos]
+    labels = np.array([label.value if label else UNKNOWN for label in given], int)
+    multiple_transfer = np.array([bool(label and label.multiple_transfer) for label in given])
     return Cases(
-        patients=patient_numbers(selection.embryos),
+        patients=np.array([patients[embryo] for embryo in embryos]),
         strata=outcome_strata(labels, multiple_transfer),
         features=features,
         labels=labels,
-        days=np.array([transfer_day(embryo) for embryo in selection.embryos]),
+        days=np.array([transfer_day(embryo) for embryo in embryos]),
         moments=selection.moments,
+        more_factors=selection.more_factors,
+        counts=np.array([selection.further.counted.get(embryo) for embryo in embryos], object),
     )
 
 

@@ -13,7 +13,8 @@ from embryo_core.models.targets import plain_value
 from embryo_core.records import unread
 from embryo_core.records.columns import COLUMNS, YES, Value, label
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.grades import LETTERS, part_value
+from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST, good_blastocyst
+from embryo_core.records.grades import LETTERS, has_blastocyst_grade, part_value
 from embryo_core.records.outcomes import Label, heartbeats, live_births
 from embryo_core.records.words import GARDNER_PARTS, Slot
 from embryo_core.training.settings import Target
@@ -31,6 +32,10 @@ def label_embryos(embryos: Sequence[Embryo], target: Target) -> list[Label]:
     column = find_column(embryos, target.column)
     if column == "heartbeats" and yes_or_no(target.positive or YES):
         return heartbeats(embryos)
+    if is_derived(embryos, column):
+        if target.sides.positive:
+            raise UserError(f"For {GOOD_BLASTOCYST} the positive value is always a good one.")
+        return [good_blastocyst(embryo) for embryo in embryos]
     if column != LIVE_BIRTH:
         return [_label(embryo.facts.get(column), column, target) for embryo in embryos]
     if target.positive and not yes_or_no(target.positive):
@@ -38,11 +43,17 @@ def label_embryos(embryos: Sequence[Embryo], target: Target) -> list[Label]:
     return live_births(embryos, date.today(), target.boy_girl_twins_only)
 
 
+def is_derived(embryos: Sequence[Embryo], column: str) -> bool:
+    """Whether it is read from the grades and fates. A lab's own column of that name comes first."""
+    return column == GOOD_BLASTOCYST and not any(column in embryo.facts for embryo in embryos)
+
+
 def find_column(embryos: Sequence[Embryo], typed: str) -> str:
     """The stored name of a column that a user typed, in any letter case."""
     present = sorted({name for embryo in embryos for name in embryo.facts})
-    column = {fold(name): name for name in present}.get(fold(typed)) or recognise(typed)
-    if column is None or column not in (LIVE_BIRTH, *present):
+    known = {fold(name): name for name in (GOOD_BLASTOCYST, *present)}
+    column = known.get(fold(typed)) or recognise(typed)
+    if column is None or column not in (LIVE_BIRTH, *known.values()):
         listed = ", ".join(present) or "none"
         raise UserError(f'No embryo has a "{typed}". The columns are: {listed}.')
     return column
@@ -57,6 +68,8 @@ def possible_targets(embryos: Sequence[Embryo]) -> dict[str, list[str]]:
             if is_labs_own or column in TARGET_COLUMNS:
                 values[column].add(str(value))
     targets: dict[str, list[str]] = {LIVE_BIRTH: []}
+    if any(has_blastocyst_grade(embryo.facts) for embryo in embryos):
+        targets[GOOD_BLASTOCYST] = []
     for column in sorted(values):
         if column == "heartbeats":
             targets[column] = []

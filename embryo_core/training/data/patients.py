@@ -2,12 +2,20 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
 from embryo_core.common.arrays import Array
 from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.outcomes import transfer_number
 from embryo_core.records.time_lapse import PAPER_OFFSETS
+
+
+class _Transfer(NamedTuple):
+    """So that its number is not taken for an embryo's."""
+
+    number: int
 
 
 def patient_of(embryo: Embryo) -> Hashable:
@@ -21,7 +29,7 @@ def patient_of(embryo: Embryo) -> Hashable:
 
 
 def patient_numbers(embryos: Sequence[Embryo]) -> Array:
-    """[embryos]: number the patients from 0, joining those who share a picture or a recording."""
+    """[embryos]: number the patients from 0, joining those who share a picture or a transfer."""
     # Imported here, since a page that only previews a selection should not wait for SciPy.
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -29,7 +37,8 @@ def patient_numbers(embryos: Sequence[Embryo]) -> Array:
     first_with: dict[Hashable, int] = {}
     links = set()
     for index, embryo in enumerate(embryos):
-        for shared in (patient_of(embryo), *_pictures_of(embryo)):
+        transfers = [transfer_number(embryo.transfer)] if embryo.transfer else []
+        for shared in (patient_of(embryo), *_pictures_of(embryo), *map(_Transfer, transfers)):
             links.add((index, first_with.setdefault(shared, index)))
     ends = np.array(list(links), int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), ends), shape=(len(embryos), len(embryos)))

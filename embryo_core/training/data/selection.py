@@ -8,14 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo_core.common.errors import UserError
+from embryo_core.models.card import is_morphology
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import has_factors
+from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
 from embryo_core.records.grades import written_grade
 from embryo_core.records.left_out import LeftOut
+from embryo_core.records.more_factors import FactorColumn
 from embryo_core.records.outcomes import Label
 from embryo_core.records.timings import CLEAVAGE_SIGNS, TIMING_INPUTS, timing_inputs
-from embryo_core.records.words import Moment, Species, Stage
-from embryo_core.training.data.labels import find_column, grades_of, label_embryos
+from embryo_core.records.words import EARLY_MOMENTS, Moment, Species, Stage
+from embryo_core.training.data.further import Further, find_further
+from embryo_core.training.data.labels import find_column, grades_of, is_derived, label_embryos
+from embryo_core.training.data.more_factors import factor_columns, factor_table
 from embryo_core.training.data.patients import patient_of, transfer_day
 from embryo_core.training.data.stage_labels import stages_of
 from embryo_core.training.data.timings import FEWEST_KNOWN, Unused, timing_table, why_unused
@@ -60,6 +65,11 @@ class Selection:
     """If the recipe uses timings: how many embryos have each that it may learn from."""
     unused_timings: dict[str, Unused] = field(default_factory=dict)
     """The others. Both are for all the embryos, and each fold decides anew from its own."""
+    more_factors: list[FactorColumn] = field(default_factory=list)
+    further: Further = field(default_factory=Further)
+    """Those of the excluded that can teach all the same."""
+    dataset: Sequence[Embryo] = ()
+    """All of its embryos, so that every recipe numbers the patients alike."""
 
     @property
     def embryos(self) -> list[Embryo]:
@@ -101,7 +111,10 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     Recordings must have their events.
     """
     plan = settings.plan
-    selection = _labelled(embryos, settings)
+    labels = _labels(embryos, settings)
+    selection = _labelled(labels, settings)
+    if is_derived(embryos, settings.outcome.sides.column):
+        _check_early_pictures_only(settings)
     if settings.by_date:
         selection.keep_only(transfer_day, otherwise=LeftOut.NO_TRANSFER_DATE)
     if plan.learns is Learns.GRADES:
@@ -115,13 +128,24 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
         selection.keep_only(_has_grade_or_picture, otherwise=LeftOut.NO_GRADE_OR_PICTURE)
     elif plan.uses_pictures:
         _choose_moments(selection, settings)
-    elif not settings.uses_timings:
+    elif not (settings.uses_timings or settings.factors):
         selection.keep_only(_has_factors, otherwise=LeftOut.NO_FACTORS)
     if settings.uses_timings:
         if find_column(embryos, settings.target) in TIMING_INPUTS:
             raise UserError("A model cannot predict one of the timings that it is given.")
         _count_timings(selection)
+    if settings.factors and plan.uses_factors:
+        _add_factors(selection, settings)
+    # A further embryo's frames would not be cut where each fold chooses.
+    if settings.borrows and not settings.best_offsets:
+        _add_further(selection, labels, settings)
     return selection
+
+
+def learns_grades(settings: Settings) -> bool:
+    """As a second task. For a target of morphology they are the first."""
+    is_second = not is_morphology(settings.outcome.sides.column)
+    return settings.borrows and settings.plan.uses_pictures and is_second
 
 
 def check_enough(selection: Selection, settings: Settings) -> None:
@@ -151,21 +175,62 @@ def check_enough(selection: Selection, settings: Settings) -> None:
         )
         raise TooLittleDataError(reason, selection.excluded)
     joins_picture_and_timings = plan.uses_pictures and settings.uses_timings
-    needs_factors = plan.uses_factors and not joins_picture_and_timings
+    needs_factors = plan.uses_factors and not (joins_picture_and_timings or settings.factors)
     if needs_factors and not any(map(_has_factors, selection.labels)):
         raise UserError("No embryo has a clinical factor. Import a sheet with ages or grades.")
 
 
-def _labelled(embryos: Sequence[Embryo], settings: Settings) -> Selection:
+def _labels(embryos: Sequence[Embryo], settings: Settings) -> dict[Embryo, Label]:
+    if settings.plan.learns is not Learns.OUTCOME:
+        return dict.fromkeys(embryos, Label(True))
+    return dict(zip(embryos, label_embryos(embryos, settings.outcome), strict=True))
+
+
+def _check_early_pictures_only(settings: Settings) -> None:
+    """For `good_blastocyst`. Anything later holds the grade that is to be foretold."""
+    plan = settings.plan
+    sees_later = plan.uses_factors or settings.uses_timings or Moment.BLASTOCYST in settings.moments
+    if plan.learns is Learns.OUTCOME and sees_later:
+        raise UserError(
+            "A good blastocyst is foretold from the early pictures alone, since its own picture,"
+            " grade or timings would give it away. Use viability, without that moment."
+        )
+
+
+def _add_factors(selection: Selection, settings: Settings) -> None:
+    labels = {embryo: bool(label.value) for embryo, label in selection.labels.items()}
+    if not labels:
+        return
+    selection.more_factors = factor_columns(settings.factors, labels, settings.outcome.sides.column)
+    if not (settings.plan.uses_pictures or settings.uses_timings):
+        table = factor_table(selection.more_factors, list(labels))
+        has_more = dict(zip(labels, np.isfinite(table).sum(1), strict=True))
+        selection.keep_only(
+            lambda embryo: has_more[embryo] or _has_factors(embryo), otherwise=LeftOut.NO_FACTORS
+        )
+
+
+def _add_further(selection: Selection, labels: Mapping[Embryo, Label], settings: Settings) -> None:
+    offsets = settings.moment_offsets
+
+    def is_usable(embryo: Embryo) -> bool:
+        if embryo.species_or_human != selection.species:
+            return False
+        if settings.plan.uses_pictures:
+            return not embryo.pictured_moments(offsets).isdisjoint(selection.moments)
+        return bool(timing_inputs(embryo)) if settings.uses_timings else _has_factors(embryo)
+
+    unlabelled = {embryo: label for embryo, label in labels.items() if label.value is None}
+    selection.further = find_further(unlabelled, is_usable, learns_grades(settings))
+
+
+def _labelled(labels: Mapping[Embryo, Label], settings: Settings) -> Selection:
     """Those of the species that have a label."""
-    if settings.plan.learns is Learns.OUTCOME:
-        labels = label_embryos(embryos, settings.outcome)
-    else:
-        labels = [Label(True)] * len(embryos)
+    embryos = list(labels)
     species = settings.species or _commonest_species(embryos)
     if settings.plan.recalibrates:
         species = Species.HUMAN
-    selection = Selection(species, dict(zip(embryos, labels, strict=True)))
+    selection = Selection(species, dict(labels), dataset=embryos)
     selection.keep_only(
         lambda embryo: embryo.species_or_human == species, otherwise=LeftOut.ANOTHER_SPECIES
     )
@@ -196,17 +261,26 @@ def _choose_stages(selection: Selection, settings: Settings) -> None:
 def _choose_moments(selection: Selection, settings: Settings) -> None:
     offsets = settings.moment_offsets
     selection.pictured = {embryo: embryo.pictured_moments(offsets) for embryo in selection.labels}
+    foretells = settings.outcome.sides.column == GOOD_BLASTOCYST
+    possible = list(
+        EARLY_MOMENTS if foretells and settings.plan.learns is Learns.OUTCOME else Moment
+    )
     if settings.moments:
         moments = [moment for moment in Moment if moment in settings.moments]
     else:
-        moments = [moment for moment in Moment if _has_enough(selection, settings, moment)]
+        moments = [moment for moment in possible if _has_enough(selection, settings, moment)]
     if not settings.plan.every_moment:
         moments = moments[-1:]
-    selection.moments = moments or [Moment.BLASTOCYST]
+    selection.moments = moments or [_most_pictured(selection, possible)]
     selection.keep_only(
         lambda embryo: selection.pictured[embryo].intersection(selection.moments),
         otherwise=LeftOut.NO_PICTURE,
     )
+
+
+def _most_pictured(selection: Selection, moments: Sequence[Moment]) -> Moment:
+    """The latest, among equals."""
+    return max(reversed(moments), key=lambda moment: len(selection.labels_at(moment)))
 
 
 def _count_timings(selection: Selection) -> None:

@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from embryo_core.common.arrays import Array
-from embryo_core.training.data.cases import UNKNOWN
+from embryo_core.training.data.cases import UNKNOWN, Cases
+from embryo_core.training.estimators.likelihood import Likelihood
 
 # In logits for each standard deviation. With no signal the order is kept, and never turned over.
 LEAST_SLOPE = 0.05
@@ -17,6 +18,7 @@ LEAST_SPREAD = 1e-6
 # scikit-learn's C.
 INVERSE_PENALTY = 100
 EVEN_ODDS = 0.5
+ROUNDS_BY_COUNTS = 4
 
 
 class Scores(nn.Module):
@@ -38,24 +40,29 @@ class Calibration(NamedTuple):
     """The score from which a case is called positive."""
 
 
-def calibrate(logits: nn.Module, inner: Array | None, labels: Array) -> Calibration:
+def calibrate(
+    logits: nn.Module, inner: Array | None, labels: Array, counted: Cases | None = None
+) -> Calibration:
     """Platt's method (1999), on inner logits and labels that are each [cases].
 
-    Without inner logits for both outcomes, the scores are the logits' plain sigmoid.
+    Without inner logits for both outcomes, the scores are the logits' plain sigmoid. `counted`
+    is the same cases, if some are known by their transfer's count. Without those, a double transfer
+    would count mostly when it failed.
     """
     uncalibrated = Calibration(Scores(logits), EVEN_ODDS)
     if inner is None:
         return uncalibrated
     known = np.isfinite(inner) & (labels != UNKNOWN)
-    inner = inner[known]
-    labels = labels[known]
-    if len(set(labels)) < 2:
+    if len(set(labels[known])) < 2:
         return uncalibrated
 
-    centre = float(inner.mean())
-    spread = float(inner.std()) + LEAST_SPREAD
+    centre = float(inner[known].mean())
+    spread = float(inner[known].std()) + LEAST_SPREAD
     standard = (inner - centre) / spread
-    slope, offset = _platt_line(standard, labels)
+    slope, offset = _platt_line(standard[known], labels[known])
+    if counted and counted.counted_transfers():
+        slope, offset = _line_by_counts(standard, counted, slope, offset)
+    standard, labels = standard[known], labels[known]
     # Halfway between the classes' means: near the ROC's corner, and far steadier than that point.
     halfway = (standard[labels == 1].mean() + standard[labels == 0].mean()) / 2
     return Calibration(
@@ -64,11 +71,24 @@ def calibrate(logits: nn.Module, inner: Array | None, labels: Array) -> Calibrat
     )
 
 
+def _line_by_counts(
+    logits: Array, cases: Cases, slope: float, offset: float
+) -> tuple[float, float]:
+    """By expectation and maximisation. A heartbeat is no birth, and has no say in the level."""
+    likelihood = Likelihood(cases)
+    is_used = np.isfinite(logits) & ~cases.counts_heartbeats
+    for _ in range(ROUNDS_BY_COUNTS):
+        odds = torch.from_numpy(slope * np.nan_to_num(logits) + offset)
+        expected = likelihood.expected(odds[:, None])[:, 0].numpy()
+        slope, offset = _platt_line(logits[is_used], expected[is_used])
+    return slope, offset
+
+
 def _platt_line(logits: Array, labels: Array) -> tuple[float, float]:
     """Slope and offset. Softened targets keep a perfect split of a few from giving certainty."""
     positives = labels.sum()
     negatives = len(labels) - positives
-    targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    targets = labels * (positives + 1) / (positives + 2) + (1 - labels) / (negatives + 2)
     # Each case enters as a yes and as a no, weighted by its target.
     line = LogisticRegression(C=INVERSE_PENALTY).fit(
         np.tile(logits, 2)[:, None],

@@ -95,7 +95,8 @@ def factor_curves(cases: Cases, settings: Settings) -> Curves:
     """The published curves or, if the settings ask for it, those refitted to the cases."""
     curves = Curves()
     if settings.refit_curves:
-        curves.refit(tensor(cases.as_scored(FACTORS)), tensor(cases.labels))
+        labelled = cases.with_only(FACTORS).labelled
+        curves.refit(tensor(labelled.as_scored(FACTORS)), tensor(labelled.labels))
     return curves
 
 

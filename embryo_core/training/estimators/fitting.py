@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from embryo_core.common.arrays import Array
-from embryo_core.models.inputs import Input
 from embryo_core.records.words import Comparator, Slot
-from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.cases import Cases, Fed
 from embryo_core.training.progress import Curve, ShowCurve
 from embryo_core.training.settings import Settings
 
@@ -33,7 +32,7 @@ class Fitted:
 
     module: nn.Module
     """From the inputs to logits [cases, members], or to probabilities [cases, classes]."""
-    inputs: list[Input]
+    inputs: list[Fed]
     inner: Array | None = None
     """[training cases]: the logit from members that did not learn from the case, or NaN.
 
@@ -62,7 +61,7 @@ def tensor(values: Array) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
 
 
-def predict(module: nn.Module, inputs: Sequence[Input], cases: Cases) -> Array:
+def predict(module: nn.Module, inputs: Sequence[Fed], cases: Cases) -> Array:
     """[cases, outputs]: the module's output for the cases as scoring would feed them."""
     module.eval()
     batched = [tensor(cases.as_scored(fed)).split(PREDICTED_AT_ONCE) for fed in inputs]

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from embryo_core.common.arrays import Array
-from embryo_core.models.inputs import Input
-from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.cases import Cases, Fed
 from embryo_core.training.data.folds import member_masks
-from embryo_core.training.estimators.fitting import Fitted, Run, out_of_bag, tensor
+from embryo_core.training.estimators.fitting import Fitted, Run, tensor
+from embryo_core.training.estimators.likelihood import Likelihood
+from embryo_core.training.estimators.logistic import inner_logits, regress
+from embryo_core.training.estimators.shrinkage import Prior, fit_shrunk
+from embryo_core.training.progress import VALIDATION_LOSS
 
 L2_GRID = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.001)
 # Branches are already regularised, so noise among the factors must not shrink them too.
@@ -21,18 +23,24 @@ INTERCEPT_L2 = 1e-6
 # A number that varied less than this in training has no effect later.
 LEAST_SPREAD = 1e-6
 MOST_DEVIATIONS = 5
-MOST_NEWTON_STEPS = 25
-SETTLED_STEP = 1e-5
+# Log odds that were found elsewhere overlap, and so are expected to count for this much of
+# their face value, give or take this share.
+TRUST = 0.7
+DOUBT = 0.5
+# In log odds, of the weight of one standard deviation of a factor or a timing.
+USUAL_SPREAD = 0.12
 
 
 class DirectInput(NamedTuple):
     """A few numbers that enter the layer through no head of their own."""
 
-    fed: Input
+    fed: Fed
     encode: nn.Module
     """From the input [cases, features] to the numbers that are joined, [cases, numbers]."""
     more_columns: Callable[[Tensor, Tensor], Tensor] | None = None
     """From the layer's columns and the input, to further columns."""
+    expected: Sequence[float] = ()
+    """The log odds that are known for one unit of each number, if any are."""
 
 
 class Joint(nn.Module):
@@ -94,35 +102,17 @@ class Joint(nn.Module):
         return columns
 
 
-class _Attempt(NamedTuple):
-    l2: float
-    weight: Tensor
-    """[members, columns]."""
-    logits: Tensor
-    """[cases, members]."""
-    validation_loss: float
-
-
 def fit_joint(
     cases: Cases, run: Run, branches: Sequence[Fitted] = (), direct: Sequence[DirectInput] = ()
 ) -> Fitted:
-    """Fit the layer, with the settings' L2 or else the one that validates best."""
+    """Fit the layer, with the settings' L2 or else as the inner validation has it."""
     module = Joint(branches, direct)
     columns = _training_columns(module, cases, branches)
     masks = member_masks(cases, run.settings.heads, run.rng)
-    labels = tensor(cases.labels).double()
-    first_branch = columns.shape[1] - len(module.mean) - 1
-
-    attempts = []
-    for l2 in [run.settings.l2] if run.settings.l2 else L2_GRID:
-        penalties = torch.full([columns.shape[1]], l2, dtype=torch.double)
-        if direct and not run.settings.l2:
-            penalties[first_branch : first_branch + len(branches)] = BRANCH_L2
-        penalties[-1] = INTERCEPT_L2
-        attempts.append(_attempt(l2, columns, labels, torch.from_numpy(masks), penalties))
-    best = min(attempts, key=lambda attempt: attempt.validation_loss)
-    module.register_buffer("weight", best.weight.float())
-    return Fitted(module, module.inputs, _inner_logits(best, masks), choices={"l2": f"{best.l2:g}"})
+    fit = _held_near_what_is_known if run.settings.borrows else _held_near_zero
+    weights, choices = fit(module, columns, cases, masks, run.settings.l2)
+    module.register_buffer("weight", weights.T.float())
+    return Fitted(module, module.inputs, inner_logits(columns, weights, masks), choices=choices)
 
 
 @torch.no_grad()
@@ -139,39 +129,34 @@ def _training_columns(module: Joint, cases: Cases, branches: Sequence[Fitted]) -
     return module.columns(joined, raw).double()
 
 
-def _attempt(
-    l2: float, columns: Tensor, labels: Tensor, masks: Tensor, penalties: Tensor
-) -> _Attempt:
-    weight = _logistic_regressions(columns, labels, masks, penalties)
-    logits = columns @ weight.T
-    truth = labels[:, None].expand_as(logits)
-    losses = binary_cross_entropy_with_logits(logits, truth, reduction="none")
-    return _Attempt(l2, weight, logits, float(losses[~masks].mean()))
+def _held_near_zero(
+    module: Joint, columns: Tensor, cases: Cases, masks: Array, given_l2: float | None
+) -> tuple[Tensor, dict[str, str]]:
+    """The weights [columns, members] at the L2 that validates best, and which that is."""
+    likelihood, learns = Likelihood(cases), torch.from_numpy(masks)
+    first_branch = columns.shape[1] - len(module.mean) - 1
+    fits = {}
+    for l2 in [given_l2] if given_l2 else L2_GRID:
+        penalties = torch.full([columns.shape[1]], l2, dtype=torch.double)
+        if module.direct and not given_l2:
+            penalties[first_branch : first_branch + len(module.branches)] = BRANCH_L2
+        penalties[-1] = INTERCEPT_L2
+        precision = penalties * masks.sum(0).mean()
+        fits[l2] = regress(columns, likelihood, learns, torch.zeros_like(precision), precision)
+    best = min(fits, key=lambda l2: fits[l2].curve[VALIDATION_LOSS][-1])
+    return fits[best].weights, {"l2": f"{best:g}"}
 
 
-def _logistic_regressions(
-    columns: Tensor, labels: Tensor, masks: Tensor, penalties: Tensor
-) -> Tensor:
-    """[members, columns]: the weights, by Newton's method for every member at once."""
-    case_weights = (masks.double() / masks.sum(0)).T
-    weight = torch.zeros(len(case_weights), columns.shape[1], dtype=torch.double)
-    for _ in range(MOST_NEWTON_STEPS):
-        chance = torch.sigmoid(weight @ columns.T)
-        gradient = (case_weights * (chance - labels)) @ columns + penalties * weight
-        variance = case_weights * chance * (1 - chance)
-        hessian = (columns.T * variance[:, None]) @ columns + penalties.diag()
-        step = torch.linalg.solve(hessian, gradient)
-        weight -= step
-        if step.abs().max() < SETTLED_STEP:
-            break
-    return weight
-
-
-def _inner_logits(attempt: _Attempt, masks: Array) -> Array:
-    """[cases], with one intercept for all members.
-
-    A member's own is lower for leaving out a positive case, which under a weak signal would read
-    as a negative slope.
-    """
-    intercepts = attempt.weight.numpy()[:, -1]
-    return out_of_bag(attempt.logits.numpy() - intercepts + intercepts.mean(), masks)
+def _held_near_what_is_known(
+    module: Joint, columns: Tensor, cases: Cases, masks: Array, given_l2: float | None
+) -> tuple[Tensor, dict[str, str]]:
+    """The weights [columns, members], and the freedom that they were given."""
+    face_values = [1.0] * len(module.branches)
+    for each in module.direct:
+        width = each.encode(tensor(cases.as_scored(each.fed)[:1])).shape[1]
+        face_values += each.expected or [0] * width
+    expected = TRUST * torch.tensor(face_values) * module.scale.nan_to_num()
+    prior = Prior(expected, DOUBT * expected.abs(), torch.full_like(expected, USUAL_SPREAD))
+    freedom = (given_l2 * masks.sum(0).mean()) ** -0.5 / USUAL_SPREAD if given_l2 else None
+    shrunk = fit_shrunk(columns, prior, cases, masks, freedom=freedom)
+    return shrunk.weights, {"freedom": f"{shrunk.freedom:.2g}"}

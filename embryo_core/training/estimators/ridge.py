@@ -8,8 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from embryo_core.common.arrays import Array
-from embryo_core.models.inputs import Input
-from embryo_core.training.data.cases import UNKNOWN, Cases
+from embryo_core.training.data.cases import UNKNOWN, Cases, Fed
 from embryo_core.training.data.folds import member_masks
 from embryo_core.training.estimators.fitting import Fitted, Run, out_of_bag, spread_over, tensor
 from embryo_core.training.estimators.standardise import Standardise
@@ -51,7 +50,7 @@ def fit_ridge(cases: Cases, values: Array, run: Run) -> Fitted:
 
     There are more features than cases, so this solves the dual. UNKNOWN values are left out.
     """
-    inputs: list[Input] = [cases.latest_input(encoder) for encoder in run.settings.encoders]
+    inputs: list[Fed] = [cases.latest_input(encoder) for encoder in run.settings.encoders]
     known = values != UNKNOWN
     embeddings = [tensor(cases.as_scored(fed)[known]) for fed in inputs]
     module = Ridge(embeddings)

@@ -45,7 +45,7 @@ class TimingTerms(nn.Module):
 
 def timing_terms(cases: Cases) -> DirectInput:
     """Fitted to these cases, which are a training fold."""
-    return DirectInput(TIMED, TimingTerms(cases))
+    return DirectInput(TIMED, TimingTerms(cases.with_only(TIMED).labelled))
 
 
 def timings_used(model: nn.Module) -> list[str]:

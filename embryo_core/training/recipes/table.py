@@ -44,6 +44,8 @@ class Recipe:
     takes_transfer_units: bool = False
     takes_picture_branch: bool = False
     takes_all_backbones: bool = False
+    can_borrow: bool = False
+    """Whether, unless it is to be as published, it starts from what is known."""
     recalibrates: bool = False
     """Whether it starts from the published estimate, and takes what that takes."""
 
@@ -58,7 +60,8 @@ def _network(summary: str, encoder: str) -> Recipe:
 
 RECIPES = {
     "viability": Recipe(
-        summary="An ensemble on a frozen network for each moment (Mapstone et al.)",
+        summary="An ensemble on a frozen network for each moment, after Mapstone et al.",
+        can_borrow=True,
         takes_backbone=True,
         every_moment=True,
         augments=True,
@@ -70,7 +73,8 @@ RECIPES = {
         repeats_are_heads=False,
     ),
     "fusion": Recipe(
-        summary="The picture and ten clinical factors in one model (Miyagi et al.)",
+        summary="The picture and the clinical factors in one model, after Miyagi et al.",
+        can_borrow=True,
         takes_backbone=True,
         uses_factors=True,
         augments=True,
@@ -84,10 +88,14 @@ RECIPES = {
         augments=True,
     ),
     "clinical": Recipe(
-        summary="Clinical factors, with no picture", uses_factors=True, takes_timings=True
+        summary="Clinical factors, with no picture",
+        can_borrow=True,
+        uses_factors=True,
+        takes_timings=True,
     ),
     "timings": Recipe(
         summary="Timings only, from a sheet or from time-lapses, with no picture",
+        can_borrow=True,
         uses_timings=True,
     ),
     RECALIBRATED: Recipe(

@@ -11,6 +11,8 @@ from embryo_core.training.data.cases import Cases, picture_input
 from embryo_core.training.estimators.fitting import Heads, Run
 from embryo_core.training.estimators.heads import fit_heads
 from embryo_core.training.estimators.joint import fit_joint
+from embryo_core.training.estimators.picture import fit_picture
+from embryo_core.training.estimators.start import start_alone
 from embryo_core.training.recipes.stages import fit_classifier
 
 
@@ -22,11 +24,13 @@ def fit(cases: Cases, run: Run) -> Heads:
     heads: Heads = {}
     for moment, fed in inputs.items():
         slot = Slot.of(moment)
-        frozen_layer = stage_layer if moment in EARLY_MOMENTS else None
-        heads[slot] = fit_heads(cases, fed, run, slot, frozen_layer)
+        if stage_layer and moment in EARLY_MOMENTS:
+            heads[slot] = fit_heads(cases, fed, run, slot, stage_layer)
+        else:
+            heads[slot] = fit_picture(cases, fed, run, slot)
     if len(heads) > 1:
         heads[Slot.STACKED] = fit_joint(cases, run, list(heads.values()))
-    return heads
+    return heads | start_alone(cases, cases.latest_slot)
 
 
 def _stage_layer(cases: Cases, inputs: Collection[ModelInput], run: Run) -> nn.Module:

@@ -19,7 +19,7 @@ def vary_size_and_l2(
     progress: TrainingProgress,
 ) -> GridResult:
     """Cross-validate the settings' recipe at each training size with each L2."""
-    settings = lightened(settings)
+    settings = lightened(settings).changed(as_published=True)
     cases = gather_latest_moment(embryos, settings, cache, progress).cases
     rows = at_each_size(cases, [settings.changed(l2=l2) for l2 in L2_VALUES], progress)
     return GridResult(n=len(cases), target=settings.target, recipe=settings.recipe, rows=rows)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -68,12 +67,11 @@ def compare_recipes(
 
 
 def _common_cases(gathered: Sequence[Gathered]) -> list[Cases]:
-    """Each recipe's cases of the embryos that all can use, with one numbering of the patients."""
+    """Each recipe's cases of the embryos that all can use."""
     common = set.intersection(*(set(embryos) for embryos, _ in gathered))
-    kept = [
+    return [
         cases[np.array([embryo in common for embryo in embryos])] for embryos, cases in gathered
     ]
-    return [replace(cases, patients=kept[0].patients) for cases in kept]
 
 
 def _result(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from embryo_core.models.bundle import Bundle
 from embryo_core.records.embryo import Embryo
 from embryo_core.scoring.examination import PictureCache
 from embryo_core.training.progress import TrainingProgress
@@ -21,12 +22,16 @@ def run_study(
     cache: PictureCache | None,
     progress: TrainingProgress,
     recipes: Sequence[str] = (),
+    start_from: Bundle | None = None,
 ) -> StudyResult:
-    """Recordings must have their events. `recipes` is for the study that compares them."""
+    """Recordings must have their events.
+
+    `recipes` is for the study that compares them, and `start_from` for that of a model's sizes.
+    """
     settings = settings.changed(best_offsets=False, by_date=False)
     match kind:
         case StudyKind.SIZES:
-            return vary_size(embryos, settings, cache, progress)
+            return vary_size(embryos, settings, cache, progress, start_from)
         case StudyKind.GRID:
             return vary_size_and_l2(embryos, settings, cache, progress)
         case StudyKind.SCREENING:

@@ -14,7 +14,7 @@ from embryo_core.training.studies.results import FactorRow, ScreeningResult
 
 def screen_factors(embryos: Sequence[Embryo], settings: Settings) -> ScreeningResult:
     """On the embryos that the clinical recipe would learn from."""
-    settings = settings.changed(recipe="clinical", timings=False)
+    settings = settings.changed(recipe="clinical", timings=False, as_published=True)
     selection = select(embryos, settings)
     check_enough(selection, settings)
     factors = np.array([factor_values(embryo.facts) for embryo in selection.labels])

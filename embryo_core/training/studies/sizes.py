@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from embryo_core.models.bundle import Bundle
 from embryo_core.records.embryo import Embryo
 from embryo_core.scoring.examination import PictureCache
 from embryo_core.training.progress import TrainingProgress
@@ -15,10 +16,11 @@ def vary_size(
     settings: Settings,
     cache: PictureCache | None,
     progress: TrainingProgress,
+    start_from: Bundle | None = None,
 ) -> SizesResult:
     """Cross-validate the settings' recipe on growing shares of the training patients."""
     settings = lightened(settings)
-    cases = gather_latest_moment(embryos, settings, cache, progress).cases
+    cases = gather_latest_moment(embryos, settings, cache, progress, start_from).cases
     choices = (True, False) if settings.plan.augments else (False,)
     variants = [settings.changed(augment=augment) for augment in choices]
     rows = at_each_size(cases, variants, progress)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo_core.common.errors import UserError
+from embryo_core.models.bundle import Bundle
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.words import Slot
 from embryo_core.scoring.examination import PictureCache
@@ -18,6 +19,7 @@ from embryo_core.training.out_of_fold import OutOfFold
 from embryo_core.training.progress import TRAINING, TrainingProgress
 from embryo_core.training.recipes.table import Learns
 from embryo_core.training.settings import Settings
+from embryo_core.training.starts import choose_start
 from embryo_core.training.studies.results import SizeRow
 from embryo_core.training.validation import Validated, cross_validate
 
@@ -43,6 +45,7 @@ def gather_latest_moment(
     settings: Settings,
     cache: PictureCache | None,
     progress: TrainingProgress,
+    start_from: Bundle | None = None,
 ) -> Gathered:
     """The cases that the recipe would learn from, had it only the latest of its moments."""
     if settings.plan.learns is not Learns.OUTCOME:
@@ -54,7 +57,8 @@ def gather_latest_moment(
         settings = settings.changed(moments=selection.moments[-1:])
         selection = select(embryos, settings)
     check_enough(selection, settings)
-    cases = gather(selection, settings, cache, progress.progress)
+    start = choose_start(selection, settings, start_from)
+    cases = gather(selection, settings, cache, progress.progress, start)
     return Gathered(selection.embryos, cases)
 
 
