@@ -53,6 +53,8 @@ class Sides(Frozen):
     def of(cls, column: str, positive: str = "", negative: str = "") -> Self:
         """From what a user typed. Several values stand between commas."""
         name = column if column in COLUMNS else recognise(column) or column.casefold()
+        if fold(name) == fold(GOOD_BLASTOCYST):
+            name = GOOD_BLASTOCYST
         yes, no = _values(positive), _values(negative)
         if {yes_or_no(each) for each in yes} <= {True} and {yes_or_no(each) for each in no} <= {
             False

@@ -13,16 +13,15 @@ from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.card import LIVE_BIRTH, Card, Head, RecordedSettings, is_morphology
 from embryo_core.models.figures import ScoreFigures
 from embryo_core.models.inputs import FACTORS, NAMED_INPUTS, ModelInput, input_record
-from embryo_core.models.targets import Direction
+from embryo_core.models.targets import Direction, target_label
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
-from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.timings import TIMING_INPUTS
 from embryo_core.records.words import EARLY_MOMENTS, MOMENT_SLOTS, Comparator, Moment, Slot
 from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.further import BY_COUNT
-from embryo_core.training.data.labels import find_column
+from embryo_core.training.data.labels import find_column, is_derived
 from embryo_core.training.data.selection import Selection
 from embryo_core.training.data.timings import Unused
 from embryo_core.training.estimators.evidence import cited_effects
@@ -178,11 +177,11 @@ def _wording(embryos: Sequence[Embryo], settings: Settings) -> _Wording:
             population="transferred embryos with a known outcome",
         )
     sides = settings.outcome.sides
-    if sides.column == GOOD_BLASTOCYST:
+    if is_derived(embryos, column):
         return _Wording(
             target=column,
             score_name="Good-blastocyst score",
-            predicts=sides.in_words,
+            predicts=target_label(column),
             population="embryos that were graded as blastocysts, or discarded before",
         )
     rates_looks = is_morphology(column) and sides.direction is Direction.BETTER

@@ -91,7 +91,7 @@ def cross_validate(
         progress.progress(TRAINING, number, len(planned))
         started = time.perf_counter()
         of_fold = cases_without(split.is_test) if cases_without else cases
-        training = _training_fold(of_fold, split.is_test, settings, share, settings.seed + number)
+        training = training_fold(of_fold, split.is_test, settings, share, settings.seed + number)
         heads = _fit_fold(training, settings, number, progress)
         seconds = time.perf_counter() - started
         for purpose, fitted in heads.items():
@@ -122,8 +122,8 @@ def scorable(purpose: Purpose, inputs: Sequence[Fed], cases: Cases) -> Array:
     )
 
 
-def _training_fold(
-    cases: Cases, is_test: Array, settings: Settings, share: float, seed: int
+def training_fold(
+    cases: Cases, is_test: Array, settings: Settings, share: float = 1, seed: int = 0
 ) -> Cases:
     """With those further cases that are of no tested patient, and by date are no later."""
     training = cases[~is_test]

@@ -53,6 +53,7 @@ def test_a_researcher_trains_on_time_lapses_that_nobody_has_opened(visit, worksp
 
         counted = page.get_by_text("12 human embryos of 12 patients: 6 positive and 6 negative")
         expect(counted).to_be_visible(timeout=JOB_MILLISECONDS)
+        open_tab(page, "Research")
         page.get_by_text("Options").click()
         pick(page, re.compile("^Moments"), "Blastocyst")
         pick(page, "Frozen network", "MobileNetV2")
@@ -74,7 +75,7 @@ def test_train_refuses_too_little_and_counts_again_after_an_import(visit, worksp
         expect(page.get_by_role("button", name="Start training")).to_be_disabled()
 
         store(workspace, ["e.jpg"], "embryo,live_birth\ne,yes")
-        open_tab(page, "Factors")
+        open_tab(page, "Research")
         open_tab(page, "A model")
         expect(page.get_by_text("2 positive and 1 negative")).to_be_visible()
 

@@ -10,8 +10,7 @@ import numpy as np
 from embryo_core.common.errors import UserError
 from embryo_core.models.card import is_morphology
 from embryo_core.records.embryo import Embryo
-from embryo_core.records.factors import has_factors
-from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
+from embryo_core.records.factors import FACTOR_NAMES, has_factors
 from embryo_core.records.grades import written_grade
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.more_factors import FactorColumn
@@ -113,8 +112,12 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     plan = settings.plan
     labels = _labels(embryos, settings)
     selection = _labelled(labels, settings)
-    if is_derived(embryos, settings.outcome.sides.column):
+    column = find_column(embryos, settings.target) if plan.learns is Learns.OUTCOME else ""
+    foretells = is_derived(embryos, column)
+    if foretells:
         _check_early_pictures_only(settings)
+    if plan.uses_factors and column in FACTOR_NAMES:
+        raise UserError("A model cannot predict one of the factors that it is given.")
     if settings.by_date:
         selection.keep_only(transfer_day, otherwise=LeftOut.NO_TRANSFER_DATE)
     if plan.learns is Learns.GRADES:
@@ -127,11 +130,11 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     elif plan.recalibrates:
         selection.keep_only(_has_grade_or_picture, otherwise=LeftOut.NO_GRADE_OR_PICTURE)
     elif plan.uses_pictures:
-        _choose_moments(selection, settings)
+        _choose_moments(selection, settings, list(EARLY_MOMENTS if foretells else Moment))
     elif not (settings.uses_timings or settings.factors):
         selection.keep_only(_has_factors, otherwise=LeftOut.NO_FACTORS)
     if settings.uses_timings:
-        if find_column(embryos, settings.target) in TIMING_INPUTS:
+        if column in TIMING_INPUTS:
             raise UserError("A model cannot predict one of the timings that it is given.")
         _count_timings(selection)
     if settings.factors and plan.uses_factors:
@@ -190,7 +193,7 @@ def _check_early_pictures_only(settings: Settings) -> None:
     """For `good_blastocyst`. Anything later holds the grade that is to be foretold."""
     plan = settings.plan
     sees_later = plan.uses_factors or settings.uses_timings or Moment.BLASTOCYST in settings.moments
-    if plan.learns is Learns.OUTCOME and sees_later:
+    if sees_later:
         raise UserError(
             "A good blastocyst is foretold from the early pictures alone, since its own picture,"
             " grade or timings would give it away. Use viability, without that moment."
@@ -258,13 +261,9 @@ def _choose_stages(selection: Selection, settings: Settings) -> None:
     )
 
 
-def _choose_moments(selection: Selection, settings: Settings) -> None:
+def _choose_moments(selection: Selection, settings: Settings, possible: list[Moment]) -> None:
     offsets = settings.moment_offsets
     selection.pictured = {embryo: embryo.pictured_moments(offsets) for embryo in selection.labels}
-    foretells = settings.outcome.sides.column == GOOD_BLASTOCYST
-    possible = list(
-        EARLY_MOMENTS if foretells and settings.plan.learns is Learns.OUTCOME else Moment
-    )
     if settings.moments:
         moments = [moment for moment in Moment if moment in settings.moments]
     else:
