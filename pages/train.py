@@ -10,14 +10,18 @@ from embryo_core.dashboard.train import (
 from embryo_core.services import datasets
 
 visit = session.visit()
-text.title("Train", "A model of your own, on this computer. Training goes on if you close the tab.")
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+with heading:
+    text.title("Train", "A model of your own, on this computer. It goes on if you close the tab.")
 if not datasets.sizes(visit.workspace):
     text.notice("There is nothing to train on yet. Upload pictures with a sheet of outcomes first.")
     st.stop()
 with st.container():
     status.show(visit)
 
-dataset = read_dataset(visit, research_choices.choose_dataset(visit.workspace, "train-dataset"))
+with heading:
+    dataset_name = research_choices.choose_dataset(visit.workspace, "train-dataset")
+dataset = read_dataset(visit, dataset_name)
 tabs = {"A model": by_goal.show, "Research": research.show}
 for name in widgets.tabs(list(tabs), "train-tab"):
     tabs[name](visit, dataset)

@@ -20,6 +20,8 @@ class ActiveModels:
     stand_ins: Mapping[Moment, Model] = field(default_factory=dict)
     """The human starter's heads, whose scores an estimate takes for a missing grade. A lab's own
     are on another scale, and may have seen the outcomes that the estimate is judged on."""
+    estimates: Mapping[Species, Model] = field(default_factory=dict)
+    """The latest that was activated. Under a lab's fusion, it ranks what that cannot score."""
 
     @classmethod
     def of(cls, bundles: Iterable[Bundle]) -> "ActiveModels":
@@ -31,7 +33,8 @@ class ActiveModels:
             if model.slot.moment and model.card.species is Species.HUMAN and model.bundle.is_starter
         }
         heads = {(model.card.species, model.slot): model for model in models}
-        return cls(heads, stand_ins=stand_ins)
+        estimates = {model.card.species: model for model in models if model.head.is_estimate}
+        return cls(heads, stand_ins=stand_ins, estimates=estimates)
 
     def __iter__(self) -> Iterator[Model]:
         return iter(self.heads.values())
@@ -41,8 +44,7 @@ class ActiveModels:
 
     def estimate(self, species: Species) -> Model | None:
         """The published estimate or a recalibrated one, if that is active."""
-        model = self.get(species, Slot.FUSION)
-        return model if model and model.head.is_estimate else None
+        return self.estimates.get(species)
 
     def scoring(self, species: Species) -> list[Model]:
         """Those that say something of a whole embryo. A stage classifier is for frames."""
@@ -93,10 +95,11 @@ class ActiveModels:
         return sorted(self.scoring(species), key=lambda model: model.slot in MOMENT_SLOTS)
 
     def _with(self, bundle: Bundle) -> "ActiveModels":
-        main = bundle.card.main
+        main, added = bundle.card.main, ActiveModels.of([bundle])
         return ActiveModels(
-            {**self.heads, **ActiveModels.of([bundle]).heads},
+            {**self.heads, **added.heads},
             ranked_slot=main if main in (Slot.FUSION, Slot.CLINICAL, Slot.TIMINGS) else None,
             default_species=bundle.card.species,
             stand_ins=self.stand_ins,
+            estimates={**self.estimates, **added.estimates},
         )

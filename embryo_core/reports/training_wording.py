@@ -38,7 +38,7 @@ ROUNDED_TO = 10
 
 def picked(goal: Goal, settings: Settings) -> str:
     """Which recipe a goal has come to on this data."""
-    line = f"It takes the recipe {settings.recipe}: {settings.plan.summary.removesuffix('.')}."
+    line = f"For this dataset that is the recipe {settings.recipe}."
     if goal is Goal.BIRTHS and settings.target == HEARTBEATS:
         line += " Too few births are known yet, so it predicts a heartbeat."
     return line

@@ -59,14 +59,17 @@ def _rank(cohort: list[Result], models: ActiveModels, policy: Policy) -> list[Re
         result.exclusion = GONE.get(result.embryo.fate) or result.barred
         result.flags += _flags_of_record(result)
 
-    withdraw_unfounded_scores(cohort)
     not_excluded = [result for result in cohort if result.exclusion is None]
     deciding = not_excluded or cohort
-    slot = models.ranked_slot or timed_slot(deciding, otherwise=_slot_to_rank_by(deciding, models))
+    by_estimate = _leave_to_the_estimate(cohort, deciding, models)
+    withdraw_unfounded_scores(cohort)
+    slot = models.ranked_slot or timed_slot(
+        deciding, otherwise=_slot_to_rank_by(deciding, by_estimate)
+    )
     note_passed_over(deciding, slot)
     for result in cohort:
         result.ranked_by = slot
-        result.refusal = None if result.score else _refusal(result, models)
+        result.refusal = None if result.score else _refusal(result, models, by_estimate)
         if _is_unlike_those_timed(result):
             result.flags.append(UnlikeThoseLearned())
         if result.score and result.main and not any(each.is_usable for each in result.analyses):
@@ -136,14 +139,33 @@ def _why_barred(embryo: Embryo, policy: Policy) -> Exclusion | None:
     return Exclusion.HELD if unread.holds(embryo.facts) else None
 
 
-def _slot_to_rank_by(cohort: Sequence[Result], models: ActiveModels) -> Slot:
-    """The estimate, unless the lab has a model of its own for the stage that the cohort is at."""
+def _leave_to_the_estimate(
+    cohort: Sequence[Result], deciding: Sequence[Result], models: ActiveModels
+) -> bool:
+    """Whether the fusion slot holds the estimate. A lab's own gives way if it can score nobody."""
+    if models.estimate(cohort[0].species) is None:
+        return False
+    if any(result.scores.get(Slot.FUSION) not in (None, result.estimate) for result in deciding):
+        return False
+    for result in cohort:
+        if result.estimate:
+            result.scores[Slot.FUSION] = result.estimate
+    return True
+
+
+def _slot_to_rank_by(cohort: Sequence[Result], by_estimate: bool) -> Slot:
+    """Fusion, unless the lab has a model of its own for the stage that the cohort is at.
+
+    A lab's own fusion must not cost an embryo the place that its picture gives it.
+    """
     slot = _picture_slot(cohort)
     scores = [result.scores[slot] for result in cohort if slot in result.scores]
     is_labs_own = bool(scores) and not scores[0].model.bundle.is_starter
     if is_labs_own and not _has_outgrown(cohort, Moment(slot)):
         return slot
-    return Slot.FUSION if models.estimate(cohort[0].species) else slot
+    pictured = [result for result in cohort if slot in result.scores]
+    is_fused = bool(pictured) and all(Slot.FUSION in result.scores for result in pictured)
+    return Slot.FUSION if by_estimate or is_fused else slot
 
 
 def _has_outgrown(cohort: Sequence[Result], moment: Moment) -> bool:
@@ -167,13 +189,13 @@ def _picture_slot(cohort: Sequence[Result]) -> Slot:
     return max(reversed(MOMENT_SLOTS), key=scored)
 
 
-def _refusal(result: Result, models: ActiveModels) -> Refusal:
+def _refusal(result: Result, models: ActiveModels, has_estimate: bool) -> Refusal:
     if result.ranked_by in result.unscored:
         return Refusal.OUTSIDE_THE_MODEL
     main = result.main
     if main and main.fault:
         return Refusal.UNUSABLE_PICTURE
-    by_estimate = result.ranked_by is Slot.FUSION and bool(models.estimate(result.species))
+    by_estimate = result.ranked_by is Slot.FUSION and has_estimate
     if result.ranked_by not in MOMENT_SLOTS and not by_estimate:
         return Refusal.LACKS_INPUTS
     if main is None:

@@ -151,6 +151,8 @@ class Result:
     scores: dict[Slot, Score] = field(default_factory=dict)
     latest_morphology: Score | None = None
     """The starter's score of its latest picture, whichever model is active for that."""
+    estimate: Score | None = None
+    """The published or recalibrated one, even where a lab's fusion has taken its slot."""
     flags: list[Flag] = field(default_factory=list)
     cohort_is_on_day_5: bool = False
 

@@ -159,7 +159,9 @@ def _run_all(models: ActiveModels, species: Species, results: list[Result]) -> N
         for result, score in _scores(model, pictured):
             result.latest_morphology = score
     for result, score in _scores(estimate, results):
-        result.scores[estimate.slot] = score
+        result.estimate = score
+        if estimate is models.get(species, estimate.slot):
+            result.scores[estimate.slot] = score
 
 
 def _scores(model: Model, results: list[Result]) -> Iterator[tuple[Result, Score]]:

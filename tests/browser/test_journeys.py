@@ -125,6 +125,7 @@ def test_from_pictures_and_a_sheet_to_a_decision_and_a_pdf(visit, data, workspac
 def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clinic_copy):
     with serving() as server:
         page = visit(f"{server.url}/train")
+        open_tab(page, "Research")
         page.get_by_text("Options").click()
         pick(page, "Frozen network", "MobileNetV2")
         enter(page, "Name of the model", "mine")

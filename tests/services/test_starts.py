@@ -20,7 +20,7 @@ from embryo_core.scoring.explanations import contributions
 from embryo_core.scoring.scorer import score_embryos
 from embryo_core.services import evaluating, model_exchange, registry, training
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import drawn, embryo, store, store_batch, store_embryos, train
+from tests.helpers import drawn, embryo, ranked, store, store_batch, store_embryos, train
 
 DEFAULT = {"backbone": "dinov2_int8", "target": "quality"}
 
@@ -190,3 +190,15 @@ def test_a_lab_with_no_births_yet_learns_from_its_heartbeats_and_hears_how_many_
     said = embryo("train", "births", "--dataset", "d", "--name", "m").stderr
     assert registry.find(workspace, "m").card.target == "heartbeats"
     assert "It takes about 150 more outcomes" in said
+
+
+def test_a_labs_fusion_ranks_what_it_can_score_and_the_estimate_the_rest(clinic_copy):
+    store(clinic_copy, [], "patient,embryo,day,day3_cells\nEarly,1,3,4\nEarly,2,3,8")
+    train(clinic_copy, "past", recipe="fusion")
+    registry.activate(clinic_copy, OWNER, "m")
+
+    def ranked_by(patient):
+        return {result.score.model.card.name for result in ranked(clinic_copy, patient)}
+
+    assert ranked_by("SIM-A") == {"m"}
+    assert ranked_by("Early") == {"clinical-estimate"}

@@ -1,6 +1,7 @@
 """What a new model will learn from, and the button that starts the training."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from embryo_core.common.errors import UserError
 from embryo_core.dashboard import job_widgets, session, text, widgets
@@ -26,15 +27,19 @@ def show(visit: Visit, dataset: DatasetReading, settings: Settings, stem: str = 
         request = EventsJob(dataset=dataset.name)
         job_widgets.wait_for(visit, f"events-{dataset.name}", "Reading the time-lapses", request)
     else:
-        is_enough = _preview(visit, dataset, settings)
-        _offer_training(visit, dataset.name, settings, stem or settings.recipe, is_enough)
+        above = st.container()
+        is_enough = _preview(visit, dataset, settings, above)
+        with above:
+            _offer_training(visit, dataset.name, settings, stem or settings.recipe, is_enough)
     widgets.download(
         "This dataset as CSV", "dataset.csv", lambda: _as_csv(visit, dataset.name), type="tertiary"
     )
 
 
-def _preview(visit: Visit, dataset: DatasetReading, settings: Settings) -> bool:
-    """Show what will be used. Returns whether that is enough."""
+def _preview(
+    visit: Visit, dataset: DatasetReading, settings: Settings, above: DeltaGenerator
+) -> bool:
+    """Show what will be used, and `above` it why that is not enough. Returns whether it is."""
     try:
         selection = dataset.selection(settings)
         start = choose_start(
@@ -43,13 +48,15 @@ def _preview(visit: Visit, dataset: DatasetReading, settings: Settings) -> bool:
         text.facts(selection_facts(selection, settings, start))
         check_enough(selection, settings)
     except TooLittleDataError as error:
-        # Those left out are in the table above.
-        text.notice(error.reason, "error")
-        return False
+        # Those left out are in the table.
+        mistake = error.reason
     except UserError as error:
-        text.notice(str(error), "error")
-        return False
-    return True
+        mistake = str(error)
+    else:
+        return True
+    with above:
+        text.notice(mistake, "error")
+    return False
 
 
 def _offer_training(
