@@ -11,7 +11,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, File, digest_of
 from embryo_core.models.bundle import CARD, Bundle, Contents
 from embryo_core.models.card import Card, Head, read_card
-from embryo_core.models.inputs import TIMED
+from embryo_core.models.inputs import MORE_FACTORS, TIMED
 from embryo_core.models.sessions import open_session
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ def _is_usable(card: Card, head: Head, data: bytes) -> bool:
         if not _is_plain(onnx.load_from_string(data)):
             return False
         shapes = {tensor.name: tensor.shape for tensor in open_session(data).get_inputs()}
-        if TIMED in shapes and shapes[TIMED][1] != len(card.timing_columns):
+        widths = {TIMED: len(card.timing_columns), MORE_FACTORS: len(card.more_factors)}
+        if any(shapes[name][1] != widths[name] for name in widths.keys() & shapes):
             return False
         return shapes.keys() <= set(head.inputs)
     except Exception:  # Protobuf's and ONNX Runtime's errors share no other base.

@@ -14,7 +14,8 @@ from embryo_core.storage import bundles, predictions
 from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.predictions import Trial
 from embryo_core.storage.workspace import Workspace
-from embryo_core.training.data.selection import Selection, check_enough, select
+from embryo_core.training.data.enough import check_enough
+from embryo_core.training.data.selection import Selection, select
 from embryo_core.training.goals import Goal, Options, options_for
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.recipes.table import RECIPES

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from embryo_core.common.errors import UserError
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.bundle import Bundle, Model, starters
+from embryo_core.models.encoders import DEFAULT_ENCODER
 from embryo_core.models.inputs import FACTORS, TIMED, Input
 from embryo_core.models.targets import Direction, direction_of
 from embryo_core.records.words import Moment, Slot, Species
 from embryo_core.training.data.selection import Selection
-from embryo_core.training.settings import FASTEST_BACKBONE, NO_START, Settings
+from embryo_core.training.settings import NO_START, Settings
 
 PUBLISHED_ESTIMATE = "the published estimate"
 SLOT_OF_RECIPE = {"fusion": Slot.FUSION, "clinical": Slot.CLINICAL, "timings": Slot.TIMINGS}
@@ -57,8 +58,8 @@ def choose_start(selection: Selection, settings: Settings, named: Bundle | None 
         raise UserError(
             f"{named.name} is a start only for fusion or clinical, on what follows a transfer."
         )
-    # A starter's larger network would take away the reason for choosing the fastest.
-    if settings.backbone == FASTEST_BACKBONE:
+    # Whoever picks another network means the model to run on that one alone.
+    if settings.backbone != DEFAULT_ENCODER:
         return Start(from_evidence=has_evidence)
     for starter in starters():
         if heads := _usable_heads(starter, selection, settings):

@@ -202,3 +202,24 @@ def test_a_labs_fusion_ranks_what_it_can_score_and_the_estimate_the_rest(clinic_
 
     assert ranked_by("SIM-A") == {"m"}
     assert ranked_by("Early") == {"clinical-estimate"}
+
+
+def test_a_model_with_a_start_and_further_factors_scores_alike_in_another_lab(workspace, tmp_path):
+    embryos = photographs(range(30), bool)
+    for number, each in enumerate(embryos):
+        each.facts = {
+            "age": 25 + number,
+            "lining": number % 7,
+            "live_birth": ("no", "yes")[number % 2],
+        }
+    store_embryos(workspace, embryos)
+    bundle = train(workspace, "d", recipe="fusion", backbone="dinov2_int8", factors=["lining"])
+    assert bundle.card.started_from == ["human-morphology", "the published estimate"]
+    elsewhere = Workspace(tmp_path / "elsewhere")
+    shared = model_exchange.export_model(workspace, OWNER, bundle, False)
+    model_exchange.import_model(elsewhere, OWNER, File.in_memory("m.zip", shared))
+    assert scores(registry.find(elsewhere, "m"), embryos[:3]) == pytest.approx(
+        scores(bundle, embryos[:3])
+    )
+    inputs = onnxruntime.InferenceSession(standalone(bundle.model())).get_inputs()
+    assert {each.name for each in inputs} == {"crop", "factors", "more_factors"}

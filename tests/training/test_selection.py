@@ -8,9 +8,10 @@ from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.frames import Frame, Original, Shot
 from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.words import Moment, Slot
+from embryo_core.training.data.enough import TooLittleDataError, check_enough
 from embryo_core.training.data.labels import grades_of, label_embryos, possible_targets
 from embryo_core.training.data.patients import patient_numbers
-from embryo_core.training.data.selection import TooLittleDataError, check_enough, select
+from embryo_core.training.data.selection import select
 from embryo_core.training.settings import Settings, Target
 from tests.helpers import batch_of, counted_in
 from tests.training.made_up import recorded_embryos

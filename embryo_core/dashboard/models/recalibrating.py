@@ -10,7 +10,7 @@ from embryo_core.dashboard.research_choices import choose_dataset, free_name
 from embryo_core.dashboard.session import Visit
 from embryo_core.services import datasets, jobs, registry
 from embryo_core.services.job_requests import TrainingJob
-from embryo_core.training.data.selection import check_enough
+from embryo_core.training.data.enough import check_enough
 from embryo_core.training.recipes.table import RECALIBRATED
 from embryo_core.training.settings import Settings
 

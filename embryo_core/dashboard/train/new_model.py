@@ -13,7 +13,7 @@ from embryo_core.reports.training_wording import selection_facts
 from embryo_core.services import exporting, jobs, registry
 from embryo_core.services.job_requests import EventsJob, TrainingJob
 from embryo_core.services.starting_models import named_start
-from embryo_core.training.data.selection import TooLittleDataError, check_enough
+from embryo_core.training.data.enough import TooLittleDataError, check_enough
 from embryo_core.training.settings import Settings
 from embryo_core.training.starts import choose_start
 

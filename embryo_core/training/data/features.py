@@ -32,16 +32,12 @@ from embryo_core.scoring.examination import Examination, PictureCache, examine
 from embryo_core.scoring.predictors import predictor_features
 from embryo_core.scoring.scorer import score_embryos
 from embryo_core.training.data.cases import UNKNOWN, Cases, picture_input
+from embryo_core.training.data.enough import check_enough
 from embryo_core.training.data.folds import outcome_strata
 from embryo_core.training.data.labels import grades_of
 from embryo_core.training.data.more_factors import factor_table
 from embryo_core.training.data.patients import patient_numbers, transfer_day
-from embryo_core.training.data.selection import (
-    FEWEST_OF_A_CLASS,
-    Selection,
-    check_enough,
-    learns_grades,
-)
+from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, Selection, learns_grades
 from embryo_core.training.data.stage_labels import LabelledAnalysis, labelled_analyses
 from embryo_core.training.data.timings import timing_table
 from embryo_core.training.data.views import picture_views, scored_views, stack_views

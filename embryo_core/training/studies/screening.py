@@ -7,7 +7,8 @@ import numpy as np
 from embryo_core.evaluation.screening import screen
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
-from embryo_core.training.data.selection import check_enough, select
+from embryo_core.training.data.enough import check_enough
+from embryo_core.training.data.selection import select
 from embryo_core.training.settings import Settings
 from embryo_core.training.studies.results import FactorRow, ScreeningResult
 

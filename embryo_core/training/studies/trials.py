@@ -12,8 +12,9 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.words import Slot
 from embryo_core.scoring.examination import PictureCache
 from embryo_core.training.data.cases import Cases
+from embryo_core.training.data.enough import check_enough
 from embryo_core.training.data.features import gather
-from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, check_enough, select
+from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, select
 from embryo_core.training.estimators.fitting import Purpose
 from embryo_core.training.out_of_fold import OutOfFold
 from embryo_core.training.progress import TRAINING, TrainingProgress
