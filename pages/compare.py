@@ -15,6 +15,7 @@ from embryo_core.dashboard.compare import (
     why,
 )
 from embryo_core.records.roles import Right
+from embryo_core.reports.card_wording import cards_of
 
 visit = session.visit()
 cohort = cohort_widgets.cohort_or_stop(visit, "Compare")
@@ -38,19 +39,20 @@ if not view.embryos:
 # What comes and goes stays within it, so that the tabs below keep their place and their state.
 with st.container():
     results = cohort_widgets.ranked(visit, view.embryos, view.across_cycles)
-    cards.show(visit, view, results)
+    embryo_cards = cards_of(results)
+    cards.show(visit, view, embryo_cards)
     doubts.offer_to_settle(visit, view.embryos)
 
 
 def stages_and_scores() -> None:
     with st.container():
         stages.show(results)
-    scatters.show(visit, view, results)
+    scatters.show(visit, view, embryo_cards)
 
 
 tabs = {
     "Stages and scores": stages_and_scores,
-    "Side by side": lambda: side_by_side.show(view, results),
+    "Side by side": lambda: side_by_side.show(view, embryo_cards),
     "Why this order": lambda: why.show(view, results),
 }
 if visit.user.may(Right.EDIT):

@@ -111,6 +111,15 @@ def likeness(id_: str) -> str:
     return "".join(parts) or id_.casefold()
 
 
+def with_cycle(name: str, cycle_id: str) -> str:
+    """An embryo's name, where those of several cycles stand together.
+
+    >>> with_cycle("3", "B"), with_cycle("3", "")
+    ('3 (cycle B)', '3')
+    """
+    return f"{name} (cycle {cycle_id})" if cycle_id else name
+
+
 def upload_name(number: int | None, created: datetime) -> str:
     """What an export calls a cohort with no cycle id, where it has to tell it from another."""
     return f"upload {number} of {created.astimezone(UTC):%Y-%m-%d %H.%M}"

@@ -11,10 +11,10 @@ from embryo_core.records.grades import written_grade
 from embryo_core.records.words import Genetics, Moment, Species
 from embryo_core.reports import brief_reasons, wording
 from embryo_core.reports.labels import GENETICS_WORDS, STAGE_WORDS
-from embryo_core.scoring.chance import chances
 from embryo_core.scoring.predictors import takes_grade
-from embryo_core.scoring.results import Basis, Exclusion, Result
+from embryo_core.scoring.results import Basis, Result
 from embryo_core.scoring.second_opinion import graded_above
+from embryo_core.scoring.shown_chances import proven_chances
 
 ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 EARLY_STAGES = "early stages"
@@ -96,7 +96,7 @@ def ordinal(rank: int) -> str:
 def badge(result: Result) -> str:
     if result.rank:
         return ordinal(result.rank)
-    if result.exclusion in (Exclusion.TRANSFERRED, Exclusion.DISCARDED):
+    if result.has_gone:
         return ""
     return "Set apart" if result.exclusion else "Not ranked"
 
@@ -172,8 +172,7 @@ def _written(number: float | None, kind: str, as_chance: bool) -> str:
 def _is_a_chance(result: Result) -> bool:
     if result.placement and result.placement.basis is Basis.EARLY_SCORES:
         return False
-    given = [chance.score for chance in chances(result) if not chance.withheld]
-    return any(score is result.score and not score.model.head.may_be_chance for score in given)
+    return result.score in proven_chances(result)
 
 
 def _tone_of(pgt_result: Genetics) -> Tone:

@@ -3,13 +3,9 @@
 from embryo_core.records.columns import egg_source
 from embryo_core.records.words import Slot
 from embryo_core.reports.labels import input_label
-from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, chances, outside_scope
+from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, outside_scope
 from embryo_core.scoring.results import Result, Score
-
-
-def best_chance(result: Result) -> Chance | None:
-    """From the best-informed model that gives one. An embryo with no score has none."""
-    return next(iter(chances(result)), None) if result.score else None
+from embryo_core.scoring.shown_chances import best_chance
 
 
 def why_withheld(result: Result, chance: Chance) -> str:

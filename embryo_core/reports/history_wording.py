@@ -8,6 +8,7 @@ from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
 from embryo_core.records.columns import label
 from embryo_core.records.decision import Decision
 from embryo_core.records.embryo import Key
+from embryo_core.records.ids import with_cycle
 from embryo_core.records.record import Gone
 from embryo_core.reports.identity import day_in_words
 
@@ -82,8 +83,7 @@ def _when(at: datetime) -> str:
 
 def _decided(decisions: Sequence[Decision], with_cycles: bool) -> str:
     def named(key: Key) -> str:
-        has_cycle = with_cycles and key.cycle_id
-        return f"{key.embryo_id} (cycle {key.cycle_id})" if has_cycle else key.embryo_id
+        return with_cycle(key.embryo_id, key.cycle_id) if with_cycles else key.embryo_id
 
     first = decisions[0]
     ids = " and ".join(named(decision.embryo.key) for decision in decisions)

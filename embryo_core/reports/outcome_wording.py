@@ -7,6 +7,7 @@ from embryo_core.common.text import counted
 from embryo_core.records.columns import YES
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.follow_up import Step, due_on, next_step
+from embryo_core.records.ids import with_cycle
 from embryo_core.records.transfer import Outcome, Transfer
 from embryo_core.records.words import Species
 from embryo_core.reports.identity import day_in_words
@@ -18,7 +19,7 @@ def transferred(transfer: Transfer, embryos: Sequence[Embryo]) -> str:
     """Which embryos, and when."""
     has_cycles = len({embryo.cohort for embryo in embryos}) > 1
     ids = [
-        f"{key.short_id} (cycle {key.cycle_id})" if has_cycles and key.cycle_id else key.short_id
+        with_cycle(key.short_id, key.cycle_id) if has_cycles else key.short_id
         for key in (embryo.key for embryo in embryos)
     ]
     which = f"{'Embryo' if len(ids) == 1 else 'Embryos'} {' and '.join(ids)}"

@@ -11,6 +11,7 @@ from embryo_core.records.grades import written_grade
 from embryo_core.records.words import SCORE_SLOTS, Slot
 from embryo_core.reports import chance_wording, reasons, wording
 from embryo_core.scoring.results import Result
+from embryo_core.scoring.shown_chances import best_chance
 
 DIGITS = 5
 FROM_THE_RECORD = (
@@ -106,7 +107,7 @@ def _file_name(result: Result) -> str:
 
 
 def _chance_cells(result: Result) -> dict[str, Any]:
-    chance = chance_wording.best_chance(result)
+    chance = best_chance(result)
     return {
         "chance_of_live_birth": chance.score.value if chance and not chance.withheld else None,
         "chance_model": chance.score.model.card.name if chance else "",

@@ -26,9 +26,20 @@ EARLY_EXPANSIONS = ("1", "2")
 def name_of(result: Result, with_cycle: bool = False) -> str:
     """Such as "Embryo 3"."""
     key = result.embryo.key
-    if with_cycle and key.cycle_id:
-        return f"{_called(key.short_id)}, cycle {key.cycle_id}"
-    return _called(key.short_id)
+    word, id_ = name_parts(key)
+    name = f"{capitalised(word)} {id_}" if word else id_
+    return f"{name}, cycle {key.cycle_id}" if with_cycle and key.cycle_id else name
+
+
+def name_parts(key: Key) -> tuple[str, str]:
+    """Our word, which a report may translate, and the id that follows it.
+
+    >>> name_parts(Key("", "S1", "S1_WELL06")), name_parts(Key(embryo_id="Blast 2"))
+    (('well', '6'), ('', 'Blast 2'))
+    """
+    if key.short_id != key.embryo_id:
+        return "well", key.short_id.split()[-1]
+    return "" if STARTS_WITH_A_WORD.match(key.embryo_id) else "embryo", key.embryo_id
 
 
 def names_of(results: Sequence[Result]) -> dict[Result, str]:
@@ -171,11 +182,6 @@ def disagreement(result: Result, results: Sequence[Result]) -> str:
     if other is None:
         return ""
     return f"The embryologist graded it above {name_of(other)}, whose picture scores higher."
-
-
-def _called(embryo_id: str, word: str = "Embryo") -> str:
-    """An id that starts with a word of its own needs none of ours."""
-    return embryo_id if STARTS_WITH_A_WORD.match(embryo_id) else f"{word} {embryo_id}"
 
 
 def _rival_id(rival: Key, beside: Key) -> str:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embryo_core.scoring.chance import chances
-from embryo_core.scoring.results import Result, Score
+from embryo_core.scoring.results import Result
+from embryo_core.scoring.shown_chances import best_chance
 
 CORRELATION = 0.3
 LEAST_CORRELATION = 0.1
@@ -38,7 +38,7 @@ class CumulativeChance(NamedTuple):
 def cumulative_chance(results: Sequence[Result]) -> CumulativeChance | None:
     """From the embryos that are in the choice. None unless a calibrated model gives a chance."""
     left = [result for result in results if result.placement]
-    scores = [score for result in left if (score := _chance_score(result))]
+    scores = [chance.score for chance in map(best_chance, left) if chance and not chance.withheld]
     if not scores:
         return None
     return CumulativeChance(
@@ -61,8 +61,3 @@ def at_least_one(each: Sequence[float], correlation: float) -> float:
     given_mother = (cuts[:, None] - np.sqrt(correlation) * _MOTHERS) / np.sqrt(1 - correlation)
     all_fail = np.prod(1 - np.vectorize(NORMAL.cdf)(given_mother), axis=0)
     return float(1 - np.average(all_fail, weights=_WEIGHTS))
-
-
-def _chance_score(result: Result) -> Score | None:
-    chance = next(iter(chances(result)), None) if result.score else None
-    return chance.score if chance and not chance.withheld else None

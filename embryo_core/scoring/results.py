@@ -244,6 +244,14 @@ class Result:
         return self.placement.too_close_to if self.placement else []
 
     @property
+    def is_clearly_first(self) -> bool:
+        return self.rank == 1 and not self.too_close_to
+
+    @property
+    def has_gone(self) -> bool:
+        return self.exclusion in (Exclusion.TRANSFERRED, Exclusion.DISCARDED)
+
+    @property
     def main(self) -> PictureAnalysis | None:
         """The picture that was ranked, else the latest."""
         moment = self.ranked_by.moment

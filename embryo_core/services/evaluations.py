@@ -92,10 +92,6 @@ def on_dataset(workspace: Workspace, user: User, bundle: Bundle, dataset: str) -
     if not stored:
         return None
     fields = json.loads(stored[0]) | {"main": bundle.card.main, "dataset": dataset}
-    trained_for = Target.of_card(bundle.card)
-    if fields["target"] == trained_for.column:
-        # Those of workspace format 1 do not name their sides.
-        fields = {"positive": trained_for.positive, "negative": trained_for.negative} | fields
     return Evaluation.model_validate(fields)
 
 

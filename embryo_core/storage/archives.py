@@ -8,6 +8,7 @@ from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 BEGUN_BY = """SELECT cycle FROM embryos
     WHERE cycle IN (SELECT cycle FROM embryos WHERE added_by = ?1)
     GROUP BY cycle HAVING MIN(added_by) = ?1"""
+ANY_ARCHIVED = f"SELECT MAX(is_archived) FROM cycles WHERE id IN ({BEGUN_BY})"
 
 
 def arrivals(workspace: Workspace, act: int) -> list[Arrival]:
@@ -23,9 +24,10 @@ def arrivals(workspace: Workspace, act: int) -> list[Arrival]:
 
 def has_clinics_work(workspace: Workspace, dataset: str, before: int) -> bool:
     """Whether an earlier import to the dataset began cycles of which none is archived."""
-    query = "SELECT id FROM standing_acts WHERE kind = 'import' AND dataset = ? AND id < ?"
-    earlier = workspace.column(f"{query} ORDER BY id DESC", dataset, before)
-    return any(has_any(workspace, act) is False for act in earlier)
+    any_archived = ANY_ARCHIVED.replace("?1", "a.id")
+    query = f"""SELECT 1 FROM standing_acts a WHERE kind = 'import' AND dataset = ? AND id < ?
+        AND ({any_archived}) = 0 ORDER BY id DESC LIMIT 1"""
+    return bool(workspace.value(query, dataset, before))
 
 
 def changed_by(workspace: Workspace, act: int) -> list[int]:
@@ -35,7 +37,7 @@ def changed_by(workspace: Workspace, act: int) -> list[int]:
 
 def has_any(workspace: Workspace, act: int) -> bool | None:
     """Whether any cycle that an import began is archived. None if it began none."""
-    found = workspace.value(f"SELECT MAX(is_archived) FROM cycles WHERE id IN ({BEGUN_BY})", act)
+    found = workspace.value(ANY_ARCHIVED, act)
     return None if found is None else bool(found)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from embryo_core.records.acts import MOST_NAMED, Act, Difference, Kind
 from embryo_core.records.cohort import Cohort
+from embryo_core.records.ids import with_cycle
 from embryo_core.records.record import StoredEmbryo
 from embryo_core.records.transfer import DETAILS
 from embryo_core.storage import archives, cohorts, decisions
@@ -175,10 +176,8 @@ class _Describer:
 
     def embryo(self, number: int) -> str:
         entry = self.entries[number]
-        has_cycle = self.with_cycles and entry.cycle.cycle_id
-        return f"Embryo {entry.embryo_id}" + (
-            f" (cycle {entry.cycle.cycle_id})" if has_cycle else ""
-        )
+        name = f"Embryo {entry.embryo_id}"
+        return with_cycle(name, entry.cycle.cycle_id) if self.with_cycles else name
 
     def differences(self, change: sqlite3.Row) -> Iterator[Difference]:
         table, name, old, new = (change[column] for column in ("in_table", "field", "old", "new"))

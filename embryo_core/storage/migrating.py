@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from embryo_core.storage import format_2, format_2_frames
+from embryo_core.storage import format_2, format_2_evaluations, format_2_frames
 from embryo_core.storage.database import FORMAT, format_of
 from embryo_core.storage.workspace import Workspace
 
@@ -29,6 +29,7 @@ STEPS: dict[int, list[Callable[[Workspace], None]]] = {
         format_2_frames.convert,
         format_2.fill,
         partial(_run, "002_after.sql"),
+        format_2_evaluations.add_sides,
     ],
 }
 """For each format, what leads to it from the one before."""

@@ -10,8 +10,7 @@ PICTURE_SIDE = 300
 def as_html(card: Card, source: str | None, buttons: str = "") -> str:
     """`source` is its picture's, and `buttons` are HTML."""
     result = card.result
-    is_clearly_first = result.rank == 1 and not result.too_close_to
-    kind = "ec-first" if is_clearly_first else "" if result.rank else "ec-out"
+    kind = "ec-first" if result.is_clearly_first else "" if result.rank else "ec-out"
     chips = "".join(tag(chip.text, f"ec-chip ec-{chip.tone}", "span") for chip in card.chips)
     remarks = "".join(tag(remark, "ec-remark") for remark in card.remarks)
     return (

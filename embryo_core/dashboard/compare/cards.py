@@ -12,6 +12,7 @@ from embryo_core.dashboard.session import Visit
 from embryo_core.dashboard.text import tag
 from embryo_core.records import unread
 from embryo_core.reports import card_wording, caveats, page_wording
+from embryo_core.reports.card_wording import Card
 from embryo_core.scoring.cumulative import cumulative_chance
 from embryo_core.scoring.results import Result
 from embryo_core.services.comparing import View
@@ -21,11 +22,12 @@ NOTES_IN_VIEW = 4
 HOW_TO_SETTLE = "Give what was not understood under “Grade”, or dismiss it under “Details”."
 
 
-def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
+def show(visit: Visit, view: View, cards: Sequence[Card]) -> None:
+    results = [card.result for card in cards]
     above_pages, key = st.container(), f"cards-{view.key}"
     with st.container():
         start = widgets.page_start(len(results), CARDS_A_PAGE, key=f"{key}-page")
-    shown = card_wording.cards_of(results)[start : start + CARDS_A_PAGE]
+    shown = cards[start : start + CARDS_A_PAGE]
     brackets, advised = _brackets(results), _advised(results)
     cells = []
     for card, source in zip(shown, in_parallel(card_html.picture_of, shown), strict=True):
@@ -35,10 +37,10 @@ def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
         cells.append(f'<div class="ec-cell">{brackets.get(card.result, "")}{html}</div>')
     kind = "ec-cards ec-bracketed" if brackets else "ec-cards"
     with above_pages:
-        cards = f'<div class="{kind}">{"".join(cells)}</div>'
-        panel.show(_verdict(results) + cards + _beneath(results), key)
+        grid = f'<div class="{kind}">{"".join(cells)}</div>'
+        panel.show(_verdict(results) + grid + _beneath(results), key)
     if press := panel.pressed(key):
-        deciding.begin(view, results, press)
+        deciding.begin(view, cards, press)
 
 
 def _advised(results: Sequence[Result]) -> Result | None:
@@ -46,7 +48,7 @@ def _advised(results: Sequence[Result]) -> Result | None:
     transfers = filter(None, (result.embryo.transfer for result in results))
     if any(not transfer.outcome.is_closed for transfer in transfers):
         return None
-    return next((each for each in results if each.rank == 1 and not each.too_close_to), None)
+    return next((each for each in results if each.is_clearly_first), None)
 
 
 def _verdict(results: Sequence[Result]) -> str:

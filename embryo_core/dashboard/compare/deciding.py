@@ -22,7 +22,6 @@ from embryo_core.reports import card_wording, decision_wording
 from embryo_core.reports.card_wording import Card
 from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.tables import ranking_row
-from embryo_core.scoring.results import Result
 from embryo_core.services import decisions
 from embryo_core.services.comparing import View
 
@@ -47,10 +46,10 @@ def buttons(visit: Visit, card: Card, is_advised: bool) -> str:
     return f'<div class="ec-actions">{"".join(offered)}</div>' if offered else ""
 
 
-def begin(view: View, results: Sequence[Result], press: Press) -> None:
+def begin(view: View, cards: Sequence[Card], press: Press) -> None:
     """Open the confirmation for one of `buttons`, on the record as it is now."""
     said, number, version = press.name.split("-")
-    fate, cards = Fate(said), card_wording.cards_of(results)
+    fate = Fate(said)
     card = next((card for card in cards if str(card.result.embryo.id) == number), None)
     if card is None or not _may_have(card, fate):
         now = f"{card.name} has been {card.result.embryo.fate}" if card else "That embryo has gone"

@@ -9,7 +9,8 @@ from embryo_core.dashboard import text, widgets
 from embryo_core.dashboard.compare import card_html
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.words import MOMENT_SLOTS, SCORE_SLOTS, Slot
-from embryo_core.reports import card_wording, page_wording
+from embryo_core.reports import page_wording
+from embryo_core.reports.card_wording import Card
 from embryo_core.reports.labels import CLINIC_LABELS
 from embryo_core.scoring.results import Result, Score
 from embryo_core.services import policies
@@ -18,7 +19,8 @@ from embryo_core.services.comparing import View
 MOST_BESIDE = 4
 
 
-def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
+def show(visit: Visit, view: View, cards: Sequence[Card]) -> None:
+    results = [card.result for card in cards]
     scores = _scores_by_slot(results)
     if len(scores) < 2:
         return
@@ -36,7 +38,7 @@ def show(visit: Visit, view: View, results: Sequence[Result]) -> None:
         key = f"scatter-{view.key}"
         event = widgets.chart(chart, key, on_select="rerun", selection_mode="points")
     with right:
-        _show_clicked(results, _embryo_ids(event))
+        _show_clicked(cards, _embryo_ids(event))
         text.say(about_line, muted=True)
 
 
@@ -75,8 +77,8 @@ def _threshold(
     return threshold, page_wording.about_threshold(card, policy) if threshold else ""
 
 
-def _show_clicked(results: Sequence[Result], clicked: list[int]) -> None:
-    chosen = [card for card in card_wording.cards_of(results) if card.result.embryo.id in clicked]
+def _show_clicked(cards: Sequence[Card], clicked: list[int]) -> None:
+    chosen = [card for card in cards if card.result.embryo.id in clicked]
     if not chosen:
         st.html(text.tag("Click an embryo in the chart to see it here.", "ec-empty ec-muted"))
         return

@@ -8,7 +8,6 @@ from embryo_core.dashboard import pictures, text
 from embryo_core.dashboard.compare import card_html
 from embryo_core.records.embryo import Picture
 from embryo_core.records.words import Slot
-from embryo_core.reports import card_wording
 from embryo_core.reports.card_wording import Card
 from embryo_core.reports.thumbnails import data_uri, thumbnail
 from embryo_core.scoring import explanations
@@ -22,15 +21,14 @@ PICTURE_SIDE = 640
 MOST_HEAT_MAPS_KEPT = 50
 
 
-def show(view: View, results: Sequence[Result]) -> None:
-    pictured = {result.embryo.id: result for result in results if result.main}
-    card_of = {card.result: card for card in card_wording.cards_of(results)}
+def show(view: View, cards: Sequence[Card]) -> None:
+    pictured = {card.result.embryo.id: card for card in cards if card.result.main}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect(
             "Up to four embryos",
             pictured,
             default=list(pictured)[:USUALLY_SHOWN],
-            format_func=lambda id_: card_of[pictured[id_]].name,
+            format_func=lambda id_: pictured[id_].name,
             max_selections=MOST_SHOWN,
             key=f"enlarged-{view.key}",
         )
@@ -45,7 +43,7 @@ def show(view: View, results: Sequence[Result]) -> None:
     columns = st.columns(max(len(chosen), USUALLY_SHOWN))
     for column, id_ in zip(columns, chosen, strict=False):
         with column:
-            _enlarged(card_of[pictured[id_]], heat, whole)
+            _enlarged(pictured[id_], heat, whole)
 
 
 def _enlarged(card: Card, heat: bool, whole: bool) -> None:

@@ -21,7 +21,7 @@ from embryo_core.reports.figures.style import (
     rule,
 )
 from embryo_core.reports.labels import CLINIC_LABELS
-from embryo_core.scoring.results import Exclusion, Result
+from embryo_core.scoring.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,7 +141,7 @@ def _cohort_points(results: Sequence[Result], x: Slot, y: Slot) -> list[go.Scatt
 
 
 def _standing(result: Result) -> str:
-    if result.exclusion in (Exclusion.TRANSFERRED, Exclusion.DISCARDED):
+    if result.has_gone:
         return GONE
     return SET_APART if result.exclusion else IN_THE_CHOICE
 

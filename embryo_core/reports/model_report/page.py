@@ -8,6 +8,7 @@ from string import Template
 
 from plotly.offline import get_plotlyjs
 
+from embryo_core.common.text import capitalised
 from embryo_core.records.words import NOTICE, SIMULATED
 from embryo_core.reports import research_wording, usefulness
 from embryo_core.reports.figures import curves, success_rates
@@ -108,7 +109,7 @@ def _table(rows: Rows) -> str:
 
 
 def _heading(name: str) -> str:
-    return HEADINGS.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+    return HEADINGS.get(name) or capitalised(name.replace("_", " "))
 
 
 def _cell(value: object) -> str:

@@ -21,10 +21,10 @@ from embryo_core.reports.pdf.blocks import (
 from embryo_core.reports.pdf.paper import Paper
 from embryo_core.reports.pdf.translations import Language
 from embryo_core.reports.pdf.typesetting import isolated
-from embryo_core.reports.wording import STARTS_WITH_A_WORD
-from embryo_core.scoring.chance import chances
+from embryo_core.reports.wording import name_parts
 from embryo_core.scoring.cumulative import cumulative_chance
 from embryo_core.scoring.results import Exclusion, Result
+from embryo_core.scoring.shown_chances import proven_chances
 from embryo_core.services.printing import Printout
 
 # In millimetres.
@@ -147,12 +147,8 @@ class _PatientReport:
 
     def _name_of(self, result: Result) -> str:
         key = result.embryo.key
-        if key.short_id != key.embryo_id:
-            name = self.say("well", number=key.short_id.split()[-1])
-        elif STARTS_WITH_A_WORD.match(key.embryo_id):
-            name = isolated(key.embryo_id)
-        else:
-            name = self.say("embryo", id=isolated(key.embryo_id))
+        word, id_ = name_parts(key)
+        name = self.say(word, number=id_, id=isolated(id_)) if word else isolated(id_)
         if self.printout.view.across_cycles and key.cycle_id:
             return self.say("embryo_of_cycle", embryo=name, cycle=isolated(key.cycle_id))
         return name
@@ -185,7 +181,5 @@ def _births_in_order(results: Sequence[Result]) -> dict[Result, int]:
 
 def _births_in_100(result: Result) -> int | None:
     """Only from a model that is calibrated on this clinic's births, and known to beat chance."""
-    for chance in chances(result):
-        if not (chance.withheld or chance.score.model.head.may_be_chance):
-            return round(100 * chance.score.value)
-    return None
+    proven = proven_chances(result)
+    return round(100 * proven[0].value) if proven else None
