@@ -127,20 +127,30 @@ def train(recipe: str, dataset: str, name: str, **settings: Any) -> dict[str, An
     return evaluate(name)
 
 
-def evaluate(model: str, dataset: str | None = None) -> dict[str, Any]:
-    """A model's figures out of fold or, with `dataset`, on the patients there that it has not
-    seen."""
-    from embryo_core.reports.model_tables import evaluation_report
-    from embryo_core.services import evaluations, registry
+def evaluate(
+    model: str,
+    dataset: str | None = None,
+    *,
+    against: str | Iterable[str] = (),
+    only: str | Iterable[str] = (),
+) -> dict[str, Any]:
+    """A model's figures out of fold or, with `dataset`, on the patients there that it has not seen.
+
+    `against` names columns of scores to test it against, and `only` subgroups, such as "day 5".
+    """
+    from embryo_core.reports.evaluation_values import evaluation_values
+    from embryo_core.services import registry
+    from embryo_core.services.judging import judging
     from embryo_core.storage.workspace import Workspace
 
     with Workspace.at_home() as workspace:
         bundle = registry.find(workspace, model)
-        if not dataset:
-            return evaluation_report(evaluations.out_of_fold(workspace, OWNER, bundle))
-        from embryo_core.services import evaluating
+        with judging(workspace, OWNER, bundle, dataset) as judged:
+            return evaluation_values(judged, _names(against), _names(only))
 
-        return evaluation_report(evaluating.evaluate(workspace, OWNER, bundle, dataset))
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _listed(paths: Paths) -> list[str | Path]:

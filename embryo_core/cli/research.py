@@ -31,30 +31,35 @@ def evaluate(
     ] = "",
     positive: Positive = "",
     negative: Negative = "",
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Test it against a column of scores, or the grade."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SUBGROUP", help='Judge it on a subgroup, such as "day 5".'),
+    ] = None,
 ) -> None:
     """Show how well a model does on embryos that it has not seen."""
-    from embryo_core.reports.model_tables import evaluation_report, headline
+    from embryo_core.reports.evaluation_lines import evaluation_lines
+    from embryo_core.reports.evaluation_values import evaluation_values
     from embryo_core.services import evaluations, registry
+    from embryo_core.services.judging import judging
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.at_home()
     bundle = registry.find(workspace, model)
-    if dataset:
-        from embryo_core.services import evaluating
-
-        outcome = None
-        if target or positive or negative:
-            column = target or bundle.card.target
-            outcome = evaluations.OtherOutcome(target=column, positive=positive, negative=negative)
-        with progress() as report:
-            evaluation = evaluating.evaluate(workspace, OWNER, bundle, dataset, outcome, report)
-        say_left_out(evaluation.excluded)
-    else:
-        evaluation = evaluations.out_of_fold(workspace, OWNER, bundle)
+    outcome = None
+    if target or positive or negative:
+        column = target or bundle.card.target
+        outcome = evaluations.OtherOutcome(target=column, positive=positive, negative=negative)
+    with progress() as report, judging(workspace, OWNER, bundle, dataset, outcome, report) as found:
+        values = evaluation_values(found, against or (), only or ())
+    say_left_out(values.get("excluded", {}))
     if as_json:
-        print(json.dumps(evaluation_report(evaluation), indent=1))
+        print(json.dumps(values, indent=1))
     else:
-        print(*headline(evaluation), sep="\n")
+        print(*evaluation_lines(values), sep="\n")
 
 
 @app.command()

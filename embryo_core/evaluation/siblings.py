@@ -6,7 +6,7 @@ An AUC also gets credit for telling patients apart, as age does, which helps no 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import beta
+from scipy.special import betaincinv
 
 from embryo_core.common.arrays import Array
 from embryo_core.evaluation.auc import roc_auc
@@ -42,7 +42,7 @@ def sibling_order(labels: Array, scores: Array, patients: Array) -> SiblingOrder
     if not shares:
         return None
     right = sum(shares)
-    low, high = beta.ppf([0.025, 0.975], right + 0.5, len(shares) - right + 0.5)
+    low, high = betaincinv(right + 0.5, len(shares) - right + 0.5, [0.025, 0.975])
     share = right / len(shares)
     return SiblingOrder(
         len(shares), int(pairs.sum()), share, min(float(low), share), max(float(high), share)

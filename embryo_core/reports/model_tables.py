@@ -55,7 +55,10 @@ def evaluation_report(evaluation: Evaluation) -> dict[str, Any]:
 
 def headline(evaluation: Evaluation) -> list[str]:
     """The few figures that a command prints, one a line."""
-    report = evaluation_report(evaluation)
+    return headline_of(evaluation_report(evaluation))
+
+
+def headline_of(report: dict[str, Any]) -> list[str]:
     return [f"{name}: {report[name]}" for name in HEADLINE if report.get(name) is not None]
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,17 @@ import pandas as pd
 
 from embryo_core.common.arrays import Array
 from embryo_core.evaluation.auc import PairedTest, auc_interval, paired_test, roc_auc
-from embryo_core.evaluation.metrics import confusion_figures, score_figures
+from embryo_core.evaluation.calibration import Calibration, calibration
+from embryo_core.evaluation.siblings import SiblingOrder, sibling_order
 from embryo_core.models.figures import ScoreFigures
 from embryo_core.records.columns import label
 from embryo_core.records.factors import AGE_BANDS
+from embryo_core.reports import research_wording
 from embryo_core.reports.figures.style import with_count
-from embryo_core.services.covariates import COLUMN_MARK, LOWER_IS_BETTER, SUBGROUPS
+from embryo_core.services.covariates import COLUMN_MARK, SUBGROUPS
+from embryo_core.services.evaluations import Judged
+
+LOWER_IS_BETTER = ", lower is better"
 
 
 class AucEstimate(NamedTuple):
@@ -35,6 +41,11 @@ class Tested:
     """One row an embryo, with the columns of `evaluations.prediction_table`."""
     population: str
     out_of_fold: bool = True
+
+    @classmethod
+    def of(cls, judged: Judged) -> "Tested":
+        is_out_of_fold = judged.evaluation.dataset is None and judged.card.head().was_fitted
+        return cls(judged.table, research_wording.population(judged.evaluation), is_out_of_fold)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -62,14 +73,15 @@ class Tested:
 
     def having(self, *columns: str) -> "Tested":
         """Those that have a value in each of the columns."""
-        return replace(self, table=self.table.dropna(subset=list(columns)))
+        table = self.table.dropna(subset=list(columns))
+        return self if len(table) == len(self) else replace(self, table=table)
 
     def where(self, is_kept: Array) -> "Tested":
         """Those that a mask [embryos] picks."""
         return replace(self, table=self.table[is_kept])
 
-    def with_score(self, name: str, scores: pd.Series) -> "Tested":
-        """With one more column, whose scores are indexed by the embryos' row numbers."""
+    def with_score(self, name: str, scores: pd.Series | Array) -> "Tested":
+        """With one more column: [embryos], or indexed by the embryos' row numbers."""
         table = self.table.copy()
         table[name] = scores
         return replace(self, table=table)
@@ -82,6 +94,7 @@ class Tested:
         }
         return {label: in_band for label, in_band in bands.items() if len(in_band)}
 
+    @cached_property
     def subgroups(self) -> dict[str, "Tested"]:
         """By age, day, genetics and the like, wherever these embryos differ in that."""
         groups = {f"Age {band}": group for band, group in self.by_age_band().items()}
@@ -92,7 +105,7 @@ class Tested:
 
     def only(self, names: Sequence[str]) -> "Tested":
         """Those that are in the named `subgroups`: in any of one kind, and so for each kind."""
-        groups, of_kind = self.subgroups(), defaultdict(set)
+        groups, of_kind = self.subgroups, defaultdict(set)
         for name in names:
             of_kind[name.split()[0]].update(groups[name].table.index)
         kept = self.table.index.isin(set(self.table.index).intersection(*of_kind.values()))
@@ -100,13 +113,23 @@ class Tested:
 
     @property
     def score_columns(self) -> list[str]:
-        """The lab's own columns of numbers, each way up."""
-        return [name for name in self.table if name.startswith(COLUMN_MARK)]
+        """The lab's own columns of numbers, each way up. `with_turned` gives the second way."""
+        own = [name for name in self.table if name.startswith(COLUMN_MARK)]
+        own = [name for name in own if self.table[name].notna().any()]
+        return [each for name in own for each in (name, name + LOWER_IS_BETTER)]
+
+    def with_turned(self, scores: Sequence[str]) -> "Tested":
+        """With a column for each of the scores that is one of the lab's, the other way up."""
+        tested = self
+        for name in scores:
+            if name in self.score_columns and name not in self.table:
+                as_written = self.table[name.removesuffix(LOWER_IS_BETTER)]
+                tested = tested.with_score(name, as_written.rank(pct=True, ascending=False))
+        return tested
 
     def embryo_rows(self) -> list[dict[str, Any]]:
         """To check the figures by. Patients are numbered anew, and embryos not at all."""
-        turned = [name for name in self.score_columns if name.endswith(LOWER_IS_BETTER)]
-        table = self.table.drop(columns=turned).dropna(axis="columns", how="all")
+        table = self.table.dropna(axis="columns", how="all")
         # The order of arrival could tell who is who.
         table = table.sample(frac=1, random_state=np.random.default_rng())
         table["patient"] = table["patient"].factorize()[0] + 1
@@ -120,7 +143,16 @@ class Tested:
         interval = auc_interval(self.labels, scores, self.values("patient"), self.out_of_fold)
         return AucEstimate(len(self), roc_auc(self.labels, scores), *interval)
 
+    def sibling_order(self, score: str) -> SiblingOrder | None:
+        return sibling_order(self.labels, self.values(score), self.values("patient"))
+
+    def calibration(self, score: str) -> Calibration:
+        return calibration(self.labels, self.values(score), self.values("patient"))
+
     def figures(self, score: str, cut_off: float) -> ScoreFigures:
+        # Loaded only now, since scikit-learn would double the time that `embryo evaluate` takes.
+        from embryo_core.evaluation.metrics import confusion_figures, score_figures
+
         labels, scores = self.labels, self.values(score)
         confusion = confusion_figures(labels, scores >= cut_off)
         return score_figures(

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from embryo_core.evaluation.calibration import Estimate, calibration, net_benefit
-from embryo_core.evaluation.siblings import sibling_order
+from embryo_core.evaluation.calibration import Estimate, net_benefit
 from embryo_core.reports.figures.style import GREY, NAMES, Chart, Rows, chart, column, rule
 from embryo_core.reports.tested import Tested
 
@@ -22,25 +21,24 @@ def sibling_rows(tested: Tested, scores: Sequence[str]) -> Rows:
     shared = tested.having(*scores)
     rows = []
     for score in scores:
-        if order := sibling_order(shared.labels, shared.values(score), shared.values("patient")):
+        if order := shared.sibling_order(score):
             rows.append({"score": NAMES.get(score, score), **order._asdict()})
     return rows
 
 
 def about_calibration(tested: Tested, score: str) -> str:
-    scored = tested.having(score)
-    slope, intercept = calibration(scored.labels, scored.values(score), scored.values("patient"))
+    slope, intercept = tested.having(score).calibration(score)
     return (
         f"Calibration slope {_written(slope)}, ideally 1: below that, the scores are too extreme."
         f" Intercept {_written(intercept)}, ideally 0: below that, they are too high."
     )
 
 
-def decision_curve(tested: Tested, score: str) -> Chart:
+def net_benefit_rows(tested: Tested, score: str) -> Rows:
     scored = tested.having(score)
     labels, scores = scored.labels, scored.values(score)
     highest = max(np.quantile(scores, 1 - LEAST_SHARE_CHOSEN), labels.mean())
-    rows = [
+    return [
         {
             "threshold": threshold,
             "by_the_score": net_benefit(labels, scores >= threshold, threshold),
@@ -48,6 +46,11 @@ def decision_curve(tested: Tested, score: str) -> Chart:
         }
         for threshold in THRESHOLDS[highest >= THRESHOLDS].tolist()
     ]
+
+
+def decision_curve(tested: Tested, score: str) -> Chart:
+    scored = tested.having(score)
+    rows = net_benefit_rows(scored, score)
     thresholds = column(rows, "threshold")
     lines = [
         go.Scatter(x=thresholds, y=column(rows, "by_the_score"), name="By the score", mode="lines"),
@@ -68,14 +71,14 @@ def decision_curve(tested: Tested, score: str) -> Chart:
         rows,
         shapes=[rule("y", 0, "none")],
         xaxis_tickformat=".0%",
-        yaxis_range=[-0.05, labels.mean() + 0.03],
+        yaxis_range=[-0.05, scored.labels.mean() + 0.03],
     )
 
 
 def subgroup_rows(tested: Tested, score: str) -> Rows:
     """A group that is too small for an AUC is listed without one."""
     scored = tested.having(score)
-    return [_subgroup_row(name, group, score) for name, group in scored.subgroups().items()]
+    return [_subgroup_row(name, group, score) for name, group in scored.subgroups.items()]
 
 
 def _subgroup_row(name: str, group: Tested, score: str) -> dict[str, Any]:

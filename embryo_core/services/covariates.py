@@ -10,7 +10,6 @@ from embryo_core.records.grades import mean_grade
 SUBGROUPS = ("day", "pgt", "egg_source", "transfer_type")
 COLUMN_MARK = "Column: "
 """Before the name of a lab's own, so that it cannot be taken for one of ours."""
-LOWER_IS_BETTER = ", lower is better"
 LEAST_SHARE_OF_NUMBERS = 0.8
 FEWEST_DISTINCT = 3
 
@@ -38,5 +37,4 @@ def covariates(facts: Mapping[int, Facts], target: str) -> pd.DataFrame:
             and numbers.nunique() >= FEWEST_DISTINCT
         ):
             table[COLUMN_MARK + name] = numbers.rank(pct=True)
-            table[COLUMN_MARK + name + LOWER_IS_BETTER] = numbers.rank(pct=True, ascending=False)
     return table

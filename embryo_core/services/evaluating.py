@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,14 @@ class _TestSet:
     excluded: Counter[str]
 
 
+class Tried(NamedTuple):
+    """An evaluation that is not stored yet."""
+
+    trial: Trial
+    evaluation: Evaluation
+    predictions: list[Prediction]
+
+
 def evaluate(
     workspace: Workspace,
     user: User,
@@ -50,7 +59,21 @@ def evaluate(
     outcome: OtherOutcome | None = None,
     progress: Progress = unwatched,
 ) -> Evaluation:
-    """Score the dataset's labelled embryos, and keep the figures and predictions.
+    """`try_on`, and `keep` what comes of it."""
+    tried = try_on(workspace, user, bundle, dataset, outcome, progress)
+    keep(workspace, tried)
+    return tried.evaluation
+
+
+def try_on(
+    workspace: Workspace,
+    user: User,
+    bundle: Bundle,
+    dataset: str,
+    outcome: OtherOutcome | None,
+    progress: Progress,
+) -> Tried:
+    """Score the dataset's labelled embryos.
 
     `outcome` is for a dataset that holds it under another column or other values than the model's.
     """
@@ -60,7 +83,7 @@ def evaluate(
     test_set = _test_set(workspace, bundle, embryos, target)
     tested = list(test_set.patients)
     if test_set.labels:
-        _hide_target(tested, find_column(embryos, target.column))
+        hide_target(tested, find_column(embryos, target.column))
 
     slots: dict[Slot, Figures | None] = {}
     made: list[Prediction] = []
@@ -94,10 +117,13 @@ def evaluate(
         slots={slot: figures for slot, figures in slots.items() if figures},
         excluded=test_set.excluded,
     )
+    return Tried(Trial(card.name, dataset), evaluation, made)
+
+
+def keep(workspace: Workspace, tried: Tried) -> None:
     with workspace.writing():
-        predictions.replace(workspace, Trial(card.name, dataset), made)
-        studies.add(workspace, EVALUATION, card.name, dataset, evaluation.model_dump_json())
-    return evaluation
+        predictions.replace(workspace, tried.trial, tried.predictions)
+        studies.add(workspace, EVALUATION, *tried.trial, tried.evaluation.model_dump_json())
 
 
 def _target(bundle: Bundle, outcome: OtherOutcome | None) -> Target:
@@ -129,7 +155,7 @@ def _population(workspace: Workspace, bundle: Bundle, dataset: str, target: Targ
     return f"embryos of {dataset} labelled for {target.column}, {seen}"
 
 
-def _hide_target(embryos: list[Embryo], column: str) -> None:
+def hide_target(embryos: list[Embryo], column: str) -> None:
     """A model may take the very column that it is judged on, as the estimate takes `pgt`."""
     for embryo in embryos:
         embryo.facts = {name: fact for name, fact in embryo.facts.items() if name != column}

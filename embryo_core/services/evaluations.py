@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from embryo_core.common import paths
 from embryo_core.models.bundle import STARTERS_PREDICTIONS, Bundle
+from embryo_core.models.card import Card
 from embryo_core.models.figures import Figures, Frozen, Rounded, ScoreFigures
 from embryo_core.models.targets import Sides
 from embryo_core.records.roles import Right, User
@@ -66,6 +67,22 @@ class Rival(NamedTuple):
     slot: Slot
 
 
+class Judged(NamedTuple):
+    """An evaluation, with the predictions behind it."""
+
+    card: Card
+    evaluation: Evaluation
+    table: "pd.DataFrame"
+    """As `prediction_table` gives it. Empty for the own data of a model from elsewhere."""
+
+
+def judged(workspace: Workspace, user: User, bundle: Bundle, evaluation: Evaluation) -> Judged:
+    trial = Trial(bundle.name, evaluation.dataset or OUT_OF_FOLD)
+    return Judged(
+        bundle.card, evaluation, prediction_table(workspace, user, trial, evaluation.target)
+    )
+
+
 def out_of_fold(workspace: Workspace, user: User, bundle: Bundle) -> Evaluation:
     require(user, Right.RESEARCH)
     card, target = bundle.card, Target.of_card(bundle.card)
@@ -123,12 +140,15 @@ def prediction_table(
 
     The columns are `patient`, `label`, each slot's score, and the `covariates` but the `target`.
     """
+    require(user, Right.RESEARCH)
+    return by_embryo(workspace, _predictions(workspace, trial), target)
+
+
+def by_embryo(workspace: Workspace, made: "pd.DataFrame", target: str) -> "pd.DataFrame":
+    """From rows with the fields of `Prediction` to a `prediction_table`."""
     from embryo_core.services.covariates import covariates
 
-    require(user, Right.RESEARCH)
-    by_slot = _predictions(workspace, trial).pivot(
-        index=["embryo", "patient", "label"], columns="slot", values="score"
-    )
+    by_slot = made.pivot(index=["embryo", "patient", "label"], columns="slot", values="score")
     table = by_slot.reset_index(["patient", "label"])
     facts = embryos.beside_predictions(workspace, table.index.tolist())
     return table.join(covariates(facts, target))

@@ -13,7 +13,6 @@ from embryo_core.services import demo_workspace, evaluations
 from embryo_core.services.access import Action, log
 from embryo_core.services.evaluations import Evaluation
 from embryo_core.storage import embryos
-from embryo_core.storage.predictions import OUT_OF_FOLD, Trial
 from embryo_core.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -44,8 +43,7 @@ def findings(workspace: Workspace, user: User, bundle: Bundle, dataset: str | No
         raise UserError(f"Evaluate it first: embryo evaluate {bundle.name} --dataset NAME")
     if not isinstance(evaluation.figures, ScoreFigures):
         raise UserError(f"A report is of a yes-or-no target, and {bundle.name} gives classes.")
-    trial = Trial(bundle.name, dataset or OUT_OF_FOLD)
-    table = evaluations.prediction_table(workspace, user, trial, evaluation.target)
+    table = evaluations.judged(workspace, user, bundle, evaluation).table
     facts = {
         embryo.id or 0: {name: embryo.facts[name] for name in DESCRIBED if name in embryo.facts}
         for embryo in embryos.by_ids(workspace, table.index.tolist(), time_lapses=False)

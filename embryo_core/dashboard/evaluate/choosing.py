@@ -20,6 +20,7 @@ def show_siblings(visit: Visit, model: JudgedModel) -> None:
     if not rows:
         text.notice("No patient here has embryos of both outcomes, so this cannot be told.")
     widgets.table(rows, "siblings", SIBLING_HEADINGS)
+    rivals.offer_rows(tested, score, others)
     widgets.charts(usefulness.decision_curve(tested, score))
 
 

@@ -1,5 +1,7 @@
 """The tab "High-quality blastocysts": the threshold, and what early scores say above it."""
 
+from functools import partial
+
 import streamlit as st
 
 from embryo_core.dashboard import session, text, widgets
@@ -20,6 +22,8 @@ def show(visit: Visit, model: JudgedModel) -> None:
     if scatters:
         text.say("Each p is a binomial test against the rate of the whole group.", muted=True)
     widgets.charts(*scatters, high_quality.aucs(model.tested, threshold))
+    rows = partial(high_quality.embryo_rows, model.tested, threshold)
+    widgets.download_rows("These scores, embryo by embryo", "high-quality", rows)
 
 
 def _offer_override(visit: Visit, card: Card, threshold: float) -> None:

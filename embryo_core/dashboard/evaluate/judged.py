@@ -50,8 +50,7 @@ class JudgedModel:
 def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
     """Its own data, or a dataset that it has been evaluated on. A starter opens on the last."""
     choices = [OUT_OF_FOLD, *evaluations.evaluated_on(visit.workspace, bundle.name)]
-    was_fitted = bundle.card.head().was_fitted
-    own_data = "Its own data, out of fold" if was_fitted else "Public transfers"
+    own_data = "Its own data, out of fold" if bundle.card.head().was_fitted else "Public transfers"
     dataset = st.selectbox(
         "Judged on",
         choices,
@@ -62,13 +61,11 @@ def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
     is_out_of_fold = dataset == OUT_OF_FOLD
     stored = None if is_out_of_fold else evaluations.on_dataset(*visit, bundle, dataset)
     evaluation = stored or evaluations.out_of_fold(*visit, bundle)
-    trial = Trial(bundle.name, dataset)
-    table = evaluations.prediction_table(*visit, trial, evaluation.target)
     return JudgedModel(
         bundle,
-        trial,
+        Trial(bundle.name, dataset),
         evaluation,
-        Tested(table, research_wording.population(evaluation), is_out_of_fold and was_fitted),
+        Tested.of(evaluations.judged(*visit, bundle, evaluation)),
         trained_on=registry.dataset_of(visit.workspace, bundle.name),
     )
 
@@ -80,7 +77,7 @@ def choose_subgroups(visit: Visit, model: JudgedModel) -> JudgedModel:
         return model
     tested = model.tested
     with st.container(horizontal=True, vertical_alignment="center"):
-        if groups := tested.subgroups():
+        if groups := tested.subgroups:
             names = st.multiselect(
                 "Only",
                 list(groups),

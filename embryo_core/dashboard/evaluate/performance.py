@@ -48,9 +48,14 @@ def show_by_age(visit: Visit, model: JudgedModel) -> None:
 
 
 def show_confusion(visit: Visit, model: JudgedModel) -> None:
-    charts = [
-        performance.confusion(slot, model.card.head(slot).classes, figures)
+    heads = [
+        (slot, model.card.head(slot).classes, figures)
         for slot, figures in model.evaluation.slots.items()
         if isinstance(figures, ClassFigures)
     ]
-    widgets.charts(*charts)
+    widgets.charts(*(performance.confusion(*head) for head in heads))
+    widgets.download_rows(
+        "These calls, case by case",
+        "calls",
+        lambda: [row for head in heads for row in performance.case_rows(*head)],
+    )

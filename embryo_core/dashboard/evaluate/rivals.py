@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from embryo_core.dashboard import widgets
 from embryo_core.dashboard.evaluate.judged import JudgedModel, choose_score
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.words import Comparator
@@ -13,6 +14,8 @@ from embryo_core.reports.tested import Tested
 from embryo_core.services import evaluations
 
 USUALLY_LAID_OVER = (GRADE, *Comparator)
+MODEL_MARK = "Model: "
+"""Before another model's name, which may be that of a column, such as "fusion"."""
 
 
 class Contest(NamedTuple):
@@ -24,12 +27,13 @@ class Contest(NamedTuple):
 
 def choose(visit: Visit, model: JudgedModel) -> Contest:
     rivals = evaluations.rivals(*visit, model.trial, model.evaluation.sides)
-    other_models = {trial_name(rival.trial): rival for rival in rivals}
+    other_models = {MODEL_MARK + trial_name(rival.trial): rival for rival in rivals}
     tested = model.tested
     with st.container(horizontal=True):
         score = choose_score(model)
-        own = [GRADE, *(other for other in model.scores if other != score), *tested.score_columns]
+        own = [GRADE, *(other for other in model.scores if other != score)]
         offered = [other for other in own if len(tested.having(score, other))]
+        offered += tested.having(score).score_columns
         others = st.multiselect(
             "Laid over",
             [*offered, *other_models],
@@ -38,6 +42,15 @@ def choose(visit: Visit, model: JudgedModel) -> Contest:
             help="Any column of numbers is offered, such as another tool's score. So is a model"
             " that has been judged on these embryos, for this target.",
         )
-    for name in other_models.keys() & others:
-        tested = tested.with_score(name, evaluations.scores_of(*visit, other_models[name]))
+    tested = tested.with_turned(others)
+    for name in others:
+        if name in other_models:
+            tested = tested.with_score(name, evaluations.scores_of(*visit, other_models[name]))
     return Contest(tested, score, others)
+
+
+def offer_rows(tested: Tested, score: str, others: list[str]) -> None:
+    """The page's own download lacks the other models."""
+    if others:
+        rows = tested.having(score).embryo_rows
+        widgets.download_rows("These scores, embryo by embryo", "compared-scores", rows)

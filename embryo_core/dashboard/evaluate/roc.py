@@ -16,3 +16,4 @@ def show(visit: Visit, model: JudgedModel) -> None:
             "Paired tests, on the embryos that both have scored, resampling patients.", muted=True
         )
         widgets.table(roc.paired_tests, "paired-tests")
+    rivals.offer_rows(tested, score, laid_over)

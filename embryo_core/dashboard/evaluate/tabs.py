@@ -42,7 +42,7 @@ def offered(visit: Visit, model: JudgedModel) -> dict[str, Show]:
         _Tab("ROC", roc.show, has_scores),
         _Tab("Buckets", performance.show_buckets, has_scores),
         _Tab("Choosing", choosing.show_siblings, has_scores),
-        _Tab("Subgroups", choosing.show_subgroups, has_scores and bool(model.tested.subgroups())),
+        _Tab("Subgroups", choosing.show_subgroups, has_scores and bool(model.tested.subgroups)),
         _Tab("Moments and confounds", performance.show_moments, has_own_figures),
         _Tab("High-quality blastocysts", high_quality.show, has_threshold),
         _Tab("By age", performance.show_by_age, has_scores and has_ages),

@@ -6,7 +6,7 @@ from typing import Any
 from embryo_core.evaluation import hqb
 from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Slot
 from embryo_core.reports.figures.performance import auc_points, outcome_names, outcome_points
-from embryo_core.reports.figures.style import NAMES, Chart, chart, rule, with_count
+from embryo_core.reports.figures.style import NAMES, Chart, Rows, chart, rule, with_count
 from embryo_core.reports.tested import AucEstimate, Tested
 from embryo_core.scoring.policy import reach_threshold
 
@@ -33,6 +33,13 @@ def scatters(tested: Tested, threshold: float, target: str) -> list[Chart]:
         for slot in EARLY_SLOTS
         if slot in tested.table and len(tested.having(Slot.BLASTOCYST, slot))
     ]
+
+
+def embryo_rows(tested: Tested, threshold: float) -> Rows:
+    """Those with a blastocyst score, each with whether it is in the group."""
+    scored = tested.having(Slot.BLASTOCYST)
+    is_high_quality = reach_threshold(scored.values(Slot.BLASTOCYST), threshold)
+    return scored.with_score("high_quality", is_high_quality.astype(int)).embryo_rows()
 
 
 def _scatter(tested: Tested, early: Slot, threshold: float, target: str) -> Chart:

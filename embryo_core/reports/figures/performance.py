@@ -17,6 +17,7 @@ from embryo_core.reports.figures.style import (
     NAMES,
     ORANGE,
     Chart,
+    Rows,
     chart,
     rule,
     whiskers,
@@ -123,6 +124,16 @@ def heads_and_ensemble(evaluation: Evaluation) -> Chart | None:
         [{"kind": name, "roc_auc": auc} for name, aucs in groups.items() for auc in aucs],
         showlegend=False,
     )
+
+
+def case_rows(slot: Slot, classes: Sequence[str], figures: ClassFigures) -> Rows:
+    """What `confusion` counts, one row a case. Nothing more is kept of them."""
+    return [
+        {"head": NAMES[slot], "true": truth, "called": called}
+        for truth, counts in zip(classes, figures.confusion, strict=True)
+        for called, count in zip(classes, counts, strict=True)
+        for _ in range(count)
+    ]
 
 
 def confusion(slot: Slot, classes: Sequence[str], figures: ClassFigures) -> Chart:

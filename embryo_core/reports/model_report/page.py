@@ -17,6 +17,7 @@ from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.model_report import cases
 from embryo_core.reports.model_report.methods import methods
 from embryo_core.reports.tested import Tested
+from embryo_core.services.evaluations import Judged
 from embryo_core.services.reporting import Findings
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -43,9 +44,7 @@ FOR_THE_AUTHORS = (
 
 def model_report(findings: Findings) -> bytes:
     card, evaluation = findings.bundle.card, findings.evaluation
-    population = research_wording.population(evaluation)
-    is_out_of_fold = evaluation.dataset is None and card.head().was_fitted
-    tested = Tested(findings.table, population, is_out_of_fold)
+    tested = Tested.of(Judged(card, evaluation, findings.table))
     described = cases.described(findings)
     limits = [*research_wording.evaluation_warnings(evaluation, card), *LIMITS]
     sections = {
