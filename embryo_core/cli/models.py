@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from embryo_core.cli.console import say
+from embryo_core.cli.console import progress, say
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Moment, Slot
@@ -37,12 +37,25 @@ def activate(
         typer.Option("--higher-is-better", help="For a target whose meaning only the lab knows."),
     ] = False,
 ) -> None:
-    """Score with this model from now on, for its species and moments."""
-    from embryo_core.services import registry
+    """Score with this model from now on, for its species and moments.
+
+    It is first set beside the present order, on standard error, and activated whatever that shows.
+    """
+    from embryo_core.reports.activation_wording import comparison
+    from embryo_core.services import present_order, registry
     from embryo_core.storage.workspace import Workspace
 
-    card = registry.activate(Workspace.at_home(), OWNER, name, higher_is_better).card
+    workspace = Workspace.at_home()
+    bundle = registry.find(workspace, name)
+    registry.check_may_rank(bundle, higher_is_better)
+    with progress() as report:
+        contest = present_order.contest(workspace, OWNER, bundle, report)
+    compared = comparison(contest)
+    say(*compared.lines())
+    card = registry.activate(workspace, OWNER, name, higher_is_better).card
     say(f"{card.name} is active for {card.species}: {', '.join(card.slots)}.", *card.caveats)
+    if compared.has_warning and not bundle.is_starter:
+        say("To undo this: embryo models roll-back")
 
 
 @models.command("switch-off")

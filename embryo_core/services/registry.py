@@ -59,13 +59,29 @@ def switched_off(workspace: Workspace | None) -> set[str]:
 
 def active_models(workspace: Workspace | None, instead: str | None = None) -> ActiveModels:
     """The starters under each activation in turn or, with `instead`, under the model named."""
+    active = _stacked(workspace, activations(workspace), switched_off(workspace))
+    return active.instead(find(workspace, instead)) if instead is not None else active
+
+
+def once_activated(workspace: Workspace, bundle: Bundle) -> ActiveModels:
+    """What `active_models` would be."""
+    added = [bundle.name] if _goes_on_top(workspace, bundle) else []
+    return _stacked(
+        workspace, activations(workspace) + added, switched_off(workspace) - {bundle.name}
+    )
+
+
+def _goes_on_top(workspace: Workspace, bundle: Bundle) -> bool:
+    """A starter that is switched on again goes back under the lab's own models."""
+    return not (bundle.is_starter and bundle.name in switched_off(workspace))
+
+
+def _stacked(workspace: Workspace | None, names: list[str], off: set[str]) -> ActiveModels:
     by_name = {bundle.name: bundle for bundle in all_models(workspace)}
-    activated = [by_name[name] for name in activations(workspace)]
+    activated = [by_name[name] for name in names]
     # An earlier release let one be activated that ranks the poorest first.
     activated = [each for each in activated if direction_of(each.card) is not Direction.WORSE]
-    off = switched_off(workspace)
-    active = ActiveModels.of(each for each in [*starters(), *activated] if each.name not in off)
-    return active.instead(find(workspace, instead)) if instead is not None else active
+    return ActiveModels.of(each for each in [*starters(), *activated] if each.name not in off)
 
 
 def check_name_is_free(workspace: Workspace, name: str) -> None:
@@ -89,26 +105,38 @@ def add(workspace: Workspace, user: User, contents: Contents, dataset: str | Non
     return bundle
 
 
-def activate(workspace: Workspace, user: User, name: str, higher_is_better: bool = False) -> Bundle:
+def activate(
+    workspace: Workspace,
+    user: User,
+    name: str,
+    higher_is_better: bool = False,
+    seen: list[str] | None = None,
+) -> Bundle:
     """Score with the model from now on, in each slot that it has a head for.
 
-    `higher_is_better` is the user's word for a target whose meaning we cannot tell.
+    `higher_is_better` is the user's word for a target whose meaning we cannot tell. It is refused
+    if the `activations` are no longer those that the user has `seen`.
     """
     require(user, Right.RESEARCH)
     bundle = find(workspace, name)
-    bundle.card.check_usable()
-    _check_direction(bundle, higher_is_better)
+    check_may_rank(bundle, higher_is_better)
     with workspace.writing():
-        was_off = bundle.name in switched_off(workspace)
-        _keep_switched_off(workspace, switched_off(workspace) - {bundle.name})
-        # A starter that is switched on again goes back under the lab's own models.
-        if not (was_off and bundle.is_starter):
+        _check_unchanged(workspace, seen)
+        if _goes_on_top(workspace, bundle):
             bundles.add_activation(workspace, bundle.name)
+        _keep_switched_off(workspace, switched_off(workspace) - {bundle.name})
         log(workspace, user, Action.ACTIVATED, f"model {bundle.name}")
     return bundle
 
 
-def _check_direction(bundle: Bundle, higher_is_better: bool) -> None:
+def _check_unchanged(workspace: Workspace, seen: list[str] | None) -> None:
+    if seen is not None and seen != activations(workspace):
+        raise OutdatedError
+
+
+def check_may_rank(bundle: Bundle, higher_is_better: bool) -> None:
+    """Refuse one that cannot run here, or that is or may be the wrong way up."""
+    bundle.card.check_usable()
     direction, predicts = direction_of(bundle.card), Sides.of_card(bundle.card).in_words
     if direction is Direction.WORSE:
         raise UserError(
@@ -143,8 +171,7 @@ def roll_back(workspace: Workspace, user: User, seen: list[str] | None = None) -
     """
     require(user, Right.RESEARCH)
     with workspace.writing():
-        if seen is not None and seen != activations(workspace):
-            raise OutdatedError
+        _check_unchanged(workspace, seen)
         name = bundles.undo_activation(workspace)
         if name is None:
             raise UserError("Only the starter models are active, so there is nothing to roll back.")

@@ -30,6 +30,15 @@ def of_cohort(workspace: Workspace, cohort: int | None) -> list[Embryo]:
     return where(workspace, "cycle = ? AND gone IS NULL", cohort)
 
 
+def with_siblings(workspace: Workspace, cohorts: Iterable[int | None], limit: int) -> list[Embryo]:
+    """The embryos of the latest of the cohorts that have more than one."""
+    condition = (
+        f"gone IS NULL AND cycle IN (SELECT cycle FROM embryos WHERE cycle {IN_LIST}"
+        " AND gone IS NULL GROUP BY cycle HAVING COUNT(*) > 1 ORDER BY cycle DESC LIMIT ?)"
+    )
+    return where(workspace, condition, as_list(cohorts), limit)
+
+
 def frozen_of_patient(workspace: Workspace, patient: int | None) -> list[Embryo]:
     """With those that were frozen, and have since been transferred or discarded."""
     condition = (
