@@ -15,9 +15,8 @@ from embryo_core.models.card import LIVE_BIRTH, Card, Head
 from embryo_core.models.inputs import PREDICTORS, input_record
 from embryo_core.records.transfer_rows import give_transfers
 from embryo_core.records.words import Slot, Species
-from embryo_core.training.data.cases import Cases
 from embryo_core.training.data.features import gather
-from embryo_core.training.data.selection import select
+from embryo_core.training.data.selection import Selection, select
 from embryo_core.training.estimators.calibration import Scores
 from embryo_core.training.estimators.estimate import Estimate
 from embryo_core.training.estimators.evidence import BASE_RATE, cited_effects
@@ -29,6 +28,7 @@ from embryo_core.training.settings import Settings
 from embryo_core.training.trainer import Trained
 from models_store.sources.shipping import ship
 
+SETTINGS = Settings(recipe=RECALIBRATED)
 CAVEATS = [
     "No paper gives one whole regression, so this is our own composite of published figures, as"
     " abstracts or others give them. It is not this lab's chance of birth: do not counsel by it.",
@@ -39,7 +39,8 @@ CAVEATS = [
 
 
 def build(data: Path) -> None:
-    cases = _kromp(data)
+    selection = selected(data)
+    cases = gather(selection, SETTINGS, None, TrainingProgress().progress)
     module = Scores(Estimate())
     onnx = to_onnx(module, {PREDICTORS: tensor(cases.as_scored(PREDICTORS))})
     scores = predict(module, [PREDICTORS], cases).mean(1)
@@ -49,17 +50,18 @@ def build(data: Path) -> None:
         Prediction(Slot.FUSION, row, cases.patients[row], cases.labels[row], float(scores[row]))
         for row in np.arange(len(cases)).tolist()
     ]
-    ship(Trained(Contents(_card(head), {head.slot: onnx}), predictions), seen=[])
+    ship(
+        Trained(Contents(_card(head, selection.excluded), {head.slot: onnx}), predictions), seen=[]
+    )
 
 
-def _kromp(data: Path) -> Cases:
+def selected(data: Path) -> Selection:
     embryos = read_batch([], data / "kromp/Clincial_annotations.csv").embryos
     give_transfers(embryos)
-    settings = Settings(recipe=RECALIBRATED)
-    return gather(select(embryos, settings), settings, None, TrainingProgress().progress)
+    return select(embryos, SETTINGS)
 
 
-def _card(head: Head) -> Card:
+def _card(head: Head, left_out: dict[str, int]) -> Card:
     return Card(
         name="clinical-estimate",
         created=date.today().isoformat(),
@@ -73,6 +75,7 @@ def _card(head: Head) -> Card:
         population="Kromp et al.'s transfers, which it was not fitted to",
         data="Nothing: its effects are published ones, listed below. The transfers of Kromp et al."
         " 2023, doi:10.1038/s41597-023-02182-3, only test it.",
+        left_out=left_out,
         licence="MIT. Its test figures are from data under CC BY 4.0, as a mirror states.",
         caveats=CAVEATS,
         sources=cited_effects(),

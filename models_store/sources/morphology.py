@@ -32,7 +32,7 @@ from embryo_core.training.keras_files import Dense
 from embryo_core.training.trainer import PERCENTILES, Trained
 from models_store.sources.linear import Scaling
 from models_store.sources.shipping import ship
-from models_store.sources.stills import Still, labelled_stills, views_of
+from models_store.sources.stills import Still, labelled_stills, readings, views_of
 
 # For each head, the weight of the pictures of each stage. Fragments look alike at all early
 # stages, and a still may be taken for the next one.
@@ -73,11 +73,7 @@ class Examples(NamedTuple):
 
 
 def build(data: Path) -> None:
-    stills = [
-        _with_published_grade(still)
-        for still in labelled_stills(data)
-        if still.quality and not still.is_left_out
-    ]
+    stills, left_out = selected(data)
     heads, files = [], {}
     predictions: list[Prediction] = []
     for moment in LEARNS_FROM:
@@ -90,9 +86,21 @@ def build(data: Path) -> None:
         judged = _judged(moment, examples, scores, first_number=len(predictions))
         heads.append(_head(moment, onnx, scores[examples.is_own], judged))
         predictions += judged
-    card = _card(heads, stills, threshold=hqb.threshold(np.array(heads[-1].percentiles)))
+    card = _card(heads, stills, left_out, threshold=hqb.threshold(np.array(heads[-1].percentiles)))
     seen = [digest_of(still.path.read_bytes()) for still in stills]
     ship(Trained(Contents(card, files), predictions), seen)
+
+
+def selected(data: Path) -> tuple[list[Still], dict[str, int]]:
+    """Those to learn from, and how many of the others there are for each reason."""
+    staged = labelled_stills(data)
+    graded = [still for still in staged if still.quality]
+    used = [_with_published_grade(still) for still in graded if not still.is_left_out]
+    return used, {
+        "with no agreed stage": len(readings()) - len(staged),
+        "with no agreed quality": len(staged) - len(graded),
+        "kept aside to check on": len(graded) - len(used),
+    }
 
 
 def out_of_fold(examples: Examples, rng: np.random.Generator) -> Array:
@@ -192,7 +200,9 @@ def _head(moment: Moment, onnx: bytes, own_scores: Array, judged: list[Predictio
     )
 
 
-def _card(heads: list[Head], stills: Sequence[Still], threshold: float) -> Card:
+def _card(
+    heads: list[Head], stills: Sequence[Still], left_out: dict[str, int], threshold: float
+) -> Card:
     generated = sum(still.is_generated for still in stills)
     return Card(
         name="human-morphology",
@@ -211,6 +221,7 @@ def _card(heads: list[Head], stills: Sequence[Still], threshold: float) -> Card:
             " Cleavage-StageEmbryoSegmentation. A model labelled each twice, and what agreed was"
             " kept. STORK's carry its embryologists' grades."
         ),
+        left_out=left_out,
         licence="MIT, as are the four datasets. DINOv2 is Apache-2.0.",
         caveats=[
             "Its labels are a model's and most of its pictures are generated, so its figures show"

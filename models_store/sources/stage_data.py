@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -81,8 +81,14 @@ def gather(data: Path) -> StageData:
     views = np.array(list(in_parallel(_views, labelled)))
     labels = {Embryo(Key(embryo_id=name)): Label(True) for name in pictures}
     return StageData(
-        Selection(Species.HUMAN, labels), replace(cases, features={STAGE_INPUT: views})
+        Selection(Species.HUMAN, labels, left_out(data)),
+        replace(cases, features={STAGE_INPUT: views}),
     )
+
+
+def left_out(data: Path) -> Counter[str]:
+    read = sum(name.startswith(GENERATED) for name in stills.readings())
+    return Counter({"generated, with no agreed stage": read - len(_generated(data))})
 
 
 def _views(labelled: LabelledAnalysis) -> Array:
@@ -99,10 +105,11 @@ def _views(labelled: LabelledAnalysis) -> Array:
 
 def _generated(data: Path) -> PicturesByEmbryo:
     """Those of which both readings give one stage, which is also that of their folder."""
-    readings = defaultdict(set)
-    for row in csv.DictReader(stills.LABELS.read_text().splitlines()):
-        if row["picture"].startswith(GENERATED):
-            readings[row["picture"]].add(_stage_read(row))
+    readings = {
+        name: set(map(_stage_read, rows))
+        for name, rows in stills.readings().items()
+        if name.startswith(GENERATED)
+    }
     pictures = {}
     for name, (stage, *others) in readings.items():
         # The folder of blastocysts holds the early ones too.

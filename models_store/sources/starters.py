@@ -16,8 +16,10 @@ from embryo_core.training.trainer import Trained
 from models_store.sources import stage_data
 from models_store.sources.shipping import ship
 
+BOVINE = Settings(recipe="best", name="bovine-quality", target="iets", positive="1", negative="3")
 
-def bovine(data: Path) -> None:
+
+def bovine_embryos(data: Path) -> list[Embryo]:
     embryos = read_batch(
         [data / "bovine/images"],
         data / "bovine/labels.csv",
@@ -27,10 +29,12 @@ def bovine(data: Path) -> None:
     for number, embryo in enumerate(embryos):
         # Predictions tell embryos apart by it.
         embryo.id = number
-    scoring, predictions = _train(
-        embryos,
-        Settings(recipe="best", name="bovine-quality", target="iets", positive="1", negative="3"),
-    )
+    return embryos
+
+
+def bovine(data: Path) -> None:
+    embryos = bovine_embryos(data)
+    scoring, predictions = _train(embryos, BOVINE)
     grading = _train(embryos, Settings(recipe="gardner", all_backbones=True)).contents
     card = scoring.card.model_copy(update={"heads": scoring.card.heads + grading.card.heads})
     ship(

@@ -62,14 +62,19 @@ class Still(NamedTuple):
         return self.source == "synthetic_stages"
 
 
+def readings() -> dict[str, list[dict[str, str]]]:
+    """Each picture's two rows, by its path among the public data."""
+    by_picture = defaultdict(list)
+    for row in csv.DictReader(LABELS.read_text().splitlines()):
+        by_picture[row["picture"]].append(row)
+    return by_picture
+
+
 def labelled_stills(data: Path) -> list[Still]:
     """Those whose two readings give the same stage."""
-    readings = defaultdict(list)
-    for row in csv.DictReader(LABELS.read_text().splitlines()):
-        readings[row["picture"]].append(row)
     return [
         _still(data, first, second)
-        for first, second in readings.values()
+        for first, second in readings().values()
         if first["stage"] == second["stage"] and first["stage"] in STAGES
     ]
 
