@@ -28,7 +28,7 @@ def judging(
         own = evaluations.out_of_fold(workspace, user, bundle)
         yield evaluations.judged(workspace, user, bundle, own)
         return
-    # Loaded only now, since it brings in OpenCV and ONNX Runtime.
+    # Loaded only now, since scikit-learn and the scorer are slow to load.
     from embryo_core.services import evaluating
 
     tried = evaluating.try_on(workspace, user, bundle, dataset, outcome, progress)

@@ -8,7 +8,7 @@ import embryo_core
 from embryo_core.records.roles import OWNER, Role
 from embryo_core.records.words import Moment
 from embryo_core.reports.tables import ranking_row
-from embryo_core.services import accounts, datasets, demo, demo_workspace, jobs, profiles
+from embryo_core.services import accounts, datasets, demo, demo_workspace, jobs, profiles, registry
 from embryo_core.services.job_requests import TrainingJob
 from embryo_core.storage.jobs import lock as job_lock
 from embryo_core.training.progress import TrainingProgress
@@ -143,6 +143,9 @@ def test_train_close_the_tab_come_back_evaluate_activate_and_rescore(visit, clin
         page.get_by_role("link", name="Its card").click()
         settle(page)
         press(page, "Activate")
+        page.get_by_role("cell", name="Present order").wait_for(timeout=JOB_MILLISECONDS)
+        assert registry.activations(clinic_copy) == []
+        press(page, re.compile("Confirm and activate|Activate anyway"))
         go_to(page, "Compare")
         wait_for_text(page, "by the lab's model")
     assert len(jobs.recent(clinic_copy, TrainingJob)) == 1

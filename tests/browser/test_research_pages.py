@@ -9,7 +9,7 @@ from embryo_core.services import accounts, backups, datasets, demo_workspace, jo
 from embryo_core.services.job_requests import EventsJob
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import ROOT, rows, store, store_embryos
+from tests.helpers import ROOT, rows, sheet_of_outcomes, store, store_embryos, train
 from tests.serving import open_tab, pick, press, serving
 
 pytestmark = pytest.mark.browser
@@ -95,6 +95,20 @@ def test_a_model_is_filtered_and_its_rows_and_report_are_saved(visit, clinic_cop
         download.value.save_as(tmp_path / "report.html")
         page.set_content((tmp_path / "report.html").read_text("utf-8"))
         expect(page.locator(".js-plotly-plot")).to_have_count(4)
+
+
+def test_another_model_is_laid_over_and_saved_embryo_by_embryo(visit, workspace):
+    store(workspace, [], sheet_of_outcomes(120))
+    train(workspace, "d", recipe="clinical")
+    # The name of the first model's own score, too.
+    train(workspace, "d", recipe="recalibrated", name="clinical")
+    with serving() as server:
+        page = visit(f"{server.url}/evaluate?model=m")
+        pick(page, "Laid over", "Model: clinical")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="These scores, embryo by embryo").click()
+    saved = rows(download.value.path().read_text("utf-8-sig"))
+    assert len(saved) == 120 and all(row["Model: clinical"] != row["clinical"] for row in saved)
 
 
 def test_every_tab_of_a_released_model_draws(visit, home):

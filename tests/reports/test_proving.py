@@ -1,13 +1,19 @@
 """A model beside another tool's score, in subgroups, and on the latest transfers."""
 
+import json
+import subprocess
+import sys
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
+import embryo_core
 from embryo_core.records.roles import OWNER
 from embryo_core.reports import tested, usefulness
-from embryo_core.reports.figures import curves
+from embryo_core.reports.figures import curves, high_quality, performance
 from embryo_core.reports.model_report.page import model_report
 from embryo_core.services import evaluations, registry, reporting
 from embryo_core.storage.predictions import Trial
@@ -58,6 +64,53 @@ def test_filters_widen_within_a_kind_and_narrow_across_kinds(lab):
     assert len(embryos.only(["Day: 5", "Day: 6"])) == 160
     assert len(embryos.only(["Day: 5", "Age under 35"])) == 40
     assert {row["n"] for row in usefulness.subgroup_rows(embryos, "clinical")} == {80, 48, 32}
+
+
+def test_the_command_gives_the_figures_on_a_subgroup_and_against_a_column(lab):
+    table = judged(lab).table
+    day_5 = table[table["day"] == "5"]
+    options = ["--against", "paid TOOL", "--only", "day 5"]
+    values = json.loads(embryo("evaluate", "m", "--json", *options).stdout)
+    assert values == embryo_core.evaluate("m", against="Paid tool", only=["Day: 5"])
+    ours, theirs = (roc_auc_score(day_5["label"], day_5[name]) for name in ("clinical", TOOL))
+    (against,) = values["against"]
+    assert values["n"] == values["slots"]["clinical"]["n"] == 80 and against["p"] < 0.01
+    assert [values["roc_auc"], against["roc_auc"], against["model_leads_by"]] == pytest.approx(
+        [ours, theirs, ours - theirs], abs=1e-4
+    )
+    assert values["sibling_order"] is None
+    assert sum(group["n"] for group in values["subgroups"]) == 80
+
+    printed = embryo("evaluate", "m", "--against", "paid tool, lower is better").stdout
+    assert 'against "Paid tool, lower is better": AUC 0.0' in printed
+    names = ("sibling_order: 0.", "calibration_slope", "net_benefit at 20%", 'subgroup "Day: 6"')
+    assert all(name in printed for name in names)
+
+
+@pytest.mark.parametrize("mistake", [{"against": "live_birth"}, {"only": "day 7"}])
+def test_a_mistaken_column_or_subgroup_lists_the_choices_and_stores_nothing(lab, mistake):
+    with pytest.raises(embryo_core.UserError, match=r"There are: .*(Paid tool|Day: 5)"):
+        embryo_core.evaluate("clinical-estimate", "d", **mistake)
+    assert evaluations.evaluated_on(lab, "clinical-estimate") == []
+
+
+def test_evaluating_out_of_fold_loads_no_slow_library():
+    code = "import sys, embryo_core; embryo_core.evaluate('clinical-estimate'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"torch", "sklearn", "scipy.stats"}.isdisjoint(loaded)
+
+
+def test_the_rows_of_a_confusion_table_and_of_high_quality_give_their_plots_again(workspace):
+    bundle = registry.find(workspace, "bovine-quality")
+    head = bundle.card.head("iets")
+    calls = pd.DataFrame(performance.case_rows(head.slot, head.classes, head.figures))
+    assert confusion_matrix(calls["true"], calls["called"]).tolist() == head.figures.confusion
+
+    own = evaluations.out_of_fold(workspace, OWNER, bundle)
+    embryos = tested.Tested.of(evaluations.judged(workspace, OWNER, bundle, own))
+    group = pd.DataFrame(high_quality.embryo_rows(embryos, 0.3)).query("high_quality == 1")
+    (plotted,) = high_quality.aucs(embryos, 0.3).rows
+    assert plotted["roc_auc"] == pytest.approx(roc_auc_score(group["label"], group["blastocyst"]))
 
 
 def test_the_rows_to_download_hold_no_id(lab):

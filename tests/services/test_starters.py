@@ -16,9 +16,21 @@ from embryo_core.records.words import Slot
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import evaluating, evaluations, registry
 from embryo_core.storage.predictions import Trial
+from embryo_core.training.data.selection import select
+from models_store.sources import estimate, morphology, stage_data
+from models_store.sources.starters import BOVINE, bovine_embryos
 from tests.helpers import embryo, ranked, sheet_of_outcomes, store
 
 IDS = "patient,cycle,embryo"
+
+
+def test_the_cards_count_what_their_sources_leave_out(data):
+    assert {bundle.name: bundle.card.left_out for bundle in starters()} == {
+        "bovine-quality": select(bovine_embryos(data), BOVINE).excluded,
+        "clinical-estimate": estimate.selected(data).excluded,
+        "human-morphology": morphology.selected(data)[1],
+        "human-stages": stage_data.left_out(data),
+    }
 
 
 def test_any_model_can_be_switched_off_and_on_again(workspace):

@@ -1,6 +1,7 @@
 """What each release stored opens, whole, in this one."""
 
 import json
+import zipfile
 from itertools import combinations
 from pathlib import Path
 
@@ -86,6 +87,18 @@ def test_its_studies_and_evaluation_are_read(restored):
     assert latest_study(restored, StudyKind.SIZES, "past", "kept", target="quality").n == 24
     bundle = registry.find(restored, "kept")
     assert evaluations.on_dataset(restored, OWNER, bundle, "later").figures.n == 4
+
+
+def test_an_evaluation_of_format_1_takes_its_sides_from_the_card(home):
+    with zipfile.ZipFile(FIXTURES[0] / "workspace.zip") as archive:
+        archive.extractall(home)
+    path = home / "models/kept/card.json"
+    card = json.loads(path.read_bytes())
+    card["settings"] |= {"positive": "excellent", "negative": "fair"}
+    path.write_text(json.dumps(card))
+    workspace = Workspace(home)
+    evaluation = evaluations.on_dataset(workspace, OWNER, registry.find(workspace, "kept"), "later")
+    assert (evaluation.positive, evaluation.negative) == ("excellent", "fair")
 
 
 def test_one_of_its_imports_can_be_undone(restored):
