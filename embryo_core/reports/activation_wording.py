@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo_core.common.text import counted
+from embryo_core.evaluation.auc import roc_auc
 from embryo_core.models.bundle import Model
 from embryo_core.models.targets import Sides
 from embryo_core.reports.labels import head_label
@@ -127,14 +128,19 @@ def _row(tested: Tested, score: str, model: Model) -> list[str]:
 
 
 def _verdict(tested: Tested, score: str, subject: str) -> Verdict:
-    difference, p = tested.paired_test(score, PRESENT)
-    is_lower = round(difference, 2) < 0
+    p = tested.paired_test(score, PRESENT).p
+    # Of the AUCs as they are written, so that the words agree with the table.
+    ours, present = (
+        round(roc_auc(tested.labels, tested.values(each)), 2) for each in (score, PRESENT)
+    )
+    difference = ours - present
+    is_lower = difference < 0
     gap = f"{abs(difference):.2f} {'lower' if is_lower else 'higher'}"
-    if not round(difference, 2):
+    if not difference:
         gap = "about the same"
     test = f"p < {LEAST_P_WRITTEN}" if p < LEAST_P_WRITTEN else f"p = {p:.2g}"
     figures = f"its AUC is {gap} (paired test, {test})"
-    if p < SIGNIFICANT and round(difference, 2):
+    if p < SIGNIFICANT and difference:
         word = "worse" if is_lower else "better"
         return Verdict(f"{subject} is {word} than the present order: {figures}.", is_lower)
     if is_lower:

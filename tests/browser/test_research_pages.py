@@ -106,7 +106,7 @@ def test_another_model_is_laid_over_and_saved_embryo_by_embryo(visit, workspace)
         page = visit(f"{server.url}/evaluate?model=m")
         pick(page, "Laid over", "Model: clinical")
         with page.expect_download() as download:
-            page.get_by_role("button", name="These scores, embryo by embryo").click()
+            page.get_by_role("button", name="Each embryo's scores").click()
     saved = rows(download.value.path().read_text("utf-8-sig"))
     assert len(saved) == 120 and all(row["Model: clinical"] != row["clinical"] for row in saved)
 

@@ -23,7 +23,7 @@ def show(visit: Visit, model: JudgedModel) -> None:
         text.say("Each p is a binomial test against the rate of the whole group.", muted=True)
     widgets.charts(*scatters, high_quality.aucs(model.tested, threshold))
     rows = partial(high_quality.embryo_rows, model.tested, threshold)
-    widgets.download_rows("These scores, embryo by embryo", "high-quality", rows)
+    widgets.download_rows("Each embryo's scores", "high-quality", rows)
 
 
 def _offer_override(visit: Visit, card: Card, threshold: float) -> None:

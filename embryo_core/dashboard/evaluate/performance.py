@@ -55,7 +55,7 @@ def show_confusion(visit: Visit, model: JudgedModel) -> None:
     ]
     widgets.charts(*(performance.confusion(*head) for head in heads))
     widgets.download_rows(
-        "These calls, case by case",
+        "Each case's label and call",
         "calls",
         lambda: [row for head in heads for row in performance.case_rows(*head)],
     )

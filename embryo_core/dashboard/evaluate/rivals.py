@@ -53,4 +53,4 @@ def offer_rows(tested: Tested, score: str, others: list[str]) -> None:
     """The page's own download lacks the other models."""
     if others:
         rows = tested.having(score).embryo_rows
-        widgets.download_rows("These scores, embryo by embryo", "compared-scores", rows)
+        widgets.download_rows("Each embryo's scores", "compared-scores", rows)
