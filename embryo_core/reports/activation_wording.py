@@ -36,6 +36,7 @@ NO_CONTEST = {
     " evaluate it on a dataset with known outcomes",
     NoContest.NOTHING_RANKS: "no active model ranks the embryos that it was judged on",
     NoContest.RANKS_ALREADY: "it ranks these embryos already",
+    NoContest.STARTERS_OWN_DATA: "the starter that ranks these embryos has learned from them all",
 }
 LEFT_OUT = {
     Uncompared.REMOVED: "since removed",

@@ -31,7 +31,8 @@ def first_choices(
     progress: Progress,
 ) -> FirstChoices:
     """In the latest cohorts of these embryos, each ranked whole, as before anything was decided."""
-    cohorts = {embryo.cohort for embryo in among}
+    # An upload with no ids may be a whole archive, from which nobody chooses.
+    cohorts = {embryo.cohort for embryo in among if any(embryo.key.cohort)}
     whole = list(map(_undecided, stored_embryos.with_siblings(workspace, cohorts, MOST_COHORTS)))
 
     def at_rank(models: ActiveModels) -> dict[tuple[int | None, int | None], int | None]:

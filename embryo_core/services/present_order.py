@@ -14,7 +14,7 @@ from embryo_core.services import evaluations, registry
 from embryo_core.services.access import require
 from embryo_core.services.evaluations import Evaluation, Judged
 from embryo_core.services.first_choices import FirstChoices, first_choices
-from embryo_core.services.unseen_scores import UnseenScores, ranking_scores
+from embryo_core.services.unseen_scores import UnseenScores, are_starters_own, ranking_scores
 from embryo_core.storage import embryos as stored_embryos
 from embryo_core.storage.workspace import Workspace
 
@@ -28,6 +28,7 @@ class NoContest(Enum):
     NOT_JUDGED_HERE = auto()
     NOTHING_RANKS = auto()
     RANKS_ALREADY = auto()
+    STARTERS_OWN_DATA = auto()
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ def _contest(
     table = judged.table.rename(columns={candidate.slot: CANDIDATE})
     table = table[["patient", "label", CANDIDATE]].dropna()
     embryos = stored_embryos.by_ids(workspace, table.index.tolist())
+    if are_starters_own(workspace, before, embryos):
+        return NoContest.STARTERS_OWN_DATA
     present = ranking_scores(workspace, user, before, embryos, target, progress)
     if present is None:
         return NoContest.NOTHING_RANKS

@@ -84,6 +84,19 @@ def ranking_scores(
     )
 
 
+def are_starters_own(workspace: Workspace, models: ActiveModels, embryos: list[Embryo]) -> bool:
+    """Whether only starters would rank them, and each has learned from them all.
+
+    That is so of the public data, whose pictures then need not be read.
+    """
+    kinds = {embryo.species_or_human for embryo in embryos}
+    bundles = {model.bundle for species in kinds for model in models.scoring(species)}
+    if not bundles or not all(bundle.is_starter for bundle in bundles):
+        return False
+    found = (patients_and_seen(workspace, bundle, embryos) for bundle in bundles)
+    return all(seen.issuperset(patients.values()) for patients, seen in found)
+
+
 def _may_have_been_given(model: Model, target: str) -> bool:
     """Out-of-fold scores were made in training, so the target cannot be hidden from them now."""
     takes_facts = not all(isinstance(fed, ModelInput) for fed in model.inputs)

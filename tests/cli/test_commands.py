@@ -85,7 +85,7 @@ def test_import_train_evaluate_activate_and_score(data, tmp_path):
     assert report["comparisons"]["background"]["roc_auc"] > 0.6
     embryo("models", "export", "m", tmp_path / "m.zip")
     embryo("models", "import", tmp_path / "m.zip", "--name", "copy")
-    embryo("models", "activate", "copy")
+    assert "has learned from them all" in embryo("models", "activate", "copy").stderr
     active_for = {row["name"]: row["active_for"] for row in rows(embryo("models", "list").stdout)}
     assert active_for["copy"] == "blastocyst"
     (scored,) = rows(embryo("score", data / "bovine/images/blq1.jpg", "--model", "m").stdout)
