@@ -8,6 +8,7 @@ from string import Template
 
 from plotly.offline import get_plotlyjs
 
+from embryo_core.common.text import capitalised
 from embryo_core.records.words import NOTICE, SIMULATED
 from embryo_core.reports import research_wording, usefulness
 from embryo_core.reports.figures import curves, success_rates
@@ -16,6 +17,7 @@ from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.model_report import cases
 from embryo_core.reports.model_report.methods import methods
 from embryo_core.reports.tested import Tested
+from embryo_core.services.evaluations import Judged
 from embryo_core.services.reporting import Findings
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -42,9 +44,7 @@ FOR_THE_AUTHORS = (
 
 def model_report(findings: Findings) -> bytes:
     card, evaluation = findings.bundle.card, findings.evaluation
-    population = research_wording.population(evaluation)
-    is_out_of_fold = evaluation.dataset is None and card.head().was_fitted
-    tested = Tested(findings.table, population, is_out_of_fold)
+    tested = Tested.of(Judged(card, evaluation, findings.table))
     described = cases.described(findings)
     limits = [*research_wording.evaluation_warnings(evaluation, card), *LIMITS]
     sections = {
@@ -108,7 +108,7 @@ def _table(rows: Rows) -> str:
 
 
 def _heading(name: str) -> str:
-    return HEADINGS.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+    return HEADINGS.get(name) or capitalised(name.replace("_", " "))
 
 
 def _cell(value: object) -> str:
