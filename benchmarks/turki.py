@@ -40,7 +40,7 @@ def main() -> None:
 def compare(rounds: int, *recipes: str) -> RecipesResult:
     """Run `embryo compare` on the bovine dataset, and print its summary."""
     options = ["--dataset", "bovine", *GRADES, *MOBILENET, "--repeats", rounds, "--seed", SEED]
-    printed = json.loads(embryo("compare", *recipes, *options).output)
+    printed = json.loads(embryo("compare", *recipes, *options, "--as-published").output)
     # The command does not print the learning curves.
     result = RecipesResult(**printed, curves={})
     print(f"\nbovine: n = {result.n}, {rounds} rounds, Friedman's p = {result.friedman_p}")

@@ -114,15 +114,16 @@ def import_batch(
 def train(recipe: str, dataset: str, name: str, **settings: Any) -> dict[str, Any]:
     """Train a model, inactive, and return its out-of-fold figures.
 
-    `settings` are as the command's options.
+    `recipe` may be a goal. `settings` are as the command's options.
     """
     from embryo_core.services import training
     from embryo_core.storage.workspace import Workspace
     from embryo_core.training.progress import TrainingProgress
-    from embryo_core.training.settings import Settings
 
-    chosen = Settings(recipe=recipe, name=name, **settings)
     with Workspace.at_home() as workspace:
+        chosen = training.settings_for(
+            workspace, OWNER, dataset, recipe, {"name": name, **settings}
+        )
         training.train(workspace, OWNER, dataset, chosen, TrainingProgress())
     return evaluate(name)
 

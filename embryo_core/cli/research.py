@@ -16,6 +16,9 @@ Target = Annotated[str, typer.Option(help="The column to predict.")]
 Positive = Annotated[str, typer.Option(help="Its positive value. Yes and good by default.")]
 Negative = Annotated[str, typer.Option(help="Its negative value.")]
 Folds = Annotated[int, typer.Option(help="Cross-validation folds, by patient.")]
+AsPublished = Annotated[
+    bool, typer.Option("--as-published", help="The paper's method, on the known outcomes alone.")
+]
 Backbone = Annotated[str, typer.Option(help="dinov2 travels between labs; mobilenetv2 is faster.")]
 
 
@@ -93,6 +96,7 @@ def compare(
     folds: Folds = 2,
     repeats: Annotated[int, typer.Option(help="Rounds of folds.")] = 10,
     seed: int = 0,
+    as_published: AsPublished = False,
 ) -> None:
     """Run recipes on the same folds, and print their figures and Friedman's test as JSON."""
     from embryo_core.services import studies
@@ -109,6 +113,7 @@ def compare(
         folds=folds,
         repeats=repeats,
         seed=seed,
+        as_published=as_published,
     )
     study = studies.StudyPlan(
         study=StudyKind.RECIPES, dataset=dataset, settings=settings, recipes=recipes

@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 from embryo_core.cli.console import Dataset, progress, say
-from embryo_core.cli.research import Backbone, Folds, Negative, Positive, Target, say_left_out
+from embryo_core.cli.research import (
+    AsPublished,
+    Backbone,
+    Folds,
+    Negative,
+    Positive,
+    Target,
+    say_left_out,
+)
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Moment, Species
 
@@ -88,10 +96,7 @@ def train(
     start_from: Annotated[
         str, typer.Option(help="A model, or none. By default, the starter and published figures.")
     ] = "",
-    as_published: Annotated[
-        bool,
-        typer.Option("--as-published", help="The paper's method, on the known outcomes alone."),
-    ] = False,
+    as_published: AsPublished = False,
 ) -> None:
     """Train a model on a stored dataset. It is not activated."""
     from embryo_core.reports.model_tables import headline

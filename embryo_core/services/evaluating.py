@@ -14,6 +14,7 @@ from embryo_core.models.bundle import Bundle, Model
 from embryo_core.models.card import Head
 from embryo_core.models.figures import ClassFigures, Figures, ScoreFigures
 from embryo_core.records.embryo import Embryo
+from embryo_core.records.good_blastocyst import GIVEN_AWAY_BY
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.roles import Right, User
 from embryo_core.records.words import Slot, Stage
@@ -25,7 +26,7 @@ from embryo_core.storage import predictions, studies
 from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.predictions import Trial
 from embryo_core.storage.workspace import Workspace
-from embryo_core.training.data.labels import find_column, grades_of, label_embryos
+from embryo_core.training.data.labels import find_column, grades_of, is_derived, label_embryos
 from embryo_core.training.data.stage_labels import labelled_analyses
 from embryo_core.training.settings import Target
 
@@ -157,8 +158,9 @@ def _population(workspace: Workspace, bundle: Bundle, dataset: str, target: Targ
 
 def hide_target(embryos: list[Embryo], column: str) -> None:
     """A model may take the very column that it is judged on, as the estimate takes `pgt`."""
+    hidden = GIVEN_AWAY_BY if is_derived(embryos, column) else (column,)
     for embryo in embryos:
-        embryo.facts = {name: fact for name, fact in embryo.facts.items() if name != column}
+        embryo.facts = {name: fact for name, fact in embryo.facts.items() if name not in hidden}
 
 
 def _test_set(

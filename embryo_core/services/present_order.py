@@ -9,6 +9,7 @@ import pandas as pd
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.models.bundle import Bundle, Model
+from embryo_core.records.good_blastocyst import GOOD_BLASTOCYST
 from embryo_core.records.roles import Right, User
 from embryo_core.services import evaluations, registry
 from embryo_core.services.access import require
@@ -87,12 +88,14 @@ def _contest(
     embryos = stored_embryos.by_ids(workspace, table.index.tolist())
     if are_starters_own(workspace, before, embryos):
         return NoContest.STARTERS_OWN_DATA
-    present = ranking_scores(workspace, user, before, embryos, target, progress)
+    # What ranks them now that they are blastocysts has seen the answer.
+    slot = candidate.slot if target == GOOD_BLASTOCYST else None
+    present = ranking_scores(workspace, user, before, embryos, target, progress, slot)
     if present is None:
         return NoContest.NOTHING_RANKS
     if is_same_head(present.model, candidate):
         return NoContest.RANKS_ALREADY
-    afterwards = ranking_scores(workspace, user, after, embryos, target, progress)
+    afterwards = ranking_scores(workspace, user, after, embryos, target, progress, slot)
 
     rivals = {PRESENT: present}
     known = (candidate, present.model)

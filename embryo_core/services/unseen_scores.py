@@ -15,6 +15,7 @@ from embryo_core.models.targets import Sides
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
 from embryo_core.records.transfer import TRANSFER_COLUMNS
+from embryo_core.records.words import Slot
 from embryo_core.services import evaluations, ranking, registry
 from embryo_core.services.evaluating import hide_target
 from embryo_core.services.evaluations import Rival
@@ -45,17 +46,22 @@ def ranking_scores(
     embryos: list[Embryo],
     target: str,
     progress: Progress,
+    slot: Slot | None = None,
 ) -> UnseenScores | None:
     """Of the one head that ranks most of the embryos, since two heads' scores are on two scales.
 
-    No model is given the `target`. None if nothing ranks them.
+    No model is given the `target`. With a `slot`, its head is taken. None if nothing ranks them.
     """
     embryos = [replace(embryo) for embryo in embryos]
     # If no embryo has the column any more, there is nothing to hide.
     with suppress(UserError):
         hide_target(embryos, find_column(embryos, target))
     results = ranking.rank(workspace, user, models, embryos, progress, right=Right.RESEARCH)
-    ranked = {result.embryo: result.score for result in results if result.score}
+    ranked = {
+        result.embryo: score
+        for result in results
+        if (score := result.scores.get(slot) if slot else result.score)
+    }
     if not ranked:
         return None
     ((model, _),) = Counter(score.model for score in ranked.values()).most_common(1)
