@@ -28,6 +28,7 @@ PAGES = (
     Page("outcomes", "Outcomes", Right.EDIT, "Clinic"),
     Page("train", "Train", Right.RESEARCH, "Research"),
     Page("evaluate", "Evaluate", Right.RESEARCH, "Research"),
+    Page("in_use", "In use", Right.RESEARCH, "Research"),
     Page("models", "Models", Right.RESEARCH, "Research"),
     Page("admin", "Admin", Right.ADMINISTER, ""),
 )

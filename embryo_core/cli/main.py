@@ -8,7 +8,17 @@ import sys
 
 import typer
 
-from embryo_core.cli import embryos, housekeeping, models, profile, research, training, users, watch
+from embryo_core.cli import (
+    embryos,
+    housekeeping,
+    in_use,
+    models,
+    profile,
+    research,
+    training,
+    users,
+    watch,
+)
 from embryo_core.cli.console import say
 from embryo_core.common.errors import UserError
 from embryo_core.common.failures import explain, is_unexpected
@@ -25,7 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (embryos, watch, profile, training, research, models, housekeeping, users):
+for commands in (embryos, watch, profile, training, research, in_use, models, housekeeping, users):
     app.add_typer(commands.app)
 
 

@@ -54,6 +54,12 @@ class EvaluationJob(JobRequest):
     target: OtherOutcome | None = None
 
 
+class InUseJob(JobRequest):
+    """Work out the monthly figures, and whether the pictures have drifted."""
+
+    kind = "in_use"
+
+
 class DemoJob(JobRequest):
     """Build the simulated clinic."""
 
@@ -63,5 +69,13 @@ class DemoJob(JobRequest):
 
 REQUEST_TYPES: dict[str, type[JobRequest]] = {
     request_type.kind: request_type
-    for request_type in (ScoringJob, EventsJob, TrainingJob, StudyJob, EvaluationJob, DemoJob)
+    for request_type in (
+        ScoringJob,
+        EventsJob,
+        TrainingJob,
+        StudyJob,
+        EvaluationJob,
+        InUseJob,
+        DemoJob,
+    )
 }

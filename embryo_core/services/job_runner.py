@@ -15,6 +15,7 @@ from embryo_core.services.job_requests import (
     DemoJob,
     EvaluationJob,
     EventsJob,
+    InUseJob,
     JobRequest,
     ScoringJob,
     StudyJob,
@@ -84,6 +85,10 @@ def _do(
 
             bundle = registry.find(workspace, request.model)
             evaluate(workspace, user, bundle, request.dataset, request.target, progress.progress)
+        case InUseJob():
+            from embryo_core.services.in_use.review import work_out
+
+            work_out(workspace, user, progress.progress)
         case DemoJob():
             from embryo_core.services.demo import build
 

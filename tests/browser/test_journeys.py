@@ -36,7 +36,17 @@ pytestmark = pytest.mark.slow
 
 JOB_MILLISECONDS = 300_000
 SET_APART = re.compile("Set apart.*Aneuploid")
-PAGES = ("Compare", "Time-lapse", "Outcomes", "Upload", "Train", "Evaluate", "Models", "Admin")
+PAGES = (
+    "Compare",
+    "Time-lapse",
+    "Outcomes",
+    "Upload",
+    "Train",
+    "Evaluate",
+    "In use",
+    "Models",
+    "Admin",
+)
 SHEET = """Lab 2
 Patient ID;Cycle;Embryo ID;File;Age;AMH;PGT
 Иванова;1;7;image 7;34;14,28;aneuploid
@@ -224,7 +234,7 @@ def test_a_login_gives_its_roles_pages_until_it_is_ended(visit, workspace):
         page.get_by_label("Password").fill("correct horse")
         press(page, "Log in")
         links = page.get_by_test_id("stTopNavLink")
-        expect(links).to_have_text(["Home", "Train", "Evaluate", "Models"])
+        expect(links).to_have_text(["Home", "Train", "Evaluate", "In use", "Models"])
         page.goto(f"{server.url}/compare?cohort=1")
         expect(page.get_by_text("Your role sees no patient identifiers")).to_be_visible()
         assert "SECRET" not in page.content()

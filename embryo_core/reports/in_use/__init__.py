@@ -1,0 +1,1 @@
+"""The figures of the product in use, as rows, sentences and plots."""
