@@ -69,7 +69,9 @@ def add_history(
     drawn, is_born, month_of = _drawn_cohorts(cohorts_a_month, rng)
     active = registry.active_models(demo)
     if DATASET not in datasets.sizes(demo):
-        importing.import_batch(demo, user, active, Batch(drawn), DATASET, progress)
+        # An embryo with no picture raises a question.
+        answers = {"embryo": "add"}
+        importing.import_batch(demo, user, active, Batch(drawn), DATASET, progress, answers=answers)
 
     stored = [each for each in datasets.members(demo, user, DATASET) if each.key in is_born]
     decided = {embryo.cohort for embryo in stored if embryo.transfer}

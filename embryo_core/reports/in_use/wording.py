@@ -48,9 +48,9 @@ HOW_SCORES_COUNT = (
     " different models are on different scales."
 )
 HOW_DRIFT_IS_TOLD = (
-    "A month has drifted if its whole interval lies above the dotted line, which other embryos"
-    " alone seldom reach. The intervals count a patient once, and allow for the number of months."
-    " A change that the model hardly sees, such as a dimmer lamp, may not show."
+    "A month has drifted if its whole interval lies above the dotted line, which another mix"
+    " of the same embryos does not reach. The intervals count a patient once, and allow for the number of months."
+    " A mild change, such as a dimmer lamp or a slight blur, may not show."
 )
 
 
@@ -139,8 +139,9 @@ def drift(series: Series) -> Finding:
     is_adrift = bool(told) and told[-1].verdict is Verdict.DRIFTED
     if is_adrift:
         verdict = (
-            f"drifted in {_named(drifted)}, as with a new microscope, camera or focus. Trust their"
-            " scores less until the cause is found, or a model has learned from such pictures."
+            f"drifted in {_named(drifted)}, as with a new microscope, camera or focus, or embryos"
+            " unlike any in the reference. Trust their scores less until the cause is found, or a"
+            " model has learned from such pictures."
         )
     elif told:
         verdict = f"no drift in {_named(told[-1:])}."

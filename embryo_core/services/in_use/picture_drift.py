@@ -16,7 +16,7 @@ from embryo_core.storage import in_use
 from embryo_core.storage.workspace import Workspace
 
 MOST_A_MONTH = 90
-MOST_TRAINING_PICTURES = 300
+MOST_TRAINING_PICTURES = 200
 # The lab's first months serve until they hold so many, if that leaves a month to judge.
 EARLIER_PATIENTS = 60
 
