@@ -26,7 +26,9 @@ with heading:
 months = [month for month in found.months or () if month.species is species]
 for name in widgets.tabs([*OF_DECISIONS, PICTURES], "in-use-tab"):
     if name == PICTURES:
-        if found.pictures is not None:
+        if found.pictures is None:
+            text.say(wording.PICTURES_AWAITED)
+        else:
             in_use.show_pictures([each for each in found.pictures if each.kind.species is species])
     elif months:
         OF_DECISIONS[name](months)

@@ -15,7 +15,7 @@ from embryo_core.services.in_use.months import Month
 from embryo_core.services.in_use.picture_drift import Series
 from embryo_core.services.in_use.shown_rows import Forecast
 
-SHARES = {"tickformat": ".0%", "range": [-0.03, 1.03]}
+SHARES = {"tickformat": ".0%", "range": [-0.03, 1.1]}
 VERDICT_COLOURS = {
     Verdict.NO_DRIFT: style.BLUE,
     Verdict.DRIFTED: style.RED,
@@ -31,7 +31,7 @@ def scores(months: Sequence[Month]) -> Chart | None:
             by_scale[each.scale].append({"month": month.month, **rows.of_scores(each)})
     traces = []
     for scale, of_scale in by_scale.items():
-        name = f"{scale.score_name} ({scale.model}, {style.NAMES.get(scale.ranked_by, '').lower()})"
+        name = wording.scale_in_words(scale)
         ends = ("median", "lower_quartile", "upper_quartile")
         traces.append(_points(escape(name), of_scale, ends=ends))
     every_row = [row for of_scale in by_scale.values() for row in of_scale]
@@ -54,7 +54,7 @@ def refusals(months: Sequence[Month]) -> Chart | None:
     ]
     table = [{"month": month.month, **rows.of_refusals(month)} for month in shown]
     about = with_count("embryos shown", sum(month.shown for month in shown))
-    layout = {"barmode": "stack", "yaxis_tickformat": ".0%"}
+    layout: dict[str, Any] = {"barmode": "stack", "yaxis_tickformat": ".0%"}
     return _chart("Embryos with no score", about, "Share of embryos", traces, table, **layout)
 
 
@@ -108,6 +108,9 @@ def after_choices(months: Sequence[Month]) -> Chart | None:
 
 
 def drift(series: Series) -> Chart | None:
+    """None for a single month, of which the sentence says all."""
+    if len(series.months) < 2:
+        return None
     table = [{"month": month.month, **rows.of_pictures(series, month)} for month in series.months]
     measured = [row for row in table if row["distance"] is not None]
     traces = []

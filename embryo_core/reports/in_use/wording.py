@@ -10,10 +10,16 @@ from embryo_core.evaluation.rates import Rate
 from embryo_core.evaluation.transfer_rates import difference, share
 from embryo_core.records.words import Species, Stage
 from embryo_core.reports.brief_reasons import REFUSALS
+from embryo_core.reports.labels import SLOT_LABELS
 from embryo_core.services.in_use.months import Month, Outcomes
 from embryo_core.services.in_use.picture_drift import PictureMonth, Series
 from embryo_core.services.in_use.samples import PictureKind
-from embryo_core.services.in_use.shown_rows import ANOTHER_REASON, PUBLISHED_ESTIMATE, Forecast
+from embryo_core.services.in_use.shown_rows import (
+    ANOTHER_REASON,
+    PUBLISHED_ESTIMATE,
+    Forecast,
+    Scale,
+)
 
 FORECASTS = {Forecast.CHANCE: "Chance of live birth", Forecast.ESTIMATE: PUBLISHED_ESTIMATE}
 REASONS = {refusal.name: words for refusal, words in REFUSALS.items()}
@@ -34,6 +40,7 @@ NO_DECISIONS = (
     "No decision has been recorded yet. These figures come from the rankings that were on the"
     " screen when an embryo was transferred, frozen or discarded on Compare."
 )
+PICTURES_AWAITED = "The pictures have not been compared yet."
 NO_PICTURES = "The clinic has no pictures to watch yet. Archives are left out."
 HOW_OUTCOMES_COUNT = (
     "A transfer counts once, twins or not, and only when it is ten months old, since failures are"
@@ -49,8 +56,8 @@ HOW_SCORES_COUNT = (
 )
 HOW_DRIFT_IS_TOLD = (
     "A month has drifted if its whole interval lies above the dotted line, which another mix"
-    " of the same embryos does not reach. The intervals count a patient once, and allow for the number of months."
-    " A mild change, such as a dimmer lamp or a slight blur, may not show."
+    " of the same embryos does not reach. The intervals count a patient once, and allow for the"
+    " number of months. A mild change, such as another lamp or a slight blur, may not show."
 )
 
 
@@ -60,7 +67,9 @@ class Finding(NamedTuple):
 
 
 def month_in_words(month: str) -> str:
-    """>>> month_in_words("2027-01")
+    """For people.
+
+    >>> month_in_words("2027-01")
     'Jan 2027'
     """
     return f"{date.fromisoformat(f'{month}-01'):%b %Y}"
@@ -69,6 +78,13 @@ def month_in_words(month: str) -> str:
 def kind_in_words(kind: PictureKind) -> str:
     species = "" if kind.species is Species.HUMAN else f" ({kind.species})"
     return f"{STAGES[kind.stage]}{species}"
+
+
+def scale_in_words(scale: Scale) -> str:
+    if scale.score_name == PUBLISHED_ESTIMATE:
+        return PUBLISHED_ESTIMATE
+    slots = {str(slot): label.lower() for slot, label in SLOT_LABELS.items()}
+    return f"{scale.score_name} ({scale.model}, {slots.get(scale.ranked_by, '')})"
 
 
 def refusals(months: Sequence[Month]) -> str:
@@ -190,12 +206,12 @@ def _against_expected(outcomes: Outcomes) -> Finding:
         return Finding("That is too few to tell.")
     expected = (outcomes.expected + outcomes.expected_of_unknown) / due
     if at_best.high < expected:
-        return Finding("That is clearly fewer.", is_warning=True)
+        return Finding("That is clearly fewer than expected.", is_warning=True)
     if at_worst.low > expected:
-        return Finding("That is clearly more.", is_warning=True)
+        return Finding("That is clearly more than expected.", is_warning=True)
     if at_worst.high < expected or at_best.low > expected:
         return Finding("It cannot tell whether they agree until more outcomes are entered.")
-    return Finding("Chance could explain the difference.")
+    return Finding("The difference may be luck.")
 
 
 def _not_counted(outcomes: Outcomes) -> str:
