@@ -3,7 +3,17 @@
 import importlib
 import sys
 
-BENCHMARKS = ("speed", "pages", "scale", "sheets", "incubator", "starters", "learning", "turki")
+BENCHMARKS = (
+    "speed",
+    "pages",
+    "scale",
+    "sheets",
+    "incubator",
+    "starters",
+    "learning",
+    "drift",
+    "turki",
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n## {name}", flush=True)

@@ -162,8 +162,8 @@ def train(workspace, dataset, **settings):
     return training.train(workspace, OWNER, dataset, chosen, TrainingProgress()).bundle
 
 
-def latest_study(workspace, kind, dataset, model="", **target):
-    settings = Settings(name=model or "any", **target)
+def latest_study(workspace, kind, dataset, model="", **options):
+    settings = Settings(name=model or "any", **options)
     plan = studies.StudyPlan(study=kind, dataset=dataset, settings=settings)
     return studies.latest(workspace, OWNER, plan)
 

@@ -19,9 +19,12 @@ from embryo_core.records.words import Moment, Species
 
 app = typer.Typer()
 
+SETTING_OF_OPTION = {"moment": "moments", "factor": "factors"}
+
 
 @app.command()
 def train(
+    context: typer.Context,
     recipe: Annotated[
         str,
         typer.Argument(
@@ -105,32 +108,11 @@ def train(
     from embryo_core.storage.workspace import Workspace
     from embryo_core.training.progress import TrainingProgress
 
-    options = dict(  # noqa: C408 (as the settings' keywords)
-        name=name,
-        target=target,
-        positive=positive,
-        negative=negative,
-        moments=moment or [],
-        species=species,
-        backbone=backbone,
-        folds=folds,
-        repeats=repeats,
-        seed=seed,
-        hold_out=hold_out,
-        by_date=by_date,
-        augment=augment,
-        transfer_units=transfer_units,
-        boy_girl_twins_only=boy_girl_twins_only,
-        picture_branch=picture_branch,
-        refit_curves=refit_curves,
-        timings=timings,
-        l2=l2,
-        all_backbones=all_backbones,
-        best_offsets=best_offsets,
-        factors=factor or [],
-        start_from=start_from,
-        as_published=as_published,
-    )
+    options = {
+        SETTING_OF_OPTION.get(option, option): value
+        for option, value in context.params.items()
+        if option not in ("recipe", "dataset") and _was_given(context, option)
+    }
     workspace = Workspace.at_home()
     settings = training.settings_for(workspace, OWNER, dataset, recipe, options)
     with progress() as report:
@@ -139,3 +121,9 @@ def train(
     say(*about_training(trained.selection, settings, trained.bundle.card))
     print(*headline(evaluations.out_of_fold(workspace, OWNER, trained.bundle)), sep="\n")
     say(f"To use it: embryo models activate {name}")
+
+
+def _was_given(context: typer.Context, option: str) -> bool:
+    """A goal fills in the others."""
+    source = context.get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"

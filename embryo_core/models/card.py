@@ -113,6 +113,8 @@ class Scope(Frozen):
     egg_sources: list[str] = []
     timings: dict[str, tuple[float, float]] = left_out_if_empty({})
     """The range of each that it learned from. The others do not move its score."""
+    factors: dict[str, tuple[Rounded, Rounded]] = left_out_if_empty({})
+    """The range of each further factor that is a number."""
     timed_until: str = left_out_if_empty("")
     """The latest event that nearly all of its embryos had reached."""
     stages: list[Reached] = left_out_if_empty([])

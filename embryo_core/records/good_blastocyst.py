@@ -7,7 +7,7 @@ from embryo_core.records.grades import has_blastocyst_grade, part_value
 from embryo_core.records.left_out import LeftOut
 from embryo_core.records.outcomes import Label
 from embryo_core.records.timings import OF_A_BLASTOCYST, timing_inputs
-from embryo_core.records.words import GARDNER_PARTS, Fate, Genetics
+from embryo_core.records.words import GARDNER_PARTS, Fate, Genetics, Moment
 
 GOOD_BLASTOCYST = "good_blastocyst"
 GIVEN_AWAY_BY = (*GARDNER_PARTS, "gardner", "quality", "day", "diameter_um", *OF_A_BLASTOCYST)
@@ -54,4 +54,7 @@ def _is_good_grade(facts: Facts) -> bool | None:
 def _was_a_blastocyst(embryo: Embryo) -> bool:
     """Only a blastocyst is biopsied."""
     is_tested = pgt_a(embryo.facts) is not Genetics.UNTESTED or "pgt_m" in embryo.facts
-    return is_tested or not timing_inputs(embryo).keys().isdisjoint(OF_A_BLASTOCYST[1:])
+    is_pictured = any(picture.stated for picture in embryo.pictures_of(Moment.BLASTOCYST))
+    if is_tested or is_pictured or "diameter_um" in embryo.facts:
+        return True
+    return not timing_inputs(embryo).keys().isdisjoint(OF_A_BLASTOCYST[1:])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from embryo_core.common.files import digest_of
 from embryo_core.common.text import fold
 from embryo_core.records.columns import COLUMNS, OWN_EGGS, Facts, Value
 from embryo_core.records.genetics import pgt_a
@@ -11,10 +12,11 @@ from embryo_core.records.grades import part_value
 from embryo_core.records.timings import TIMING_INPUTS
 
 Reading = float | str
+DIGEST_LENGTH = 12
 
 
 class FactorColumn(NamedTuple):
-    """A factor's number or, with `word`, whether the factor is that word."""
+    """A factor's number or, with `word`, whether the factor is that word, `as_on_a_card`."""
 
     name: str
     word: str = ""
@@ -57,13 +59,20 @@ def number_or_word(value: Value) -> Reading:
 def factor_row(
     columns: Sequence[FactorColumn], facts: Facts, timings: Mapping[str, float]
 ) -> list[float]:
-    """One number for each column, NaN where missing."""
-    return [_number(column, read_factor(column.name, facts, timings)) for column in columns]
+    """One number for each column. A missing value is NaN, and so is a word that has no column."""
+    row = []
+    for column in columns:
+        reading = read_factor(column.name, facts, timings)
+        if not isinstance(reading, str):
+            row.append(math.nan if reading is None or column.word else reading)
+            continue
+        given = FactorColumn(column.name, as_on_a_card(column.name, reading))
+        row.append(float(given == column) if given in columns else math.nan)
+    return row
 
 
-def _number(column: FactorColumn, reading: Reading | None) -> float:
-    if reading is None:
-        return math.nan
-    if column.word:
-        return float(reading == column.word)
-    return math.nan if isinstance(reading, str) else reading
+def as_on_a_card(name: str, word: str) -> str:
+    """A word in a lab's own column may name a donor or a doctor, so a card has only its digest."""
+    if name in COLUMNS:
+        return word
+    return digest_of(word.encode())[:DIGEST_LENGTH]

@@ -3,7 +3,13 @@
 from embryo_core.records.columns import egg_source
 from embryo_core.records.words import Slot
 from embryo_core.reports.labels import input_label
-from embryo_core.scoring.chance import Chance, Withheld, blastocyst_day, outside_scope
+from embryo_core.scoring.chance import (
+    Chance,
+    Withheld,
+    blastocyst_day,
+    outside_scope,
+    unusual_factor,
+)
 from embryo_core.scoring.results import Result, Score
 from embryo_core.scoring.shown_chances import best_chance
 
@@ -29,6 +35,10 @@ def how_outside(result: Result, score: Score) -> str:
             return f"the model knows ages {youngest:g} to {oldest:g} only"
         case Withheld.EGG_SOURCE:
             return f"the model has not seen enough {egg_source(result.embryo.facts)} eggs"
+        case Withheld.FACTOR:
+            name = unusual_factor(result, score) or ""
+            low, high = score.model.card.scope.factors[name]
+            return f"the model knows {input_label(name)} from {low:g} to {high:g} only"
         case Withheld.AGE_MISSING:
             return "the age is missing"
         case Withheld.TIMINGS_END_EARLY:

@@ -18,7 +18,7 @@ from embryo_core.records.columns import label
 from embryo_core.records.factors import AGE_BANDS
 from embryo_core.reports import research_wording
 from embryo_core.reports.figures.style import with_count
-from embryo_core.services.covariates import COLUMN_MARK, SUBGROUPS
+from embryo_core.services.covariates import COLUMN_MARK, SUBGROUPS, TRANSFERRED
 from embryo_core.services.evaluations import Judged
 
 LOWER_IS_BETTER = ", lower is better"
@@ -146,8 +146,22 @@ class Tested:
     def sibling_order(self, score: str) -> SiblingOrder | None:
         return sibling_order(self.labels, self.values(score), self.values("patient"))
 
+    @cached_property
+    def at_true_rate(self) -> "Tested":
+        """Those by which a chance is judged: the single transfers, if they have both outcomes.
+
+        A multiple one is here only if all or none of its embryos succeeded, which is mostly none.
+        """
+        if TRANSFERRED not in self.table:
+            return self
+        singles = self.where(self.table[TRANSFERRED].fillna("1").to_numpy() == "1")
+        if len(singles) == len(self) or not singles.has_both_outcomes:
+            return self
+        return replace(singles, population=f"{self.population}; only single transfers")
+
     def calibration(self, score: str) -> Calibration:
-        return calibration(self.labels, self.values(score), self.values("patient"))
+        judged = self.at_true_rate
+        return calibration(judged.labels, judged.values(score), judged.values("patient"))
 
     def figures(self, score: str, cut_off: float) -> ScoreFigures:
         # Loaded only now, since scikit-learn would double the time that `embryo evaluate` takes.

@@ -41,6 +41,10 @@ def picked(goal: Goal, settings: Settings) -> str:
     line = f"For this dataset that is the recipe {settings.recipe}."
     if goal is Goal.BIRTHS and settings.target == HEARTBEATS:
         line += " Too few births are known yet, so it predicts a heartbeat."
+    if settings.recipe == "clinical" and not settings.timings:
+        line += " With no pictures it gives a chance, and the published estimate keeps the order."
+    if goal is Goal.GRADES and settings.plan.learns is Learns.OUTCOME:
+        line += " Your embryos are only called good or poor, so it gives a score, which can rank."
     return line
 
 
@@ -75,7 +79,9 @@ def selection_facts(selection: Selection, settings: Settings, start: Start) -> d
 
 def about_training(selection: Selection, settings: Settings, card: Card) -> list[str]:
     """What the command says once a model is trained."""
-    lines = [f"Of those, it learned from {n:,} {how}." for how, n in card.also_learned_from.items()]
+    lines = [
+        f"Of those, it still learned from {n:,} {how}." for how, n in card.also_learned_from.items()
+    ]
     start = f", starting from {' and '.join(card.started_from)}" if card.started_from else ""
     lines.append(f"Trained by the recipe {card.recipe}{start}. It predicts: {card.predicts}.")
     if settings.plan.learns is Learns.OUTCOME:
@@ -89,7 +95,7 @@ def left_out_facts(left_out: Mapping[str, int], further: Mapping[str, int]) -> d
         return {"Left out": _lines(left_out) or "None"}
     return {
         "Left out of its figures": _lines(left_out),
-        "Of those, it learns from": _lines(further),
+        "Of those, still learned from": _lines(further),
     }
 
 
@@ -98,8 +104,10 @@ def outcomes_needed(selection: Selection, settings: Settings) -> str:
     counts, known = selection.counts(), len(selection.labels)
     rate = counts.positives / known if min(counts) >= FEWEST_FOR_A_RATE else USUAL_RATE
     auc = AUC_OF_A_TRANSFER if settings.outcome.sides.follows_transfer else AUC_OF_LOOKS
-    to_show = _more(sample_size.to_beat_chance(auc, rate), known)
-    to_pin = _more(sample_size.to_know_within(HALF_WIDTH, auc, rate), known)
+    # With one test fold, only one outcome in so many is judged.
+    scale = settings.folds if settings.has_one_test_fold else 1
+    to_show = _more(scale * sample_size.to_beat_chance(auc, rate), known)
+    to_pin = _more(scale * sample_size.to_know_within(HALF_WIDTH, auc, rate), known)
     beats = f"show that a model with a usual AUC of {auc:.2f} beats chance"
     within = f"know its AUC within ±{HALF_WIDTH:g}"
     if to_show:

@@ -35,7 +35,7 @@ def about_calibration(tested: Tested, score: str) -> str:
 
 
 def net_benefit_rows(tested: Tested, score: str) -> Rows:
-    scored = tested.having(score)
+    scored = tested.having(score).at_true_rate
     labels, scores = scored.labels, scored.values(score)
     highest = max(np.quantile(scores, 1 - LEAST_SHARE_CHOSEN), labels.mean())
     return [
@@ -49,7 +49,7 @@ def net_benefit_rows(tested: Tested, score: str) -> Rows:
 
 
 def decision_curve(tested: Tested, score: str) -> Chart:
-    scored = tested.having(score)
+    scored = tested.having(score).at_true_rate
     rows = net_benefit_rows(scored, score)
     thresholds = column(rows, "threshold")
     lines = [

@@ -84,7 +84,7 @@ def why_placed(result: Result) -> str:
         case Basis.ONLY_ONE if result.score and result.score.model.head.is_estimate:
             return f"The only embryo in the choice. The estimate is from its {score}."
         case Basis.ONLY_ONE:
-            return f"The only embryo in the choice, with a {score}."
+            return f"The only embryo in the choice. It has the {score}."
         case Basis.EARLY_SCORES:
             why = (
                 "a high-quality blastocyst, placed by early scores above"

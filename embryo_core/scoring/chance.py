@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from embryo_core.models.inputs import MORE_FACTORS
 from embryo_core.records.columns import OWN_EGGS, egg_source, number
 from embryo_core.records.factors import FACTOR_NAMES, factor_values
-from embryo_core.records.more_factors import factor_row
+from embryo_core.records.more_factors import factor_row, read_factor
 from embryo_core.records.words import EARLY_SLOTS, MOMENT_SLOTS, Genetics, Moment, Slot
 from embryo_core.scoring.results import Result, Score
 from embryo_core.scoring.timed_scope import ends_early
@@ -23,6 +24,7 @@ class Withheld(Enum):
     DAY = auto()
     AGE = auto()
     EGG_SOURCE = auto()
+    FACTOR = auto()
     AGE_MISSING = auto()
     TIMINGS_END_EARLY = auto()
 
@@ -44,7 +46,7 @@ def chances(result: Result) -> list[Chance]:
     if len(result.shown) < 2:
         # With one picture, stacking knows no more than that moment's own model.
         slots.remove(Slot.STACKED)
-    scores = [result.scores[slot] for slot in slots if slot in result.scores]
+    scores = list(filter(None, [result.fusion_set_aside, *map(result.scores.get, slots)]))
     return [
         Chance(score, outside_scope(result, score), _missing_factors(result, score))
         for score in scores
@@ -71,6 +73,17 @@ def _missing_factors(result: Result, score: Score) -> list[str]:
     return factors + [name for name in card.timings_used if name not in result.timings]
 
 
+def unusual_factor(result: Result, score: Score) -> str | None:
+    """The first of the model's further factors whose number lies outside those that it has seen."""
+    if MORE_FACTORS not in score.model.inputs:
+        return None
+    for name, (low, high) in score.model.card.scope.factors.items():
+        reading = read_factor(name, result.embryo.facts, result.timings)
+        if isinstance(reading, int | float) and not low <= reading <= high:
+            return name
+    return None
+
+
 def outside_scope(result: Result, score: Score) -> Withheld | None:
     """The first way in which the embryo is unlike those that the score's model has seen."""
     scope, slot = score.model.card.scope, score.model.slot
@@ -88,6 +101,8 @@ def outside_scope(result: Result, score: Score) -> Withheld | None:
         return Withheld.AGE
     if egg_source(result.embryo.facts) not in (scope.egg_sources or [OWN_EGGS]):
         return Withheld.EGG_SOURCE
+    if unusual_factor(result, score):
+        return Withheld.FACTOR
     if (slot is Slot.CLINICAL or score.model.head.is_estimate) and age is None:
         return Withheld.AGE_MISSING
     if score.model.head.uses_timings and ends_early(result, score.model):

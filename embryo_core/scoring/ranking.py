@@ -142,12 +142,20 @@ def _why_barred(embryo: Embryo, policy: Policy) -> Exclusion | None:
 def _leave_to_the_estimate(
     cohort: Sequence[Result], deciding: Sequence[Result], models: ActiveModels
 ) -> bool:
-    """Whether the fusion slot holds the estimate. A lab's own gives way if it can score nobody."""
+    """Whether the fusion slot holds the estimate.
+
+    A lab's own gives way if it would cost an embryo its place. One that is overdue keeps its own.
+    """
     if models.estimate(cohort[0].species) is None:
         return False
-    if any(result.scores.get(Slot.FUSION) not in (None, result.estimate) for result in deciding):
+    fused = [each for each in deciding if each.scores.get(Slot.FUSION) not in (None, each.estimate)]
+    losing = [each for each in deciding if each.estimate and Slot.FUSION not in each.scores]
+    if fused and all(result.is_overdue for result in losing):
         return False
     for result in cohort:
+        own = result.scores.pop(Slot.FUSION, None)
+        if own and own is not result.estimate and not own.model.head.uses_timings:
+            result.fusion_set_aside = own
         if result.estimate:
             result.scores[Slot.FUSION] = result.estimate
     return True
@@ -159,12 +167,18 @@ def _slot_to_rank_by(cohort: Sequence[Result], by_estimate: bool) -> Slot:
     A lab's own fusion must not cost an embryo the place that its picture gives it.
     """
     slot = _picture_slot(cohort)
-    scores = [result.scores[slot] for result in cohort if slot in result.scores]
-    is_labs_own = bool(scores) and not scores[0].model.bundle.is_starter
-    if is_labs_own and not _has_outgrown(cohort, Moment(slot)):
-        return slot
     pictured = [result for result in cohort if slot in result.scores]
-    is_fused = bool(pictured) and all(Slot.FUSION in result.scores for result in pictured)
+    if not pictured:
+        return Slot.FUSION if by_estimate else slot
+    is_fused = not by_estimate and all(Slot.FUSION in result.scores for result in pictured)
+    of_pictures = pictured[0].scores[slot].model
+    if is_fused and pictured[0].scores[Slot.FUSION].model.card.predicts_birth:
+        # A model of looks says less of a birth than one of births does.
+        is_preferred = of_pictures.card.predicts_birth
+    else:
+        is_preferred = not of_pictures.bundle.is_starter
+    if is_preferred and not _has_outgrown(cohort, Moment(slot)):
+        return slot
     return Slot.FUSION if by_estimate or is_fused else slot
 
 

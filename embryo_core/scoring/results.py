@@ -153,6 +153,8 @@ class Result:
     """The starter's score of its latest picture, whichever model is active for that."""
     estimate: Score | None = None
     """The published or recalibrated one, even where a lab's fusion has taken its slot."""
+    fusion_set_aside: Score | None = None
+    """The lab's own, if the estimate ranks the cohort in its place. It still gives a chance."""
     flags: list[Flag] = field(default_factory=list)
     cohort_is_on_day_5: bool = False
 

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from embryo_core.models.targets import OF_A_TRANSFER
 from embryo_core.records.columns import COLUMNS, Facts, number
 from embryo_core.records.grades import mean_grade
 
-SUBGROUPS = ("day", "pgt", "egg_source", "transfer_type")
+TRANSFERRED = "embryos_transferred"
+SUBGROUPS = ("day", "pgt", "egg_source", "transfer_type", TRANSFERRED)
 COLUMN_MARK = "Column: "
 """Before the name of a lab's own, so that it cannot be taken for one of ours."""
 LEAST_SHARE_OF_NUMBERS = 0.8
@@ -28,6 +30,8 @@ def covariates(facts: Mapping[int, Facts], target: str) -> pd.DataFrame:
         index=list(facts),
         columns=["age", "grade", *SUBGROUPS],
     ).astype({"age": float, "grade": float})
+    if target not in OF_A_TRANSFER:
+        table[TRANSFERRED] = None
     names = {name for own in facts.values() for name in own if name not in COLUMNS}
     for name in sorted(each for each in names if each.casefold() != target.casefold()):
         written = pd.Series({id_: str(own[name]) for id_, own in facts.items() if name in own})

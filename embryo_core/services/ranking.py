@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, part_of, unwatched
+from embryo_core.common.text import fold
 from embryo_core.intake.matching import cycle_results, unmatched
 from embryo_core.models.active import ActiveModels
 from embryo_core.records.embryo import Embryo
@@ -76,7 +77,9 @@ def rank_files(
     cycle_results.give_within(batch)
     unmatched.ask_within(batch)
     results = rank(workspace, user, models, batch.embryos, progress)
-    return RankedFiles(results, batch.problems, batch.unused_columns)
+    factors = {fold(column.name) for model in models for column in model.card.more_factors}
+    unused = [header for header in batch.unused_columns if fold(header) not in factors]
+    return RankedFiles(results, batch.problems, unused)
 
 
 def rank_dataset(

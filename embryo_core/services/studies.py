@@ -9,7 +9,7 @@ from embryo_core.storage.cache import StoredCache
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
-from embryo_core.training.studies.results import RESULT_TYPES, StudyKind, StudyResult
+from embryo_core.training.studies.results import RESULT_TYPES, RecipesResult, StudyKind, StudyResult
 
 
 class StudyPlan(Frozen):
@@ -50,10 +50,13 @@ def run(
 
 
 def latest(workspace: Workspace, user: User, study: StudyPlan) -> StudyResult | None:
-    """The newest result of its kind, on its dataset and for its target."""
+    """The newest result of its kind, on its dataset, for its target and by its method."""
     require(user, Right.RESEARCH)
     for stored in studies.newest_first(workspace, study.study, study.model, study.dataset):
         result: StudyResult = RESULT_TYPES[study.study].model_validate_json(stored)
-        if result.sides == study.settings.outcome.sides:
+        is_other_method = (
+            isinstance(result, RecipesResult) and result.borrowed == study.settings.as_published
+        )
+        if result.sides == study.settings.outcome.sides and not is_other_method:
             return result
     return None

@@ -18,7 +18,7 @@ from embryo_core.training.data.enough import check_enough
 from embryo_core.training.data.selection import Selection, select
 from embryo_core.training.goals import Goal, Options, options_for
 from embryo_core.training.progress import TrainingProgress
-from embryo_core.training.recipes.table import RECIPES
+from embryo_core.training.recipes.table import RECIPES, Learns
 from embryo_core.training.settings import Settings
 
 
@@ -30,7 +30,7 @@ class TrainedModel(NamedTuple):
 def settings_for(
     workspace: Workspace, user: User, dataset: str, goal_or_recipe: str, options: Options
 ) -> Settings:
-    """A goal picks its recipe and target from the data. The user's own options come first."""
+    """A goal picks its recipe and target from the data. `options` are those that the user gave."""
     if goal_or_recipe in RECIPES:
         return Settings(recipe=goal_or_recipe, **options)
     if goal_or_recipe not in list(Goal):
@@ -38,11 +38,12 @@ def settings_for(
         raise UserError(
             f'The recipe is one of {recipes}, or a goal: {goals}. Not "{goal_or_recipe}".'
         )
-    usual, asked = Settings(), Settings(**options)
-    own = {name: value for name, value in asked if value != getattr(usual, name)}
     picked = options_for(Goal(goal_or_recipe), datasets.members(workspace, user, dataset))
-    own["factors"] = [*picked.get("factors", []), *asked.factors]
-    return Settings(**picked | own)
+    asked = Settings(**options)
+    if "target" in options and RECIPES[picked["recipe"]].learns is not Learns.OUTCOME:
+        raise UserError(f"The goal {goal_or_recipe} takes no target. For a column, use viability.")
+    usual_factors = [] if asked.as_published else picked.get("factors", [])
+    return Settings(**picked).changed(**options | {"factors": [*usual_factors, *asked.factors]})
 
 
 def train(

@@ -85,7 +85,9 @@ def beside_predictions(workspace: Workspace, ids: Iterable[int]) -> dict[int, Fa
     """The facts that a model is judged by. It is much quicker than reading the embryos whole."""
     query = (
         "SELECT e.id, others, age, expansion, icm, te, iets, day, pgt, egg_source,"
-        " t.kind AS transfer_type FROM embryos e JOIN cycles c ON c.id = cycle"
+        " t.kind AS transfer_type, MAX(COALESCE(t.size, 1), (SELECT COUNT(*) FROM embryos"
+        " WHERE transfer = t.id AND gone IS NULL)) AS embryos_transferred"
+        " FROM embryos e JOIN cycles c ON c.id = cycle"
         f" LEFT JOIN transfers t ON t.id = e.transfer WHERE e.id {IN_LIST}"
     )
     found = {}

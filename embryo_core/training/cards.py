@@ -20,7 +20,7 @@ from embryo_core.records.left_out import LeftOut
 from embryo_core.records.timings import TIMING_INPUTS
 from embryo_core.records.words import EARLY_MOMENTS, MOMENT_SLOTS, Comparator, Moment, Slot
 from embryo_core.training.data.cases import Cases
-from embryo_core.training.data.further import BY_COUNT
+from embryo_core.training.data.further import BY_COUNT, further_sizes
 from embryo_core.training.data.labels import find_column, is_derived
 from embryo_core.training.data.selection import Selection
 from embryo_core.training.data.timings import Unused
@@ -31,13 +31,15 @@ from embryo_core.training.recipes.table import Learns
 from embryo_core.training.scope import scope_of
 from embryo_core.training.settings import Settings
 from embryo_core.training.starts import Start
-from embryo_core.training.validation import Validated
+from embryo_core.training.validation import Validated, splits, training_fold
 
 # With fewer cases than this, the card warns of it.
 SMALL_DATA = 200
 THRESHOLD_DECIMALS = 5
 # As a share of the embryos that are judged.
 MANY_COUNTED = 0.1
+# For what follows a transfer.
+MOST_LIKELY_AUC = 0.8
 
 
 class _Wording(NamedTuple):
@@ -57,6 +59,11 @@ class _HighQuality(NamedTuple):
     reordering_moments: list[Moment]
 
 
+class _Learned(NamedTuple):
+    data: str
+    further: dict[str, int]
+
+
 def write_card(
     selection: Selection,
     cases: Cases,
@@ -66,8 +73,8 @@ def write_card(
 ) -> Card:
     """The card of heads that were cross-validated on the selection's cases."""
     embryos = selection.embryos
-    patient_count = len(set(cases.patients))
     main = _main_head(heads)
+    learned = _learned_from(cases, settings)
     comparisons = {
         purpose: head.out_of_fold.score_figures()
         for purpose, head in validated.items()
@@ -83,20 +90,23 @@ def write_card(
         species=selection.species,
         moment=cases.moments[-1] if cases.moments else None,
         main=main.slot,
-        data=f"{len(embryos)} embryos of {patient_count} patients, from the lab's records",
+        data=learned.data if len(cases) == len(embryos) else _data(len(embryos), cases),
         left_out=selection.excluded,
-        also_learned_from=selection.further.sizes(),
+        also_learned_from=learned.further,
         more_factors=cases.more_factors,
         licence="The lab's own. It holds no pictures and no ids.",
         settings=_recorded_settings(settings, cases, validated[main.slot]),
         seed=settings.seed,
         heads=heads,
         comparisons=comparisons,
-        scope=scope_of(embryos, settings.moment_offsets[Moment.BLASTOCYST], timings),
+        scope=scope_of(
+            embryos, settings.moment_offsets[Moment.BLASTOCYST], timings, cases.more_factors
+        ),
         timing_columns=list(TIMING_INPUTS) if timings else [],
         caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND))
         + _timing_caveats(selection, timings)
-        + _count_caveats(selection),
+        + _count_caveats(selection)
+        + _too_good(main, settings),
         sources=cited_effects() if settings.plan.recalibrates else {},
         **input_record(
             DEFAULT_PREPROCESSING.name, [*settings.encoders, *_encoders(heads)], timed=bool(timings)
@@ -123,6 +133,23 @@ def with_its_start(card: Card, start: Start) -> Card:
     return card.model_copy(
         update={"started_from": started_from, "licence": licence, "caveats": caveats}
     )
+
+
+def _learned_from(cases: Cases, settings: Settings) -> _Learned:
+    """With one test fold, the model that is shipped has never seen that."""
+    is_test = np.zeros(len(cases), bool)
+    if settings.has_one_test_fold and not settings.plan.refit:
+        is_test = next(splits(cases, settings, rounds=1)).is_test
+    fold = training_fold(cases.without_features(), is_test, settings)
+    counts = [] if fold.counts is None else list(filter(None, fold.counts))
+    data = _data(int((~is_test).sum()), cases.without_features()[~is_test])
+    if is_test.any():
+        data += f". {is_test.sum()} others were kept back to test it"
+    return _Learned(data, further_sizes(counts, len(fold.graded or ())))
+
+
+def _data(embryos: int, cases: Cases) -> str:
+    return f"{embryos} embryos of {len(set(cases.patients))} patients, from the lab's records"
 
 
 def _encoders(heads: Sequence[Head]) -> list[str]:
@@ -213,12 +240,24 @@ def _caveats(main: Head, background: ScoreFigures | None) -> list[str]:
     return caveats
 
 
+def _too_good(main: Head, settings: Settings) -> list[str]:
+    figures = main.figures
+    if not (isinstance(figures, ScoreFigures) and settings.outcome.sides.follows_transfer):
+        return []
+    if figures.roc_auc_ci[0] <= MOST_LIKELY_AUC:
+        return []
+    return [
+        f"An AUC of {figures.roc_auc:.2f} is far above the 0.6 to 0.7 that embryos allow. Check"
+        " that nothing that it is given was known only after the transfer."
+    ]
+
+
 def _count_caveats(selection: Selection) -> list[str]:
     if selection.further.sizes().get(BY_COUNT, 0) < MANY_COUNTED * len(selection.labels):
         return []
     return [
         "It is judged without the multiple transfers in which only some embryos succeeded. That"
-        " lowers the observed rate, so its scores may look too high there."
+        " lowers the observed rate, so its calibration is judged on single transfers."
     ]
 
 

@@ -12,6 +12,7 @@ from embryo_core.records.columns import egg_source, number
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.events import TIMINGS
 from embryo_core.records.grades import has_blastocyst_grade
+from embryo_core.records.more_factors import FactorColumn
 from embryo_core.records.time_lapse import Offset
 from embryo_core.records.timings import (
     CLEAVAGE_SIGNS,
@@ -22,6 +23,7 @@ from embryo_core.records.timings import (
 )
 from embryo_core.records.words import Moment
 from embryo_core.scoring.development import BLASTOCYST_DAY
+from embryo_core.training.data.more_factors import factor_table
 from embryo_core.training.data.timings import seen_range, timing_table
 
 # A day, an egg source or the range of ages counts once so many embryos have shown it.
@@ -34,7 +36,10 @@ Kind = TypeVar("Kind", int, str)
 
 
 def scope_of(
-    embryos: Sequence[Embryo], blastocyst_offset: Offset, timings_used: Sequence[str] = ()
+    embryos: Sequence[Embryo],
+    blastocyst_offset: Offset,
+    timings_used: Sequence[str] = (),
+    more_factors: Sequence[FactorColumn] = (),
 ) -> Scope:
     """The scope of a model that learned from the embryos, with frames cut at the offset."""
     days = (_day_of(embryo, blastocyst_offset) for embryo in embryos)
@@ -44,6 +49,7 @@ def scope_of(
         ages=_age_range(embryos),
         egg_sources=_seen_enough(sources),
         timings=_timing_ranges(embryos, timings_used) if timings_used else {},
+        factors=_factor_ranges(embryos, more_factors),
         timed_until=_timed_until(embryos) if timings_used else "",
         stages=_stages(embryos, blastocyst_offset) if timings_used else [],
     )
@@ -62,6 +68,17 @@ def _timing_ranges(
             low, high = seen_range(columns[name])
             ranges[name] = math.floor(low), math.ceil(high)
     return ranges
+
+
+def _factor_ranges(
+    embryos: Sequence[Embryo], columns: Sequence[FactorColumn]
+) -> dict[str, tuple[float, float]]:
+    numbers = [column for column in columns if not column.word]
+    return {
+        column.name: seen_range(values, lowest=0 if np.nanmin(values) >= 0 else -math.inf)
+        for column, values in zip(numbers, factor_table(numbers, embryos).T, strict=True)
+        if np.isfinite(values).any()
+    }
 
 
 def _timed_until(embryos: Sequence[Embryo]) -> str:

@@ -184,6 +184,10 @@ class Settings(_UserChoices):
         return self.plan.can_borrow and not (self.as_published or is_papers_network)
 
     @property
+    def has_one_test_fold(self) -> bool:
+        return self.hold_out or self.by_date
+
+    @property
     def branches(self) -> list[PictureBranch]:
         """Those that fusion tries. Only the frozen network has a model to start from."""
         if self.picture_branch is not PictureBranch.AUTO:

@@ -7,8 +7,9 @@ from embryo_core.common.errors import UserError
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING
 from embryo_core.models.bundle import Bundle, Model, starters
 from embryo_core.models.encoders import DEFAULT_ENCODER
-from embryo_core.models.inputs import FACTORS, TIMED, Input
+from embryo_core.models.inputs import FACTORS, MORE_FACTORS, TIMED, Input
 from embryo_core.models.targets import Direction, direction_of
+from embryo_core.records.more_factors import FactorColumn
 from embryo_core.records.words import Moment, Slot, Species
 from embryo_core.training.data.selection import Selection
 from embryo_core.training.settings import NO_START, Settings
@@ -35,6 +36,12 @@ class Start:
     def names(self) -> list[str]:
         names = [self.bundle.name] if self.bundle else []
         return [*names, PUBLISHED_ESTIMATE] if self.from_evidence else names
+
+    @property
+    def more_factors(self) -> list[FactorColumn]:
+        """Those that its heads take. A new model lists them before its own."""
+        taking = [model for model in self.heads.values() if MORE_FACTORS in model.inputs]
+        return taking[0].card.more_factors if taking else []
 
     def encoders(self, moment: Moment) -> set[str]:
         """Those that its heads take the moment's picture through."""
@@ -77,8 +84,8 @@ def _heads_of_named(named: Bundle, selection: Selection, settings: Settings) -> 
     if not heads:
         raise UserError(
             f"{named.name} is no start for {settings.recipe} here. It takes a model of the same"
-            " species, that scores one of the same moments or was made by the same recipe with no"
-            " further factors."
+            " species, that scores one of the same moments or was made by the same recipe. If it"
+            " took timings, so must this one."
         )
     return heads
 
@@ -97,5 +104,5 @@ def _usable_heads(bundle: Bundle, selection: Selection, settings: Settings) -> d
 
 
 def _can_be_fed(inputs: Sequence[Input], moments: Sequence[Moment], settings: Settings) -> bool:
-    provided = [FACTORS, TIMED] if settings.uses_timings else [FACTORS]
+    provided = [FACTORS, MORE_FACTORS, TIMED] if settings.uses_timings else [FACTORS, MORE_FACTORS]
     return all(fed in provided if isinstance(fed, str) else fed.moment in moments for fed in inputs)

@@ -22,7 +22,7 @@ from embryo_core.training import recipes
 from embryo_core.training.data.cases import Cases, Fed
 from embryo_core.training.data.folds import deal, latest_patients
 from embryo_core.training.ensemble import Ensemble
-from embryo_core.training.estimators.calibration import Scores, calibrate
+from embryo_core.training.estimators.calibration import Scores, adjust, calibrate
 from embryo_core.training.estimators.fitting import Fit, Fitted, Heads, Purpose, Run, predict
 from embryo_core.training.estimators.joint import DirectInput, fit_joint
 from embryo_core.training.out_of_fold import FoldResult, OutOfFold
@@ -99,7 +99,7 @@ def cross_validate(
                 ensemble = Ensemble(has_classes=purpose in cases.classes)
                 is_calibrated = fitted.is_calibrated or fitted.inner is not None
                 validated[purpose] = Validated(OutOfFold(cases), ensemble, is_calibrated)
-            head = _finished(purpose, fitted, training)
+            head = _finished(purpose, fitted, training, settings)
             if keep_models and _is_shipped(split, settings):
                 validated[purpose].ensemble.add(head.module, fitted.inputs)
             if result := _tested(head, of_fold, split, seconds):
@@ -175,12 +175,17 @@ class _FinishedHead(NamedTuple):
     """NaN for classes."""
 
 
-def _finished(purpose: Purpose, fitted: Fitted, training: Cases) -> _FinishedHead:
+def _finished(
+    purpose: Purpose, fitted: Fitted, training: Cases, settings: Settings
+) -> _FinishedHead:
     if purpose in training.classes:
         return _FinishedHead(purpose, fitted, fitted.module, math.nan)
     if fitted.is_calibrated:
         return _FinishedHead(purpose, fitted, Scores(fitted.module), float(training.labels.mean()))
-    calibration = calibrate(fitted.module, fitted.inner, training.labels, counted=training)
+    if settings.borrows and fitted.inner is not None:
+        calibration = adjust(fitted.module, fitted.inner, training)
+    else:
+        calibration = calibrate(fitted.module, fitted.inner, training.labels)
     return _FinishedHead(purpose, fitted, calibration.scores, calibration.cut_off)
 
 

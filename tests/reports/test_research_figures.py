@@ -132,7 +132,7 @@ def test_a_released_study_draws(released, kind, model, draw):
 
 @pytest.mark.parametrize("metric", Metric)
 def test_a_released_comparison_of_recipes_draws(released, metric):
-    study = latest_study(released, StudyKind.RECIPES, "past", target="quality")
+    study = latest_study(released, StudyKind.RECIPES, "past", target="quality", as_published=True)
     boxes = study_figures.recipe_boxes(study, metric).figure.data
     assert {box.name: len(box.y) for box in boxes} == dict.fromkeys(study.runs, study.rounds)
     assert "±" in study_tables.recipe_rows(study)[0]["ROC AUC"]

@@ -124,5 +124,5 @@ def test_it_takes_the_right_to_research_and_the_present_order_that_was_shown(wor
 
 def test_a_model_of_good_blastocysts_is_set_beside_the_score_of_its_own_moment(clinic_copy):
     bundle = train(clinic_copy, "past", target="good_blastocyst", moments=["morula"], folds=2)
-    present = present_order.contest(clinic_copy, OWNER, bundle).present.model
+    present = contest(clinic_copy, OWNER, bundle).present.model
     assert (present.card.name, present.slot) == ("human-morphology", "morula")

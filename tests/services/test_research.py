@@ -5,6 +5,7 @@ from embryo_core.intake.batches import read_batch
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Slot
+from embryo_core.reports import tested
 from embryo_core.reports.wording import suggested_grade
 from embryo_core.services import datasets, evaluating, evaluations, registry, studies
 from embryo_core.simulation import clinic, drawing
@@ -91,3 +92,19 @@ def test_a_starter_is_not_evaluated_on_its_own_data(data, workspace):
     store_batch(workspace, read_batch([data / "stork"]), "s")
     with pytest.raises(UserError, match="14 its patient was trained on"):
         evaluating.evaluate(workspace, OWNER, registry.find(workspace, "human-morphology"), "s")
+
+
+def test_the_grades_are_hidden_from_a_model_that_is_judged_on_good_blastocysts(workspace):
+    rows = [f"P{number},1,35,{('4AA', '3CC')[number % 2]}" for number in range(20)]
+    store(workspace, [], "\n".join(["patient,embryo,age,grade", *rows]))
+    estimate, outcome = registry.find(workspace, "clinical-estimate"), {"target": "good_blastocyst"}
+    with pytest.raises(UserError, match="20 no score"):
+        evaluating.evaluate(workspace, OWNER, estimate, "d", evaluations.OtherOutcome(**outcome))
+
+
+def test_a_chance_is_judged_on_single_transfers(trained_clinic):
+    table = evaluations.prediction_table(trained_clinic, OWNER, Trial("five"), "live_birth")
+    members = datasets.members(trained_clinic, OWNER, "past")
+    singles = {each.id for each in members if each.transfer.embryo_count == 1}
+    judged = tested.Tested(table, "all").at_true_rate.table.index
+    assert set(judged) == singles.intersection(table.index) != set(table.index)

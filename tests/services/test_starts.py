@@ -16,8 +16,10 @@ from embryo_core.models.standalone import standalone
 from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Comparator, Slot
+from embryo_core.scoring.chance import Withheld, chances
 from embryo_core.scoring.explanations import contributions
 from embryo_core.scoring.scorer import score_embryos
+from embryo_core.scoring.shown_chances import best_chance
 from embryo_core.services import evaluating, model_exchange, registry, training
 from embryo_core.storage.workspace import Workspace
 from tests.helpers import drawn, embryo, ranked, store, store_batch, store_embryos, train
@@ -119,10 +121,12 @@ def test_another_labs_bundle_is_a_start_and_need_not_go_along(workspace, tmp_pat
 def test_an_earlier_model_is_a_start_only_for_other_patients_and_hands_on_its_own(workspace):
     transfers(workspace, 60, "old")
     transfers(workspace, 60, "new", seed=1)
-    train(workspace, "old", recipe="clinical", name="first")
+    train(workspace, "old", recipe="clinical", name="first", factors=["Lining (mm)"])
     with pytest.raises(UserError, match="first has learned from 60 patients"):
         train(workspace, "old", recipe="clinical", start_from="first")
-    second = train(workspace, "new", recipe="clinical", start_from="first")
+    second = train(workspace, "new", recipe="clinical", start_from="first", factors=["Medium"])
+    thick, thin = scores(second, [patient("A", age=35, **{"Lining (mm)": mm}) for mm in (10, 8)])
+    assert thick > thin + 0.3
     with pytest.raises(UserError, match="60 its patient was trained on"):
         evaluating.evaluate(workspace, OWNER, second, "old")
 
@@ -141,6 +145,13 @@ def test_any_column_timing_or_pgt_result_is_a_factor_in_training_and_in_scoring(
     assert scores(bundle, embryos).argsort().tolist() == [2, 1, 0]
     (first,) = score_embryos(embryos[:1], ActiveModels.of([bundle]))
     assert contributions(first, first.scores[Slot.CLINICAL])["Medium"] > 0
+    assert "beta" not in (bundle.folder / "card.json").read_text().casefold()
+
+    slip = patient("D", age=35, Medium="betta", **{"Lining (mm)": 90})
+    (chance,) = chances(*score_embryos([slip], ActiveModels.of([bundle])))
+    assert chance.withheld is Withheld.FACTOR
+    assert "Medium" in chance.missing_factors
+    assert any("known only after the transfer" in caveat for caveat in bundle.card.caveats)
 
 
 def test_further_factors_stay_at_chance_where_they_say_nothing(workspace):
@@ -180,6 +191,7 @@ def test_a_goal_picks_the_recipe_that_the_data_allow(clinic_copy):
         ["pgt", "Medium"],
     )
     assert picked("blastocysts", "past") == ("viability", "good_blastocyst", [])
+    assert picked("births", "past", as_published=True)[2] == []
     assert picked("grades", "past")[0] == "gardner"
     assert picked("events", "past")[0] == "stages"
 
@@ -189,19 +201,37 @@ def test_a_lab_with_no_births_yet_learns_from_its_heartbeats_and_hears_how_many_
     store(workspace, [], "\n".join(["patient,embryo,age,heartbeats", *rows]))
     said = embryo("train", "births", "--dataset", "d", "--name", "m").stderr
     assert registry.find(workspace, "m").card.target == "heartbeats"
+    embryo("train", "births", "--dataset", "d", "--name", "n", "--target", "live_birth", status=2)
     assert "It takes about 150 more outcomes" in said
 
 
 def test_a_labs_fusion_ranks_what_it_can_score_and_the_estimate_the_rest(clinic_copy):
     store(clinic_copy, [], "patient,embryo,day,day3_cells\nEarly,1,3,4\nEarly,2,3,8")
     train(clinic_copy, "past", recipe="fusion")
+    train(
+        clinic_copy,
+        "past",
+        name="looks",
+        target="icm",
+        positive="A",
+        negative="C",
+        moments=["blastocyst"],
+        folds=2,
+    )
     registry.activate(clinic_copy, OWNER, "m")
+    registry.activate(clinic_copy, OWNER, "looks")
 
     def ranked_by(patient):
         return {result.score.model.card.name for result in ranked(clinic_copy, patient)}
 
     assert ranked_by("SIM-A") == {"m"}
     assert ranked_by("Early") == {"clinical-estimate"}
+
+    registry.roll_back(clinic_copy, OWNER)
+    store(clinic_copy, [], "patient,cycle,embryo,day,grade\nSIM-A,1,unseen,5,5AA", embryo="add")
+    assert ranked_by("SIM-A") == {"clinical-estimate"}
+    given = [best_chance(result) for result in ranked(clinic_copy, "SIM-A")]
+    assert [chance.score.model.card.name for chance in given if chance] == ["m"] * 5
 
 
 def test_a_model_with_a_start_and_further_factors_scores_alike_in_another_lab(workspace, tmp_path):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from embryo_core.common.errors import UserError
+from embryo_core.common.files import File
 from embryo_core.evaluation.auc import roc_auc
-from embryo_core.records.embryo import Embryo, Key
+from embryo_core.records.embryo import Embryo, Key, Picture
 from embryo_core.records.good_blastocyst import good_blastocyst
 from embryo_core.records.outcomes import Count, live_births
 from embryo_core.records.words import EARLY_MOMENTS, Moment, Slot
@@ -16,6 +17,7 @@ from embryo_core.simulation import clinic
 from embryo_core.training import validation
 from embryo_core.training.data.cases import UNKNOWN
 from embryo_core.training.data.further import BY_COUNT, BY_GRADE, BY_HEARTBEAT
+from embryo_core.training.data.patients import patients_with_further
 from embryo_core.training.data.selection import select
 from embryo_core.training.progress import TrainingProgress
 from tests.training.made_up import FAST, FEATURES_WITH_SIGNAL, embedded_cases
@@ -164,6 +166,21 @@ def test_a_model_is_judged_on_known_outcomes_alone_and_its_card_says_what_else_t
 )
 def test_a_good_blastocyst_is_read_from_grade_and_fate(facts, is_good):
     assert good_blastocyst(Embryo(Key("P"), facts=facts)).value is is_good
+
+
+def test_a_blank_picture_that_further_embryos_share_joins_no_patients():
+    blank = Picture(File.in_memory("blank.jpg", b""), digest="blank")
+    judged = [Embryo(Key(patient, "1", "1")) for patient in "AB"]
+    blanks = [Embryo(Key(patient, "1", "2"), [blank]) for patient in "AB"]
+    assert list(patients_with_further(judged, blanks).values()) == [0, 1]
+    assert list(patients_with_further(judged, blanks[1:]).values()) == [0, 1, 1]
+
+
+def test_a_card_counts_only_what_a_split_by_date_learned_from(train, past_transfers):
+    recent = transfer("recent", heartbeats=1, transfer_date=LAST_MONTH)
+    card = train([*past_transfers, *recent], recipe="clinical", by_date=True).card
+    assert f"{card.head().figures.n} others were kept back" in card.data
+    assert BY_HEARTBEAT not in card.also_learned_from
 
 
 def test_a_good_blastocyst_is_foretold_from_the_early_moments_alone(past_transfers):

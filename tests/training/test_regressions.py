@@ -14,7 +14,7 @@ from embryo_core.evaluation.auc import roc_auc
 from embryo_core.records.outcomes import Count
 from embryo_core.training.data.cases import UNKNOWN, Cases
 from embryo_core.training.estimators.axes import PENALTIES, ridge_line
-from embryo_core.training.estimators.calibration import calibrate
+from embryo_core.training.estimators.calibration import adjust, calibrate
 from embryo_core.training.estimators.likelihood import Likelihood
 from embryo_core.training.estimators.logistic import regress
 
@@ -88,19 +88,19 @@ def test_calibrating_on_the_counts_keeps_the_true_rate_of_births(signal):
     columns, births = signal
     cases, logits = in_pairs(births), columns[:, 0]
 
-    def mean_score(counted):
-        scores = calibrate(torch.nn.Identity(), logits, cases.labels, counted).scores
-        return float(scores(torch.tensor(logits)).mean())
+    def mean_score(calibration):
+        return float(calibration.scores(torch.tensor(logits)).mean())
 
-    assert mean_score(cases) == pytest.approx(births.mean(), abs=0.01)
-    assert mean_score(None) < births.mean() - 0.08
+    unchanged = torch.nn.Identity()
+    assert mean_score(adjust(unchanged, logits, cases)) == pytest.approx(births.mean(), abs=0.01)
+    assert mean_score(calibrate(unchanged, logits, cases.labels)) < births.mean() - 0.08
 
 
 def test_heartbeats_do_not_raise_the_level_of_a_chance_of_birth(signal):
     columns, births = signal
     counts = [None] * 2000 + [Count(number, 1, 1, 1, stands_in=True) for number in range(1000)]
     cases = replace(cases_of([*births[:2000], *[UNKNOWN] * 1000]), counts=np.array(counts, object))
-    scores = calibrate(torch.nn.Identity(), columns[:, 0], cases.labels, cases).scores
+    scores = adjust(torch.nn.Identity(), columns[:, 0], cases).scores
     assert float(scores(torch.tensor(columns[:, 0])).mean()) == pytest.approx(
         births.mean(), abs=0.02
     )

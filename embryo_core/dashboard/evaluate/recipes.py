@@ -18,7 +18,11 @@ USUAL_RECIPES = ["viability", "dl", "lenet"]
 
 
 def show(visit: Visit, model: JudgedModel) -> None:
-    text.say("Any recipes on this model's dataset and target, all on the same folds.", muted=True)
+    text.say(
+        "Any recipes on this model's dataset and target, all on the same folds, with no further"
+        " factors and no model of yours to start from.",
+        muted=True,
+    )
     comparison = offer_study(visit, "Compare the recipes", _choose_request(model), RecipesResult)
     if comparison:
         _show_comparison(comparison)
@@ -35,10 +39,14 @@ def _choose_request(model: JudgedModel) -> StudyJob:
         recipes = st.multiselect("Recipes", offered, USUAL_RECIPES)
         folds = st.number_input("Folds in a round", FEWEST_FOLDS, max_value=10, value=2, width=150)
         rounds = st.number_input("Rounds", min_value=2, max_value=50, value=10, width=150)
+    trained = Settings.of_card(model.card)
+    as_published = st.checkbox("Each as its paper has it", not trained.borrows)
     return StudyJob(
         study=StudyKind.RECIPES,
         dataset=model.trained_on or "",
-        settings=Settings.of_card(model.card).changed(folds=folds, repeats=rounds, hold_out=False),
+        settings=trained.changed(
+            folds=folds, repeats=rounds, hold_out=False, as_published=as_published
+        ),
         recipes=recipes,
     )
 

@@ -8,7 +8,7 @@ from embryo_core.dashboard.session import Visit
 from embryo_core.dashboard.train import new_model, options
 from embryo_core.reports.training_wording import GOAL_LABELS, GOAL_SUMMARIES, picked
 from embryo_core.training.goals import Goal, Options, recipe_for_a_column
-from embryo_core.training.settings import Settings
+from embryo_core.training.settings import Settings, Target
 
 ANOTHER_COLUMN = "Predict another column"
 
@@ -31,5 +31,5 @@ def show(visit: Visit, dataset: DatasetReading) -> None:
 
 def _for_another_column(dataset: DatasetReading) -> Options:
     with st.container(horizontal=True):
-        outcome = research_choices.choose_outcome(dataset)
+        outcome = research_choices.choose_outcome(dataset, Target(column=list(dataset.targets)[-1]))
     return {"recipe": recipe_for_a_column(dataset.embryos), **outcome.model_dump()}

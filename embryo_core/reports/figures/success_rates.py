@@ -49,7 +49,7 @@ def by_grade(tested: Tested) -> Chart | None:
 
 def calibration(tested: Tested, score: str) -> Chart:
     """Each bucket's rate against its mean score."""
-    scored = tested.having(score)
+    scored = tested.having(score).at_true_rate
     buckets = rates.buckets(scored.labels, scored.values(score))
     return _calibration(
         "Calibration",
@@ -63,7 +63,7 @@ def calibration(tested: Tested, score: str) -> Chart:
 
 def calibration_by_age(tested: Tested, score: str) -> Chart | None:
     """Each age band's rate against its mean score. None if no scored embryo has an age."""
-    scored = tested.having(score, "age")
+    scored = tested.having(score, "age").at_true_rate
     if not len(scored):
         return None
     bands = scored.by_age_band()

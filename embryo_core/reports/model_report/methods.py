@@ -26,7 +26,7 @@ def methods(findings: Findings) -> dict[str, str]:
         "Predictors": _predictors(card),
         "Model": sentences(
             f"Recipe {card.recipe}, seed {card.seed}, made on {card.created}.",
-            f"{plan.summary}." if plan else "",
+            f"{plan.summary.removesuffix('.')}." if plan else "",
             f"It learned from {card.data}.",
             _borrowed(card),
         ),
@@ -36,7 +36,7 @@ def methods(findings: Findings) -> dict[str, str]:
             " cross-validation are widened by √2, since each fold's model learned from the other"
             " folds' outcomes. Those of calibration take a patient's embryos as one cluster."
         ),
-        "Settings": ", ".join(f"{name} {value}" for name, value in card.settings if value),
+        "Settings": "; ".join(f"{name} {_plain(value)}" for name, value in card.settings if value),
     }
 
 
@@ -79,3 +79,7 @@ def _validation(findings: Findings) -> str:
         f"{how}. A patient's embryos stay on one side. Scaling, stopping, penalties, calibration"
         " and the cut-off were chosen inside the training data."
     )
+
+
+def _plain(setting: object) -> str:
+    return ", ".join(map(str, setting)) if isinstance(setting, list) else str(setting)

@@ -105,6 +105,13 @@ class Cases:
         """Without the other inputs, which are costly to copy."""
         return replace(self, features={fed: self.features[fed]})
 
+    def without_features(self) -> "Cases":
+        """To count by. Its further cases lose theirs too."""
+        counted, graded = (
+            each.without_features() if each else None for each in (self.counted, self.graded)
+        )
+        return replace(self, features={}, counted=counted, graded=graded)
+
     def joined(self, others: "Cases") -> "Cases":
         """With others of the same inputs after them, to fit to."""
         both = (self, others)
@@ -156,7 +163,9 @@ class Cases:
     def as_scored(self, fed: Fed) -> Array:
         """[cases, features], as a head receives them."""
         if isinstance(fed, StartScore):
-            return fed.model.run({each: self.as_scored(each) for each in fed.model.inputs})
+            return fed.model.run(
+                {each: self.as_scored(each)[:, :width] for each, width in fed.model.widths.items()}
+            )
         views = ENCODERS[fed.encoder].scoring_views if isinstance(fed, ModelInput) else 1
         return np.asarray(self.features[fed][:, :views].mean(1, dtype=np.float32))
 

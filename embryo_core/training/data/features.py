@@ -36,7 +36,7 @@ from embryo_core.training.data.enough import check_enough
 from embryo_core.training.data.folds import outcome_strata
 from embryo_core.training.data.labels import grades_of
 from embryo_core.training.data.more_factors import factor_table
-from embryo_core.training.data.patients import patient_numbers, transfer_day
+from embryo_core.training.data.patients import patient_numbers, patients_with_further, transfer_day
 from embryo_core.training.data.selection import FEWEST_OF_A_CLASS, Selection, learns_grades
 from embryo_core.training.data.stage_labels import LabelledAnalysis, labelled_analyses
 from embryo_core.training.data.timings import timing_table
@@ -69,12 +69,15 @@ def gather(
         return _predictor_cases(selection, settings, cache, progress)
 
     start = start or Start()
+    selection.more_factors = list(dict.fromkeys([*start.more_factors, *selection.more_factors]))
     wanted = _wanted_pictures(selection, settings, start)
     # Not `settings.augment`: a study fits the same cases both with and without.
     augments = settings.plan.augments
     examinations = _examine_usable(selection, wanted, augments, cache, progress)
     check_enough(selection, settings)
     shown = {framing.moment: _stages_shown(examinations, framing) for framing in wanted}
+    patients = patients_with_further(selection.embryos, selection.further.embryos)
+    selection.further = selection.further.only(patients)
     counted = list(selection.further.counted)
     examinations += _examine(counted, selection.species, wanted, augments, cache, progress)
 
@@ -82,7 +85,6 @@ def gather(
     all_planes_of = settings.backbone if augments else None
     features = _features_of_facts(embryos, selection, settings)
     features |= picture_views(examinations, wanted, all_planes_of, cache, progress)
-    patients = _patients(selection)
     cases = replace(
         _outcome_cases(embryos, selection, patients, features),
         stages=shown,
@@ -132,7 +134,10 @@ def _predictor_cases(
             rows.append([features])
     check_enough(selection, settings)
     return _outcome_cases(
-        selection.embryos, selection, _patients(selection), {PREDICTORS: np.array(rows)}
+        selection.embryos,
+        selection,
+        patients_with_further(selection.embryos, []),
+        {PREDICTORS: np.array(rows)},
     )
 
 
@@ -211,11 +216,6 @@ def _scored_features(
         fed = picture_input(framing.moment, encoder)
         features[fed] = scored_views(examinations, framing, encoder, like.features[fed].shape[2])
     return features
-
-
-def _patients(selection: Selection) -> dict[Embryo, int]:
-    everyone = selection.dataset or selection.embryos
-    return dict(zip(everyone, patient_numbers(everyone).tolist(), strict=True))
 
 
 def _mean_grades(embryos: Sequence[Embryo]) -> Array:

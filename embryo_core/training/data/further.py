@@ -1,7 +1,7 @@
 """Embryos that a model can learn from, though it cannot be judged on them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from dataclasses import dataclass, field
 
 from embryo_core.records.embryo import Embryo
@@ -10,9 +10,9 @@ from embryo_core.records.outcomes import Count, Label
 
 # More would cost minutes, and teach a linear layer little.
 MOST_GRADED = 5000
-BY_COUNT = "transferred together, by how many succeeded"
-BY_HEARTBEAT = "by their heartbeats, with the birth not yet known"
-BY_GRADE = "by their grades alone"
+BY_COUNT = "in multiple transfers, of which only the count is known"
+BY_HEARTBEAT = "with a heartbeat result, and no birth known yet"
+BY_GRADE = "with only a grade"
 
 
 @dataclass
@@ -25,15 +25,20 @@ class Further:
     def embryos(self) -> list[Embryo]:
         return [*self.counted, *self.graded]
 
+    def only(self, kept: Container[Embryo]) -> "Further":
+        counted = {embryo: count for embryo, count in self.counted.items() if embryo in kept}
+        return Further(counted, [embryo for embryo in self.graded if embryo in kept])
+
     def sizes(self) -> dict[str, int]:
         """How many there are of each kind. Each key follows its number."""
-        heartbeats = sum(count.stands_in for count in self.counted.values())
-        sizes = {
-            BY_COUNT: len(self.counted) - heartbeats,
-            BY_HEARTBEAT: heartbeats,
-            BY_GRADE: len(self.graded),
-        }
-        return {kind: size for kind, size in sizes.items() if size}
+        return further_sizes(self.counted.values(), len(self.graded))
+
+
+def further_sizes(counts: Collection[Count], graded: int) -> dict[str, int]:
+    """From each counted embryo's count, and the number that have only a grade."""
+    heartbeats = sum(count.stands_in for count in counts)
+    sizes = {BY_COUNT: len(counts) - heartbeats, BY_HEARTBEAT: heartbeats, BY_GRADE: graded}
+    return {kind: size for kind, size in sizes.items() if size}
 
 
 def find_further(

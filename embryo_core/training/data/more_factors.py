@@ -12,7 +12,13 @@ from embryo_core.records import unread
 from embryo_core.records.columns import COLUMNS, label
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
-from embryo_core.records.more_factors import FactorColumn, Reading, factor_row, read_factor
+from embryo_core.records.more_factors import (
+    FactorColumn,
+    Reading,
+    as_on_a_card,
+    factor_row,
+    read_factor,
+)
 from embryo_core.records.timings import TIMING_INPUTS, timing_inputs
 from embryo_core.records.transfer import STAGES
 from embryo_core.training.data.labels import find_column
@@ -22,7 +28,7 @@ from embryo_core.training.data.timings import why_unused
 KNOWN_ONLY_LATER = (*STAGES, "fate", "embryos_transferred")
 NO_MEASURES = ("id", "text", "date")
 LEAST_SHARE_OF_NUMBERS = 0.8
-# A word of fewer patients teaches nothing, and on a card it might name one of them.
+# A word of fewer patients teaches nothing.
 FEWEST_PATIENTS_OF_A_WORD = 10
 MOST_WORDS = 20
 
@@ -82,14 +88,18 @@ def _columns_of(name: str, labels: Mapping[Embryo, bool]) -> list[FactorColumn]:
     if numbers >= LEAST_SHARE_OF_NUMBERS * len(readings):
         columns = [FactorColumn(name)]
     else:
-        columns = [FactorColumn(name, word) for word in _common_words(readings)]
+        columns = sorted(
+            FactorColumn(name, as_on_a_card(name, word)) for word in _common_words(readings)
+        )
     if not 0 < len(columns) <= MOST_WORDS:
         raise UserError(
             f"{label(name)} is no factor: it takes numbers, or up to {MOST_WORDS} words that"
             f" {FEWEST_PATIENTS_OF_A_WORD} patients have each."
         )
-    first = factor_table(columns[:1], list(labels))[:, 0]
-    if why := why_unused(first, np.array(list(labels.values()), int)):
+    table = factor_table(columns, list(labels))
+    # For words, the place of each embryo's own.
+    values = table @ np.arange(1, len(columns) + 1)
+    if why := why_unused(values, np.array(list(labels.values()), int)):
         raise UserError(f"{label(name)} is no factor: it is {why}.")
     return columns
 

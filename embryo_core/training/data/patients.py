@@ -1,5 +1,6 @@
 """Which embryos count as one patient's, so that no split parts them."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -44,6 +45,26 @@ def patient_numbers(embryos: Sequence[Embryo]) -> Array:
     graph = coo_array((np.ones(len(links)), ends), shape=(len(embryos), len(embryos)))
     _, numbers = connected_components(graph, directed=False)
     return np.asarray(numbers)
+
+
+def patients_with_further(judged: Sequence[Embryo], further: Sequence[Embryo]) -> dict[Embryo, int]:
+    """The judged are numbered as they would be alone. A further one takes its patient's number.
+
+    One that would join two of those patients, as a shared blank picture does, gets none.
+    """
+    numbers = dict(zip(judged, patient_numbers(judged).tolist(), strict=True))
+    if not further:
+        return numbers
+    everyone = [*judged, *further]
+    groups = dict(zip(everyone, patient_numbers(everyone).tolist(), strict=True))
+    patients_in_group = defaultdict(set)
+    for embryo in judged:
+        patients_in_group[groups[embryo]].add(numbers[embryo])
+    for embryo in further:
+        patients = patients_in_group[groups[embryo]] or {len(judged) + groups[embryo]}
+        if len(patients) == 1:
+            (numbers[embryo],) = patients
+    return numbers
 
 
 def _pictures_of(embryo: Embryo) -> Iterator[Hashable]:

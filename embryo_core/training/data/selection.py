@@ -56,8 +56,6 @@ class Selection:
     more_factors: list[FactorColumn] = field(default_factory=list)
     further: Further = field(default_factory=Further)
     """Those of the excluded that can teach all the same."""
-    dataset: Sequence[Embryo] = ()
-    """All of its embryos, so that every recipe numbers the patients alike."""
 
     @property
     def embryos(self) -> list[Embryo]:
@@ -122,6 +120,11 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
         _choose_moments(selection, settings, list(EARLY_MOMENTS if foretells else Moment))
     elif not (settings.uses_timings or settings.factors):
         selection.keep_only(_has_factors, otherwise=LeftOut.NO_FACTORS)
+    if foretells and plan.uses_pictures and not any(map(selection.labels_at, EARLY_MOMENTS)):
+        raise UserError(
+            "Foretelling blastocysts takes time-lapses, or pictures of the earlier stages, of"
+            " embryos that were then graded or discarded. This dataset has none."
+        )
     if settings.uses_timings:
         if column in TIMING_INPUTS:
             raise UserError("A model cannot predict one of the timings that it is given.")
@@ -190,7 +193,7 @@ def _labelled(labels: Mapping[Embryo, Label], settings: Settings) -> Selection:
     species = settings.species or _commonest_species(embryos)
     if settings.plan.recalibrates:
         species = Species.HUMAN
-    selection = Selection(species, dict(labels), dataset=embryos)
+    selection = Selection(species, dict(labels))
     selection.keep_only(
         lambda embryo: embryo.species_or_human == species, otherwise=LeftOut.ANOTHER_SPECIES
     )

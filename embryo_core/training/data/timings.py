@@ -41,12 +41,12 @@ def why_unused(values: Array, labels: Array) -> Unused | None:
     shares_known = [is_known[labels == label].mean() for label in np.unique(labels)]
     if np.ptp(shares_known) > WIDEST_GAP_IN_SHARE_KNOWN:
         return Unused.TELLS_THE_OUTCOME
-    low, high = seen_range(values)
+    low, high = seen_range(values, lowest=-np.inf)
     return Unused.ALL_ALIKE if low == high else None
 
 
-def seen_range(values: Array) -> tuple[float, float]:
+def seen_range(values: Array, lowest: float = 0) -> tuple[float, float]:
     """Where a timing's known values lie, [cases], but for a slip or two."""
     low, high = np.nanpercentile(values, SEEN_PERCENTILES, method="nearest").tolist()
     margin = SEEN_MARGIN * (high - low)
-    return max(low - margin, 0), high + margin
+    return max(low - margin, lowest), high + margin

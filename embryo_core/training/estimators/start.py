@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,7 +12,7 @@ from embryo_core.records.words import Comparator, Slot
 from embryo_core.training.data.cases import UNKNOWN, Cases
 from embryo_core.training.estimators import evidence
 from embryo_core.training.estimators.estimate import DrawnEffect
-from embryo_core.training.estimators.fitting import Fitted, Heads, Run, predict
+from embryo_core.training.estimators.fitting import Fitted, Heads, Run
 from embryo_core.training.estimators.joint import DirectInput
 
 SUREST = 1e-4
@@ -68,13 +67,12 @@ def with_start(cases: Cases, slot: Slot, terms: Sequence[DirectInput]) -> list[D
 
 
 def start_alone(cases: Cases, slot: Slot) -> Heads:
-    """As a comparator, if the slot's head has a start. It has learned from none of the cases."""
-    start = starting_term(cases, slot)
-    if start is None:
-        return {}
-    odds = predict(start.encode, [start.fed], cases)[:, 0]
-    inner = np.where(cases.has(start.fed), odds, np.nan)
-    return {Comparator.START: Fitted(start.encode, [start.fed], inner)}
+    """As a comparator, with the scores that it gives by itself, if the head starts from a model.
+
+    The published effects on the ten factors are only part of the estimate, so they are no rival.
+    """
+    start = cases.start_of(slot)
+    return {Comparator.START: Fitted(LogOdds(), [start])} if start else {}
 
 
 def direction_of_effect(values: Tensor, cases: Cases, run: Run) -> int:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.evaluation.friedman import friedman
 from embryo_core.records.embryo import Embryo
@@ -47,6 +49,7 @@ def compare_recipes(
     recipes: Sequence[str],
 ) -> RecipesResult:
     """The settings' `repeats` is the number of rounds. Each recipe has its default heads."""
+    settings = settings.changed(start_from="", factors=[])
     variants = {recipe: settings.changed(recipe=recipe, repeats=None) for recipe in recipes}
     if len(variants) < 2:
         raise UserError("Choose two or more recipes to compare.")
@@ -67,11 +70,28 @@ def compare_recipes(
 
 
 def _common_cases(gathered: Sequence[Gathered]) -> list[Cases]:
-    """Each recipe's cases of the embryos that all can use."""
+    """Each recipe's cases of the embryos that all can use, with one numbering of the patients."""
     common = set.intersection(*(set(embryos) for embryos, _ in gathered))
-    return [
+    kept = [
         cases[np.array([embryo in common for embryo in embryos])] for embryos, cases in gathered
     ]
+    return [_renumbered(cases, kept[0].patients) for cases in kept]
+
+
+def _renumbered(cases: Cases, patients: Array) -> Cases:
+    """With other numbers for its patients, which its further cases follow."""
+    new_numbers = dict(zip(cases.patients.tolist(), patients.tolist(), strict=True))
+
+    def followed(further: Cases | None) -> Cases | None:
+        if not further:
+            return None
+        # Those of no judged patient go below 0, where they meet none.
+        numbers = [new_numbers.get(old, -1 - old) for old in further.patients.tolist()]
+        return replace(further, patients=np.array(numbers))
+
+    return replace(
+        cases, patients=patients, counted=followed(cases.counted), graded=followed(cases.graded)
+    )
 
 
 def _result(
@@ -88,6 +108,7 @@ def _result(
         target=settings.target,
         folds=settings.folds,
         rounds=rounds,
+        borrowed=not settings.as_published,
         summary=summary,
         friedman_p=test.p,
         pairs=[RecipePair(**pair._asdict()) for pair in test.pairs],

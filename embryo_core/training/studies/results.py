@@ -117,6 +117,8 @@ class RecipesResult(Study):
 
     folds: int
     rounds: int
+    borrowed: bool = left_out_if_empty(False)
+    """Whether those that can started from what is known. If not, each is as its paper has it."""
     summary: list[RecipeSummary]
     friedman_p: Rounded
     """On balanced accuracy."""

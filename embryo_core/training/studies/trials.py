@@ -38,7 +38,9 @@ class Gathered(NamedTuple):
 def lightened(settings: Settings) -> Settings:
     """For a study that cross-validates many times: few heads, one round, and every fold."""
     repeats = FEW_HEADS if settings.plan.repeats_are_heads else 1
-    return settings.changed(repeats=repeats, hold_out=False, transfer_units=0)
+    return settings.changed(
+        repeats=repeats, hold_out=False, transfer_units=0, as_published=not settings.borrows
+    )
 
 
 def gather_latest_moment(
