@@ -41,7 +41,7 @@ from embryo_core.services import (
     training,
 )
 from embryo_core.services.exporting import export_dataset
-from embryo_core.simulation import clinic, drawing
+from embryo_core.simulation import drawing, traits
 from embryo_core.storage.history import next_number
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
@@ -66,7 +66,7 @@ def rows(text):
 
 
 def drawn(seed, quality=0.0):
-    return drawing.draw(drawing.Traits(seed, drawing.TIMINGS, quality), clinic.LAST_HOUR)
+    return drawing.draw(drawing.Traits(seed, drawing.TIMINGS, quality), traits.LAST_HOUR)
 
 
 def saved(image, kind="PNG", **options):
