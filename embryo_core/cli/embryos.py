@@ -1,6 +1,5 @@
 """Commands on embryos: score, import, export and moments."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -48,10 +47,10 @@ def score(
     interval: Interval = None,
 ) -> None:
     """Rank embryos without storing them, as CSV."""
+    from embryo_core.cli import saving
     from embryo_core.intake.batches import unused_columns_lines
     from embryo_core.intake.media.clocks import Clock
     from embryo_core.reports import reasons
-    from embryo_core.reports.spreadsheets import write_csv
     from embryo_core.reports.tables import ranking_row
     from embryo_core.services import ranking, registry
     from embryo_core.services.batches import BatchFiles, Teaching
@@ -66,7 +65,7 @@ def score(
             stored = ranking.rank_dataset(
                 workspace or Workspace.at_home(), OWNER, models, dataset, report
             )
-            write_csv(map(ranking_row, stored), sys.stdout)
+            saving.print_csv(map(ranking_row, stored))
         return
 
     teaching = Teaching(pairs(columns), pairs(values), names or [], profile, pairs(answer))
@@ -77,7 +76,7 @@ def score(
     for result in results:
         if result.refusal:
             say(f"No score for {result.embryo.key}. {reasons.refusal(result)}")
-    write_csv(map(ranking_row, results), sys.stdout)
+    saving.print_csv(map(ranking_row, results))
 
 
 @app.command("import")
@@ -153,9 +152,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a dataset's embryos as a sheet."""
-    from embryo_core.cli import sheet_files
+    from embryo_core.cli import saving, sheet_files
     from embryo_core.records.columns import IDS
-    from embryo_core.reports.spreadsheets import write_csv
     from embryo_core.services.exporting import export_dataset, time_in
     from embryo_core.storage.workspace import Workspace
 
@@ -166,7 +164,7 @@ def export(
     if output:
         sheet_files.write(output, sheet.rows, sheet.columns)
     else:
-        write_csv(sheet.rows, sys.stdout, sheet.columns)
+        saving.print_csv(sheet.rows, sheet.columns)
     if ids:
         sheet_files.write(ids, sheet.ids, IDS)
     for former, present in sheet.departures:
@@ -178,13 +176,13 @@ def export(
 @app.command()
 def doubts() -> None:
     """List the embryos whose record a person should check, as CSV."""
-    from embryo_core.reports.spreadsheets import write_csv
+    from embryo_core.cli import saving
     from embryo_core.services import history
     from embryo_core.storage.workspace import Workspace
 
     embryos = history.in_doubt(Workspace.existing(), OWNER)
     rows = (each.key._asdict() | {"doubt": doubt.text} for each in embryos for doubt in each.doubts)
-    write_csv(rows, sys.stdout, ["patient_id", "cycle_id", "embryo_id", "doubt"])
+    saving.print_csv(rows, ["patient_id", "cycle_id", "embryo_id", "doubt"])
 
 
 @app.command()
@@ -201,8 +199,8 @@ def moments(
     ] = False,
 ) -> None:
     """Find the events from tPNf to tB in time-lapses, as CSV."""
+    from embryo_core.cli import saving
     from embryo_core.intake.media.clocks import Clock
-    from embryo_core.reports.spreadsheets import write_csv
     from embryo_core.reports.tables import clock_rows, event_rows
     from embryo_core.services import registry, time_lapses
     from embryo_core.storage.workspace import Workspace
@@ -217,4 +215,4 @@ def moments(
         )
     say(*batch.problems)
     rows_of = clock_rows if clock else event_rows
-    write_csv((row for embryo in batch.embryos for row in rows_of(embryo)), sys.stdout)
+    saving.print_csv(row for embryo in batch.embryos for row in rows_of(embryo))

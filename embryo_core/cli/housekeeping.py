@@ -39,9 +39,11 @@ def serve(
 @app.command()
 def backup(file: Path) -> None:
     """Write the whole workspace to one new file. The dashboard may keep running."""
+    from embryo_core.cli import saving
     from embryo_core.services.backups import back_up
     from embryo_core.storage.workspace import Workspace
 
+    file = saving.path_for(file)
     with progress() as report:
         back_up(Workspace.existing(), OWNER, file.absolute(), report)
     say(f"Wrote {file}. It holds patient data and is not encrypted.")

@@ -1,6 +1,5 @@
 """Commands that keep models: list, activate, switch off, roll back, export and import."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,14 +18,14 @@ app.add_typer(models, name="models")
 @models.command("list")
 def list_() -> None:
     """List the models as CSV."""
+    from embryo_core.cli import saving
     from embryo_core.reports.model_tables import model_rows
-    from embryo_core.reports.spreadsheets import write_csv
     from embryo_core.services import registry
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.if_present()
     rows = model_rows(registry.all_models(workspace), registry.active_models(workspace))
-    write_csv(rows, sys.stdout)
+    saving.print_csv(rows)
 
 
 @models.command()
@@ -73,17 +72,19 @@ def export(
     moment: Annotated[Moment | None, typer.Option(help="Which head a .onnx file holds.")] = None,
 ) -> None:
     """Write a model to a file. It holds no patient data."""
+    from embryo_core.cli import saving
     from embryo_core.services import model_exchange, registry
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.at_home()
     bundle = registry.find(workspace, name)
-    file = file or Path(f"{bundle.name}.zip")
+    file = saving.path_for(file or Path(f"{bundle.name}.zip"))
     if file.exists():
         raise UserError(f"{file} already exists.")
     single_file = file.suffix.lower() == ".onnx"
     slot = Slot.of(moment) if moment else None
-    file.write_bytes(model_exchange.export_model(workspace, OWNER, bundle, single_file, slot))
+    exported = model_exchange.export_model(workspace, OWNER, bundle, single_file, slot)
+    file.write_bytes(saving.content_for("model.onnx" if single_file else "bundle.zip", exported))
     print(file)
 
 

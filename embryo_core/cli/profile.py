@@ -1,6 +1,5 @@
 """Commands on the lab's profile."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -18,12 +17,13 @@ app.add_typer(commands, name="profile")
 @commands.command()
 def export() -> None:
     """Write the profile as JSON."""
+    from embryo_core.cli import saving
     from embryo_core.intake import profile_files
     from embryo_core.services import profiles
     from embryo_core.storage.workspace import Workspace
 
     profile = profiles.profile_of(Workspace.if_present())
-    sys.stdout.write(profile_files.to_bytes(profile).decode())
+    saving.print_json(profile_files.to_bytes(profile).decode())
 
 
 @commands.command("import")

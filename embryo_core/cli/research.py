@@ -33,6 +33,7 @@ def evaluate(
     negative: Negative = "",
 ) -> None:
     """Show how well a model does on embryos that it has not seen."""
+    from embryo_core.cli import saving
     from embryo_core.reports.model_tables import evaluation_report, headline
     from embryo_core.services import evaluations, registry
     from embryo_core.storage.workspace import Workspace
@@ -52,7 +53,7 @@ def evaluate(
     else:
         evaluation = evaluations.out_of_fold(workspace, OWNER, bundle)
     if as_json:
-        print(json.dumps(evaluation_report(evaluation), indent=1))
+        saving.print_json(json.dumps(evaluation_report(evaluation), indent=1))
     else:
         print(*headline(evaluation), sep="\n")
 
@@ -66,13 +67,14 @@ def report(
     output: Annotated[Path | None, typer.Option(help="MODEL-report.html by default.")] = None,
 ) -> None:
     """Write a model's report along TRIPOD+AI, as one HTML file."""
+    from embryo_core.cli import saving
     from embryo_core.reports.model_report.page import model_report
     from embryo_core.services import registry, reporting
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.at_home()
     bundle = registry.find(workspace, model)
-    output = output or Path(f"{bundle.name}-report.html")
+    output = saving.path_for(output or Path(f"{bundle.name}-report.html"))
     output.write_bytes(model_report(reporting.findings(workspace, OWNER, bundle, dataset)))
     print(output)
 
@@ -90,6 +92,7 @@ def compare(
     seed: int = 0,
 ) -> None:
     """Run recipes on the same folds, and print their figures and Friedman's test as JSON."""
+    from embryo_core.cli import saving
     from embryo_core.services import studies
     from embryo_core.storage.workspace import Workspace
     from embryo_core.training.progress import TrainingProgress
@@ -110,7 +113,7 @@ def compare(
     )
     with progress() as report:
         result = studies.run(Workspace.at_home(), OWNER, study, TrainingProgress(report))
-    print(json.dumps(result.model_dump(mode="json", exclude={"curves"}), indent=1))
+    saving.print_json(json.dumps(result.model_dump(mode="json", exclude={"curves"}), indent=1))
 
 
 def say_left_out(counts: Mapping[str, int]) -> None:

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from embryo_core.cli import saving
 from embryo_core.common.errors import UserError
 from embryo_core.reports.spreadsheets import Row, write_csv, xlsx_bytes
 
@@ -27,7 +28,8 @@ def check(*paths: Path) -> None:
 
 def write(path: Path, rows: Iterable[Row], columns: Sequence[str]) -> None:
     """Whole or not at all, and for its owner alone to read."""
-    content = _content(path, rows, columns)
+    path = saving.path_for(path)
+    content = _content(path, *saving.sheet_for(rows, columns))
     # Hidden, so that whatever collects the folder's files passes over it.
     handle, draft = tempfile.mkstemp(".tmp", ".", path.parent)
     try:

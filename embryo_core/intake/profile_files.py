@@ -32,6 +32,8 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.SERIES: (*series.CHOICES, series.SAME),
 }
 """The topics of a profile, each with its answers. A value's and a pattern's are free text."""
+SIMULATED_NOTE = "simulated"
+"""No topic. Under it, a file that was saved from the demo says so."""
 
 
 def checked(lessons: Iterable[Lesson]) -> Profile:
@@ -58,6 +60,8 @@ def from_bytes(data: bytes) -> Profile:
 
 
 def from_json(topics: Any) -> Profile:
+    if isinstance(topics, Mapping):
+        topics = {topic: topics[topic] for topic in topics if topic != SIMULATED_NOTE}
     if not isinstance(topics, Mapping) or not all(map(_is_table_of_texts, topics.values())):
         raise UserError('A profile looks like {"column": {"Destino": "fate"}}.')
     for topic in topics.keys() - ANSWERS.keys():

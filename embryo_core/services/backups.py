@@ -6,6 +6,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.records.roles import Right, User
 from embryo_core.services.access import Action, log, require
+from embryo_core.services.demo_workspace import FROM_THE_DEMO, is_demo
 from embryo_core.storage import backups, verification
 from embryo_core.storage.workspace import Workspace
 
@@ -17,7 +18,7 @@ def back_up(workspace: Workspace, user: User, target: Path, progress: Progress =
         raise UserError(f"{target} already exists.")
     if not target.parent.is_dir():
         raise UserError(f"There is no folder {target.parent}.")
-    backups.write(workspace, target, progress)
+    backups.write(workspace, target, progress, FROM_THE_DEMO if is_demo(workspace) else "")
     log(workspace, user, Action.EXPORTED, "a backup")
 
 

@@ -5,6 +5,10 @@ from embryo_core.storage.preferences import Preference
 from embryo_core.storage.workspace import Workspace
 
 FOLDER = "demo"
+FIRST_PATIENT = "SIM-A"
+"""Whose cohort is there from the start, and is shown first."""
+FROM_THE_DEMO = "Saved from the simulated clinic of Embryo Core."
+"""For a file of which not all may be made up, such as a starter model."""
 
 
 def open_demo(real: Workspace) -> Workspace:
@@ -24,3 +28,13 @@ def is_built(demo: Workspace) -> bool:
 
 def mark_built(demo: Workspace) -> None:
     preferences.put(demo, Preference.DEMO_BUILT, True)
+
+
+def steps_done(demo: Workspace) -> list[str]:
+    """The titles of those steps of its building that are never to be taken again."""
+    return list(preferences.get(demo, Preference.DEMO_STEPS, []))
+
+
+def mark_step_done(demo: Workspace, title: str) -> None:
+    with demo.writing():
+        preferences.put(demo, Preference.DEMO_STEPS, [*steps_done(demo), title])

@@ -25,7 +25,7 @@ ENTRY = re.compile(
 )
 
 
-def write(workspace: Workspace, target: Path, progress: Progress) -> None:
+def write(workspace: Workspace, target: Path, progress: Progress, comment: str = "") -> None:
     """One ZIP of a single instant. Imports and erasures wait meanwhile, and all else goes on."""
     with (
         originals.lock(workspace),
@@ -37,6 +37,7 @@ def write(workspace: Workspace, target: Path, progress: Progress) -> None:
         draft.touch(0o600)
         with draft.open("wb") as stream:
             with zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive:
+                archive.comment = comment.encode()
                 archive.write(folder / DATABASE, DATABASE)
                 for done, file in enumerate(files, 1):
                     if not file.exists():

@@ -19,6 +19,7 @@ class Preference(StrEnum):
     SIMULATED = "simulated"
     """Whether this is the demo's workspace."""
     DEMO_BUILT = "built"
+    DEMO_STEPS = "demo_steps"
 
 
 def get(workspace: Workspace, name: Preference, default: Any = None) -> Any:
