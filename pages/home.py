@@ -6,17 +6,18 @@ from embryo_core.dashboard import doubts, session, text, waiting_files, widgets,
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.roles import Right
 from embryo_core.reports import identity
+from embryo_core.server import demo_side
 from embryo_core.services import cohorts
 
 
-def for_researcher() -> None:
+def for_researcher(visit: Visit) -> None:
     text.title(
         "Research",
         "Train on the lab's outcomes and judge the result. Your role sees no patient identifiers.",
     )
     st.page_link("pages/train.py", label="Train a model", icon=":material/arrow_forward:")
     st.page_link("pages/evaluate.py", label="Evaluate a model", icon=":material/arrow_forward:")
-    demo_button()
+    demo_button(visit)
 
 
 def welcome(visit: Visit) -> None:
@@ -30,7 +31,7 @@ def welcome(visit: Visit) -> None:
     )
     with st.container(horizontal=True):
         upload_button(visit, "Upload pictures")
-        demo_button()
+        demo_button(visit)
     waiting_files.show(visit)
 
 
@@ -50,13 +51,14 @@ def upload_button(visit: Visit, label: str) -> None:
         st.switch_page("pages/upload.py")
 
 
-def demo_button() -> None:
-    st.button("Open the simulated clinic", on_click=session.switch_workspace, args=[True])
+def demo_button(visit: Visit) -> None:
+    if not session.is_simulated():
+        widgets.link_to_other_side("Open the simulated clinic", demo_side.way_in(visit.user))
 
 
 visit = session.visit()
 if not visit.user.may(Right.SEE_PATIENTS):
-    for_researcher()
+    for_researcher(visit)
 elif cohorts.search(*visit, limit=1):
     todays_work(visit)
 else:

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from embryo_core.dashboard import session, text
+from embryo_core.dashboard import session, text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.services import jobs
 from embryo_core.services.job_requests import JobRequest, TrainingJob
@@ -96,4 +96,4 @@ def _learning_curve(number: int, curve: LiveCurve) -> None:
 
     about = f"{style.NAMES.get(curve.slot, '')}: the fold now in training"
     figure = studies.loss_curve(curve.points, about).figure
-    st.plotly_chart(figure.update_layout(height=CURVE_HEIGHT), key=f"curve-{number}")
+    widgets.plot(figure.update_layout(height=CURVE_HEIGHT), "learning-curve", key=f"curve-{number}")

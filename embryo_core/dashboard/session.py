@@ -14,9 +14,10 @@ from embryo_core.dashboard.text import NoticeKind
 from embryo_core.records.cohort import Cohort
 from embryo_core.server import downloads, login
 from embryo_core.server.login import Visit
-from embryo_core.services import cohorts
+from embryo_core.services import cohorts, demo_workspace
 
 IN_DEMO = "in_demo"
+IS_SIMULATED = "is_simulated"
 MESSAGE = "message"
 COHORT = "cohort"
 # Not COHORT, which Streamlit may leave in the address of the page before Compare.
@@ -49,7 +50,16 @@ def is_in_demo() -> bool:
     return bool(st.session_state.get(IN_DEMO))
 
 
-def begin_run(page: str) -> None:
+def is_simulated() -> bool:
+    """Also outside the demo's address, if a simulated workspace is served as the lab's own."""
+    return bool(st.session_state.get(IS_SIMULATED))
+
+
+def begin_run(visit: Visit, page: str) -> None:
+    st.session_state[IS_SIMULATED] = demo_workspace.is_demo(visit.workspace)
+    if is_in_demo():
+        # Streamlit drops the query on the way to another page.
+        st.query_params["demo"] = "1"
     if st.session_state.get(ON_THIS_PAGE, {}).get("page") != page:
         st.session_state[ON_THIS_PAGE] = {"page": page, SECRET: secrets.token_hex(), OFFERS: []}
     kept = on_this_page()
@@ -71,11 +81,12 @@ def on_this_page() -> dict[str, Any]:
     return kept
 
 
-def switch_workspace(to_demo: bool) -> None:
-    """Nothing chosen in one workspace may carry over to the other."""
-    st.session_state.clear()
-    st.query_params.clear()
-    st.session_state[IN_DEMO] = to_demo
+def keep_to_addressed_side() -> None:
+    """A session stays on the side that it was opened on. Crossing over loads the page anew."""
+    if login.names_demo(st.query_params) and not is_in_demo():
+        # However that came about, a real patient must never appear under the demo's address.
+        st.session_state.clear()
+        st.session_state[IN_DEMO] = True
 
 
 def action(work: Callable[[], object], done: str = "", beside: str = "") -> Callable[[], None]:
@@ -167,8 +178,10 @@ def _chosen_number(visit: Visit) -> int | None:
         return in_address
     if st.session_state.get(COHORT) and cohorts.has_embryos(*visit, st.session_state[COHORT]):
         return int(st.session_state[COHORT])
-    newest = cohorts.search(*visit, limit=1)
-    return newest[0].id if newest else None
+    # In the demo the newest is of an archive, which was filled in behind the first.
+    first = cohorts.search(*visit, demo_workspace.FIRST_PATIENT, 1) if is_simulated() else []
+    found = first or cohorts.search(*visit, limit=1)
+    return found[0].id if found else None
 
 
 def address_of(number: int, page: str = "compare") -> str:

@@ -11,10 +11,12 @@ import streamlit as st
 
 from embryo_core.common.progress import Progress
 from embryo_core.dashboard import session, text
-from embryo_core.records.words import SIMULATED
+from embryo_core.reports import simulated_files
 from embryo_core.reports.spreadsheets import Row, csv_bytes
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
     from embryo_core.reports.figures.style import Chart
 
 # Each redrawing of the bar is a message to the browser.
@@ -22,7 +24,6 @@ PROGRESS_STEPS = 20
 # A longer table scrolls.
 MOST_ROWS_IN_FULL = 19
 LONGEST_SEARCH = 200
-SIMULATED_MARK = "simulated"
 HEADINGS = {
     "n": "n",
     "p": "p",
@@ -104,10 +105,16 @@ def download(
 ) -> None:
     """The file is made when the button is pressed, on another thread, and page.js saves it.
 
-    The options are as for Streamlit's buttons. `key` tells files of one name apart.
+    The options are as for Streamlit's buttons. `key` tells files of one name apart. The demo's
+    files are marked here.
     """
+    is_simulated = session.is_simulated()
+
+    def make_marked() -> bytes:
+        return simulated_files.marked_content(name, make()) if is_simulated else make()
+
     file_name = re.sub(r"[^\w.-]+", "-", _marked_name(name))
-    address = session.offer_file(f"{name}/{key}", make)
+    address = session.offer_file(f"{name}/{key}", make_marked)
     kind = "ec-button ec-quiet" if type == "tertiary" else "ec-button"
     st.html(
         f'<button type="button" class="{kind} ec-download" title="{escape(help)}"'
@@ -118,19 +125,20 @@ def download(
 
 def marked(rows: Sequence[Row], simulated: bool) -> Sequence[Row]:
     """The demo's rows each say what they are, in a last column."""
-    return [{**row, SIMULATED_MARK: SIMULATED} for row in rows] if simulated else rows
+    return list(simulated_files.marked_rows(rows)) if simulated else rows
 
 
 def download_rows(
     label: str, file_stem: str, rows: Callable[[], Sequence[Row]], key: str = ""
 ) -> None:
-    """As CSV. The demo's are marked."""
-    simulated = session.is_in_demo()
+    """As CSV."""
+    download(label, f"{file_stem}.csv", lambda: csv_bytes(rows()), key=key, type="tertiary")
 
-    def make() -> bytes:
-        return csv_bytes(marked(rows(), simulated))
 
-    download(label, f"{file_stem}.csv", make, key=key, type="tertiary")
+def link_to_other_side(label: str, address: str) -> None:
+    """Into the demo or out of it. The page is loaded anew, so that nothing carries over."""
+    link = f'<a class="ec-button ec-side" href="{escape(address)}">{escape(label)}</a>'
+    st.html(link, width="content")
 
 
 def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
@@ -139,19 +147,23 @@ def chart(shown: "Chart | None", key: str = "", **options: Any) -> Any:
         return None
     key = key or shown.title
     file_stem = re.sub(r"\W+", "-", shown.title.lower())
+    with st.container(gap=None):
+        picked = plot(shown.figure, file_stem, key=f"chart-{key}", **options)
+        download_rows("Numbers", file_stem, lambda: shown.rows, key=f"csv-{key}")
+    return picked
+
+
+def plot(figure: "go.Figure", file_stem: str, **options: Any) -> Any:
+    """A figure whose camera saves it as SVG. Returns what `st.plotly_chart` does."""
     config = {
         "displaylogo": False,
         "toImageButtonOptions": {"format": "svg", "filename": _marked_name(file_stem)},
         "modeBarButtons": [["toImage", "resetScale2d"]],
     }
-    if session.is_in_demo():
-        # In the figure itself, which can be saved as a picture.
+    if session.is_simulated():
         corner = {"x": 1, "y": 1, "xref": "paper", "yref": "paper", "yanchor": "top"}
-        shown.figure.add_annotation(text="Simulated", showarrow=False, opacity=0.6, **corner)
-    with st.container(gap=None):
-        picked = st.plotly_chart(shown.figure, key=f"chart-{key}", config=config, **options)
-        download_rows("Numbers", file_stem, lambda: shown.rows, key=f"csv-{key}")
-    return picked
+        figure.add_annotation(text="Simulated", showarrow=False, opacity=0.6, **corner)
+    return st.plotly_chart(figure, config=config, **options)
 
 
 def charts(*several: "Chart | None") -> None:
@@ -203,4 +215,4 @@ def _column(rows: Sequence[dict[str, Any]], key: str, headings: Mapping[str, str
 
 
 def _marked_name(name: str) -> str:
-    return f"{SIMULATED_MARK}-{name}" if session.is_in_demo() else name
+    return simulated_files.marked_name(name) if session.is_simulated() else name

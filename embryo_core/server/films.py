@@ -79,7 +79,7 @@ def address(embryo_id: int | None, recording: TimeLapse, in_demo: bool) -> str:
 
 def visit_of(request: Request, active: bool = False) -> login.Visit:
     token = request.cookies.get(login.COOKIE, "")
-    return login.open_visit(token, bool(request.query_params.get("demo")), active)
+    return login.open_visit(token, login.names_demo(request.query_params), active)
 
 
 def film(request: Request) -> Response:

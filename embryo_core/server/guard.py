@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from embryo_core.server.login import COOKIE, LOGIN
+from embryo_core.server.login import COOKIE, LOGIN, on_same_side
 from embryo_core.services import accounts, logins
 from embryo_core.storage.workspace import Workspace
 
@@ -71,7 +71,7 @@ def _refusal(connection: HTTPConnection) -> Response | None:
         if logins.user_of(workspace, connection.cookies.get(COOKIE, "")):
             return None
     if "text/html" in connection.headers.get("accept", ""):
-        return RedirectResponse(LOGIN, 303)
+        return RedirectResponse(on_same_side(LOGIN, connection), 303)
     return PlainTextResponse("Log in first.", 401)
 
 

@@ -1,5 +1,6 @@
 """Who is visiting. The form is plain HTML, so that nothing of the app is served before it."""
 
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 from string import Template
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from embryo_core.common.errors import UserError
@@ -30,6 +31,16 @@ class Visit(NamedTuple):
     user: User
 
 
+def names_demo(query: Mapping[str, str]) -> bool:
+    """Whether an address is on the demo's side."""
+    return query.get("demo") == "1"
+
+
+def on_same_side(path: str, connection: HTTPConnection) -> str:
+    """So that logging in again does not lead from the demo to real patients."""
+    return f"{path}?demo=1" if names_demo(connection.query_params) else path
+
+
 def open_visit(token: str, in_demo: bool, active: bool = False) -> Visit:
     """The visit of whoever has this login. `active` counts as use, and puts off its expiry."""
     workspace = Workspace.at_home()
@@ -43,7 +54,9 @@ def open_visit(token: str, in_demo: bool, active: bool = False) -> Visit:
 
 def show_form(request: Request) -> Response:
     with Workspace.at_home() as workspace:
-        return _form() if accounts.exist(workspace) else RedirectResponse("/", 303)
+        if accounts.exist(workspace):
+            return _form()
+    return RedirectResponse(on_same_side("/", request), 303)
 
 
 async def log_in(request: Request) -> Response:
@@ -54,7 +67,7 @@ async def log_in(request: Request) -> Response:
         token = await run_in_threadpool(_token_for, body)
     except UserError as error:
         return _form(str(error), 401)
-    response = RedirectResponse("/", 303)
+    response = RedirectResponse(on_same_side("/", request), 303)
     is_encrypted = request.url.scheme == "https"
     response.set_cookie(COOKIE, token, httponly=True, samesite="strict", secure=is_encrypted)
     return response

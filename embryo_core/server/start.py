@@ -13,19 +13,18 @@ from starlette.routing import Route
 
 from embryo_core.common import paths
 from embryo_core.common.errors import UserError
-from embryo_core.server import downloads, films, guard, login, marking, strips
+from embryo_core.server import demo_side, downloads, films, guard, login, marking, strips
 from embryo_core.services import accounts
 from embryo_core.services.watching.process import kept_running
 from embryo_core.storage.workspace import Workspace
 
-DEMO_VARIABLE = "EMBRYO_DEMO"
 EVERY_ADDRESS = ("0.0.0.0", "::")
 # The first page has the processor to itself for this long.
 SECONDS_BEFORE_WARM_UP = 2
 
 
 def middleware() -> list[Middleware]:
-    return [Middleware(guard.Guard)]
+    return [Middleware(guard.Guard), Middleware(demo_side.LeadIn)]
 
 
 def routes() -> list[Route]:
@@ -79,7 +78,7 @@ def serve(
         print(warning, file=sys.stderr)
 
     os.environ[guard.NAMES_VARIABLE] = ",".join([host, *names])
-    os.environ[DEMO_VARIABLE] = "1" if demo else ""
+    demo_side.lead_in(demo)
     options = {
         "server.address": host,
         "server.port": port,

@@ -249,11 +249,13 @@ def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
     demo.build(simulated, OWNER, TrainingProgress(), ranking_row, transfers=90)
     with serving() as server:
         page = visit(server.url)
-        press(page, "Open the simulated clinic")
+        follow_link(page, "Open the simulated clinic")
+        expect(page.get_by_role("heading", name="Simulated patient A")).to_be_visible()
+        go_to(page, "Home")
         waits = page.locator(".ec-cycle .ec-chip").all_inner_texts()
         assert {wait.split()[0] for wait in waits} >= {"Decide", "Pregnancy", "PGT"}
         expect(page.get_by_text("SIM-T")).to_have_count(0)
-        charts = 0
+        charts, words = 0, {}
         for title in PAGES:
             go_to(page, title)
             if title == "Time-lapse":
@@ -263,11 +265,8 @@ def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
                 expect(page.get_by_text("Not a medical device")).to_have_count(1)
                 assert page.locator(ERRORS).all_inner_texts() == [], (title, tab)
                 charts += page.get_by_test_id("stPlotlyChart").count()
+                words[tab] = page.get_by_test_id("stMain").inner_text()
         assert charts > 20
-        press(page, "Leave the demo")
-        go_to(page, "Home")
-        expect(page.get_by_text("Start by uploading one cohort")).to_be_visible()
-        while "demo=1" not in page.url:
-            page.go_back()
-        expect(page.get_by_text("Simulated clinic: every embryo")).to_be_visible()
+        assert "Each peak is" in words["Window scan"]
+        assert "cannot be told" not in words["Choosing"]
     assert datasets.sizes(workspace) == {}

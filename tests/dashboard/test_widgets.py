@@ -10,7 +10,7 @@ from embryo_core.reports.figures.style import Chart
 @pytest.mark.parametrize("in_demo", [True, False])
 def test_only_the_demos_chart_and_numbers_say_that_they_are_simulated(monkeypatch, in_demo):
     saved = []
-    monkeypatch.setattr(widgets.st, "session_state", {session.IN_DEMO: in_demo})
+    monkeypatch.setattr(widgets.st, "session_state", {session.IS_SIMULATED: in_demo})
     monkeypatch.setattr(widgets.st, "html", lambda button, **_: saved.append(button))
     monkeypatch.setattr(session, "offer_file", lambda _key, make: saved.append(make))
     chart = Chart(title="Timings", figure=go.Figure(), rows=[{"t2": 26}])
