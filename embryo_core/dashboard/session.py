@@ -178,7 +178,7 @@ def _chosen_number(visit: Visit) -> int | None:
         return in_address
     if st.session_state.get(COHORT) and cohorts.has_embryos(*visit, st.session_state[COHORT]):
         return int(st.session_state[COHORT])
-    # In the demo the newest is of an archive, which was filled in behind the first.
+    # The demo always opens on the cohort that it began with.
     first = cohorts.search(*visit, demo_workspace.FIRST_PATIENT, 1) if is_simulated() else []
     found = first or cohorts.search(*visit, limit=1)
     return found[0].id if found else None

@@ -17,7 +17,7 @@ HAS_ENTRIES = "EXISTS (SELECT 1 FROM embryos WHERE cycle = c.id AND became IS NU
 
 
 def latest(workspace: Workspace, limit: int) -> list[Cohort]:
-    return _where(workspace, HAS_EMBRYOS, limit=limit)
+    return _archives_last(workspace, HAS_EMBRYOS, limit)
 
 
 def by_id(workspace: Workspace, number: int) -> Cohort | None:
@@ -69,12 +69,20 @@ def with_time_lapses(workspace: Workspace, limit: int) -> list[Cohort]:
     condition = (
         "c.id IN (SELECT cycle FROM embryos JOIN time_lapses ON embryo = id WHERE gone IS NULL)"
     )
-    return _where(workspace, condition, limit=limit)
+    return _archives_last(workspace, condition, limit)
 
 
 def patients_by_cohort(workspace: Workspace) -> dict[int, int | None]:
     """Row numbers, for every cohort."""
     return dict(workspace.db.execute("SELECT id, patient FROM cycles").fetchall())
+
+
+def _archives_last(workspace: Workspace, condition: str, limit: int) -> list[Cohort]:
+    """So that an archive which has just come does not crowd out the clinic's own work."""
+    found = _where(workspace, f"NOT c.is_archived AND {condition}", limit=limit)
+    if len(found) < limit:
+        found += _where(workspace, f"c.is_archived AND {condition}", limit=limit - len(found))
+    return found
 
 
 def _where(

@@ -8,7 +8,7 @@ from embryo_core.records.words import Fate
 from embryo_core.reports.tables import ranking_row
 from embryo_core.services import cohorts, datasets, demo, demo_workspace, erasure, registry
 from embryo_core.services.demo_builder import Builder
-from embryo_core.simulation import clinic
+from embryo_core.simulation import clinic, research
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.studies.results import StudyKind
 from tests.helpers import decide, latest_study, ranked, stored
@@ -87,3 +87,11 @@ def test_a_dataset_that_a_user_has_renamed_does_not_stop_the_build(workspace):
     builder.train("past", demo.CLINICAL)
     builder.activate([demo.CLINICAL.name], own=demo.MODELS)
     assert registry.lab_models(workspace) == []
+
+
+def test_an_archive_that_is_filled_in_does_not_crowd_out_this_weeks_cohorts(workspace):
+    builder = builder_of(workspace)
+    builder.store(clinic.open_cohort("SIM-D", 1, seed=0, every=50), "now")
+    builder.store(research.filmed_transfers(1), "past", is_archive=True)
+    for found in (cohorts.search(workspace, OWNER), cohorts.with_time_lapses(workspace, OWNER)):
+        assert [cohort.key.patient_id for cohort in found] == ["SIM-D", "SIM-W1"]
