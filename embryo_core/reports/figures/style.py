@@ -110,6 +110,9 @@ def rule(axis: str, at: float, text: str = "") -> dict[str, Any]:
     }
     if axis == "y":
         label |= {"xanchor": "right", "yanchor": "bottom"}
+    else:
+        # Inside the plot, since the subtitle stands above it.
+        label |= {"xanchor": "left", "yanchor": "top"}
     return {
         "type": "line",
         f"{axis}0": at,
