@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from embryo_core.records.roles import User
 from embryo_core.services.access import require
-from embryo_core.services.job_requests import REQUEST_TYPES, JobRequest
+from embryo_core.services.job_requests import REQUEST_TYPES, DemoJob, JobRequest
 from embryo_core.storage import bundles, jobs
 from embryo_core.storage.jobs import Job, State
 from embryo_core.storage.workspace import Workspace
@@ -19,6 +19,9 @@ from embryo_core.storage.workspace import Workspace
 JOB_COMMAND = "embryo_core.cli.job"
 # A job that has not taken its lock by then never started.
 SECONDS_TO_START = 20
+# For training while the pages are in use. On a busy computer, torch's threads spend most of their
+# time waiting for each other.
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 Request = TypeVar("Request", bound=JobRequest)
 
@@ -36,7 +39,7 @@ def start(workspace: Workspace, user: User, title: str, request: JobRequest) -> 
             if other.job.is_live and other.request == request:
                 return other.job.id
         number = jobs.add(workspace, request.kind, title, request.model_dump_json(), user.name)
-    _spawn(workspace, number, user)
+    _spawn(workspace, number, user, ONE_THREAD if isinstance(request, DemoJob) else {})
     return number
 
 
@@ -77,11 +80,12 @@ def _require_right(user: User, request_type: type[JobRequest]) -> None:
         require(user, request_type.right)
 
 
-def _spawn(workspace: Workspace, number: int, user: User) -> None:
+def _spawn(workspace: Workspace, number: int, user: User, variables: dict[str, str]) -> None:
     """Apart from the server, and behind it when both want the processor."""
     windows_flags = ("CREATE_NO_WINDOW", "BELOW_NORMAL_PRIORITY_CLASS")
     subprocess.Popen(
         [sys.executable, "-P", "-m", JOB_COMMAND, str(workspace.path), str(number), user.role],
+        env=os.environ | variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
