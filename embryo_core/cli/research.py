@@ -44,6 +44,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Show how well a model does on embryos that it has not seen."""
+    from embryo_core.cli import saving
     from embryo_core.reports.evaluation_lines import evaluation_lines
     from embryo_core.reports.evaluation_values import evaluation_values
     from embryo_core.services import evaluations, registry
@@ -60,7 +61,7 @@ def evaluate(
         values = evaluation_values(found, against or (), only or ())
     say_left_out(values.get("excluded", {}))
     if as_json:
-        print(json.dumps(values, indent=1))
+        saving.print_json(json.dumps(values, indent=1))
     else:
         print(*evaluation_lines(values), sep="\n")
 
@@ -74,13 +75,14 @@ def report(
     output: Annotated[Path | None, typer.Option(help="MODEL-report.html by default.")] = None,
 ) -> None:
     """Write a model's report along TRIPOD+AI, as one HTML file."""
+    from embryo_core.cli import saving
     from embryo_core.reports.model_report.page import model_report
     from embryo_core.services import registry, reporting
     from embryo_core.storage.workspace import Workspace
 
     workspace = Workspace.at_home()
     bundle = registry.find(workspace, model)
-    output = output or Path(f"{bundle.name}-report.html")
+    output = saving.path_for(output or Path(f"{bundle.name}-report.html"))
     output.write_bytes(model_report(reporting.findings(workspace, OWNER, bundle, dataset)))
     print(output)
 
@@ -99,6 +101,7 @@ def compare(
     as_published: AsPublished = False,
 ) -> None:
     """Run recipes on the same folds, and print their figures and Friedman's test as JSON."""
+    from embryo_core.cli import saving
     from embryo_core.services import studies
     from embryo_core.storage.workspace import Workspace
     from embryo_core.training.progress import TrainingProgress
@@ -120,7 +123,7 @@ def compare(
     )
     with progress() as report:
         result = studies.run(Workspace.at_home(), OWNER, study, TrainingProgress(report))
-    print(json.dumps(result.model_dump(mode="json", exclude={"curves"}), indent=1))
+    saving.print_json(json.dumps(result.model_dump(mode="json", exclude={"curves"}), indent=1))
 
 
 def say_left_out(counts: Mapping[str, int]) -> None:
