@@ -63,6 +63,7 @@ ANSWERS = {
     "Outcomes": "Babies born",
     "Train": "Will be used",
     "Evaluate": "ROC, with AUC",
+    "In use": "Scores and refusals",
     "Models": "Learned from",
     "Admin": "Who did what",
 }

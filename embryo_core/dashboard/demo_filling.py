@@ -27,6 +27,7 @@ NEEDS = {
     "outcomes": Need(demo.THIS_WEEK, "This week's transfers"),
     "train": Need(demo.PAST_EVENTS, "The past transfers"),
     "evaluate": Need(demo.ACTIVATING, "The clinic's own models"),
+    "in_use": Need(demo.EARLIER_MONTHS, "Earlier months' decisions"),
 }
 """By the page's address. The others are of use from the start."""
 

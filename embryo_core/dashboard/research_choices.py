@@ -26,10 +26,11 @@ CHOSEN_MODEL = "chosen-model"
 def choose_model(workspace: Workspace) -> Bundle:
     """At first it is the one in the address. The choice goes back there, for a reload to find."""
     bundles = {bundle.name: bundle for bundle in registry.all_models(workspace)}
-    if CHOSEN_MODEL not in st.session_state:
-        newest = next(iter(bundles.values()))
-        wanted = st.query_params.get(MODEL) or _usual_model(workspace, newest)
-        st.session_state[CHOSEN_MODEL] = wanted if wanted in bundles else newest.name
+    newest = next(iter(bundles.values()))
+    chosen = st.session_state.get(CHOSEN_MODEL) or st.query_params.get(MODEL)
+    wanted = chosen or _usual_model(workspace, newest)
+    # Set in every run, or the box on the next page would start again at its first model.
+    st.session_state[CHOSEN_MODEL] = wanted if wanted in bundles else newest.name
     name = st.selectbox("Model", bundles, key=CHOSEN_MODEL, width=340)
     st.query_params[MODEL] = name
     return bundles[name]

@@ -123,11 +123,6 @@ def download(
     )
 
 
-def marked(rows: Sequence[Row], simulated: bool) -> Sequence[Row]:
-    """The demo's rows each say what they are, in a last column."""
-    return list(simulated_files.marked_rows(rows)) if simulated else rows
-
-
 def download_rows(
     label: str, file_stem: str, rows: Callable[[], Sequence[Row]], key: str = ""
 ) -> None:

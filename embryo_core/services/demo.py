@@ -8,7 +8,7 @@ from embryo_core.records.decision import ShownRow
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Role, User
 from embryo_core.scoring.results import Result
-from embryo_core.services import demo_workspace
+from embryo_core.services import demo_history, demo_workspace
 from embryo_core.services.demo_builder import Builder
 from embryo_core.simulation import clinic, research
 from embryo_core.storage.workspace import Workspace
@@ -100,10 +100,17 @@ def _whole_cohorts(builder: Builder) -> None:
     builder.store(research.cultured_cohorts(builder.transfers // 12), CULTURED, is_archive=True)
 
 
+def _earlier_months(builder: Builder) -> None:
+    cohorts = max(demo_history.COHORTS_A_MONTH * builder.transfers // TRANSFERS, 1)
+    report = builder.progress.progress
+    demo_history.add_history(builder.demo, builder.user, builder.row_of, report, cohorts)
+
+
 FIRST_COHORT = Step("The first cohort", _first_cohort)
 THIS_WEEK = Step("This week's cohorts", _this_week)
 PAST_EVENTS = Step("Events of past transfers", lambda builder: builder.find_events(PAST))
 ACTIVATING = Step("Activating the models", _activate)
+EARLIER_MONTHS = Step("Earlier months' decisions", _earlier_months)
 STEPS = [
     FIRST_COHORT,
     THIS_WEEK,
@@ -120,6 +127,7 @@ STEPS = [
     Step("A model of grades", lambda builder: builder.train(PAST, GARDNER)),
     ACTIVATING,
     Step("A decision", lambda builder: builder.transfer_the_first("SIM-C", CURRENT)),
+    EARLIER_MONTHS,
     Step("Whole cohorts", _whole_cohorts),
     Step("Studies", _studies),
     Step("A second site", _second_site),

@@ -60,5 +60,4 @@ def _for_the_patient(language: Language, printout: Printout) -> bytes:
 
 
 def _rows(printout: Printout) -> Sequence[Row]:
-    rows = [ranking_row(result) for result in printout.results]
-    return widgets.marked(rows, printout.is_simulated)
+    return [ranking_row(result) for result in printout.results]

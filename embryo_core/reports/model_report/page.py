@@ -92,7 +92,7 @@ def _results(findings: Findings, tested: Tested) -> str:
 def _figures(*charts: Chart) -> str:
     drawn = [
         chart.figure.update_layout(template="plotly_white").to_html(
-            full_html=False, include_plotlyjs=False, config={"displaylogo": False}
+            full_html=False, include_plotlyjs=False, config={"displayModeBar": False}
         )
         for chart in charts
     ]

@@ -63,8 +63,8 @@ def _check_stages(selection: Selection, settings: Settings) -> None:
     needed = needed_of_each(settings)
     if sum(count >= needed for count in selection.stages.values()) < 2:
         reason = (
-            f"Too little to train on: two stages need {needed} embryos each. Import time-lapses with"
-            " marked events, or pictures that name their stage."
+            f"Too little to train on: two stages need {needed} embryos each. Import time-lapses"
+            " with marked events, or pictures that name their stage."
         )
         raise TooLittleDataError(reason, selection.excluded)
 
