@@ -102,7 +102,7 @@ def _drawn_cohorts(
     is_born, month_of = {}, {}
     for number, embryo in enumerate(embryos):
         cohort, place = divmod(number, COHORT_SIZE)
-        embryo.key = Key(f"SIM-H{cohort + 1:03}", "1", str(place + 1))
+        embryo.key = Key(f"SIM-M{cohort + 1:03}", "1", str(place + 1))
         is_born[embryo.key] = bool(embryo.facts["babies_born"])
         month_of[embryo.key] = cohort // cohorts_a_month
         eldest = embryos[number - place].facts

@@ -256,6 +256,9 @@ def each_tab(page):
     for name in names:
         open_tab(page, name)
         yield name
+        for inner in page.get_by_role("tab").all_inner_texts()[len(names) :]:
+            open_tab(page, inner)
+            yield inner
 
 
 def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
@@ -283,4 +286,5 @@ def test_every_page_and_tab_of_the_demo_is_full_and_marked(visit, workspace):
         assert charts > 20
         assert "Each peak is" in words["Window scan"]
         assert "cannot be told" not in words["Choosing"]
+        assert "first" in words["Choices"]
     assert datasets.sizes(workspace) == {}
