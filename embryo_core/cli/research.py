@@ -8,9 +8,15 @@ from typing import Annotated
 import typer
 
 from embryo_core.cli.console import Dataset, progress, say
+from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER
 
 app = typer.Typer()
+
+Against = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Test it against a column of scores, or the grade."),
+]
 
 Target = Annotated[str, typer.Option(help="The column to predict.")]
 Positive = Annotated[str, typer.Option(help="Its positive value. Yes and good by default.")]
@@ -34,10 +40,7 @@ def evaluate(
     ] = "",
     positive: Positive = "",
     negative: Negative = "",
-    against: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Test it against a column of scores, or the grade."),
-    ] = None,
+    against: Against = None,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="SUBGROUP", help='Judge it on a subgroup, such as "day 5".'),
@@ -73,6 +76,7 @@ def report(
         str | None, typer.Option(help="Of its evaluation on this dataset, not out of fold.")
     ] = None,
     output: Annotated[Path | None, typer.Option(help="MODEL-report.html by default.")] = None,
+    against: Against = None,
 ) -> None:
     """Write a model's report along TRIPOD+AI, as one HTML file."""
     from embryo_core.cli import saving
@@ -83,7 +87,10 @@ def report(
     workspace = Workspace.at_home()
     bundle = registry.find(workspace, model)
     output = saving.path_for(output or Path(f"{bundle.name}-report.html"))
-    output.write_bytes(model_report(reporting.findings(workspace, OWNER, bundle, dataset)))
+    if not output.parent.is_dir():
+        raise UserError(f"There is no folder {output.parent}.")
+    findings = reporting.findings(workspace, OWNER, bundle, dataset)
+    output.write_bytes(model_report(findings, against or ()))
     print(output)
 
 

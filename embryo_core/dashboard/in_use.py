@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from embryo_core.dashboard import job_widgets, text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.words import Species
+from embryo_core.reports.finding import Finding
 from embryo_core.reports.in_use import plots, wording
-from embryo_core.reports.in_use.wording import Finding
 from embryo_core.services.in_use import review
 from embryo_core.services.in_use.months import Month, Outcomes
 from embryo_core.services.in_use.picture_drift import Series

@@ -36,11 +36,12 @@ def choose_model(workspace: Workspace) -> Bundle:
     return bundles[name]
 
 
-def choose_dataset(workspace: Workspace, key: str) -> str:
+def choose_dataset(workspace: Workspace, key: str, last: str | None = None) -> str:
+    """The largest comes first, unless it is the one to put `last`."""
     sizes = datasets.sizes(workspace)
     return st.selectbox(
         "Dataset",
-        sizes,
+        sorted(sizes, key=lambda name: name == last),
         format_func=lambda name: f"{name} ({counted(sizes[name], 'embryo')})",
         key=key,
         width=420,

@@ -156,7 +156,7 @@ def plot(figure: "go.Figure", file_stem: str, **options: Any) -> Any:
         "modeBarButtons": [["toImage", "resetScale2d"]],
     }
     if session.is_simulated():
-        corner = {"x": 1, "y": 1, "xref": "paper", "yref": "paper", "yanchor": "top"}
+        corner = {"x": 1, "y": 1, "xref": "paper", "yref": "paper", "yanchor": "bottom"}
         figure.add_annotation(text="Simulated", showarrow=False, opacity=0.6, **corner)
     return st.plotly_chart(figure, config=config, **options)
 

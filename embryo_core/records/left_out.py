@@ -30,3 +30,6 @@ class LeftOut(StrEnum):
     NO_KNOWN_STAGE = "no picture of a known stage"
     TRAINED_ON = "its patient was trained on"
     NO_SCORE = "no score"
+    FOR_TRAINING = "used to train it"
+    CAME_BACK = "a later transfer of a patient that it was trained on"
+    ERASED = "erased since"

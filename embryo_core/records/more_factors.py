@@ -13,6 +13,8 @@ from embryo_core.records.timings import TIMING_INPUTS
 
 Reading = float | str
 DIGEST_LENGTH = 12
+LEAST_SHARE_OF_NUMBERS = 0.8
+"""With fewer, a lab's own column is one of words."""
 
 
 class FactorColumn(NamedTuple):

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import numpy as np
 
 from embryo_core.common.text import counted
 from embryo_core.evaluation.auc import roc_auc
 from embryo_core.models.bundle import Model
 from embryo_core.models.targets import Sides
+from embryo_core.reports.finding import Finding
 from embryo_core.reports.labels import head_label
 from embryo_core.reports.research_wording import population
-from embryo_core.reports.tested import Tested
-from embryo_core.reports.usefulness import FEWEST_OF_EACH_OUTCOME
+from embryo_core.reports.tested import FEWEST_OF_EACH_OUTCOME, Tested
 from embryo_core.services.first_choices import MOST_COHORTS, FirstChoices
 from embryo_core.services.present_order import (
     AFTERWARDS,
@@ -49,14 +46,9 @@ ABOUT_FIGURES = (
 )
 
 
-class Verdict(NamedTuple):
-    text: str
-    is_warning: bool = False
-
-
 @dataclass(frozen=True)
 class Comparison:
-    verdicts: list[Verdict]
+    verdicts: list[Finding]
     rows: list[list[str]] = field(default_factory=list)
     """Under HEADINGS."""
     first_choices: str = ""
@@ -76,13 +68,13 @@ class Comparison:
 
 def comparison(contest: Contest | NoContest | Failure) -> Comparison:
     if isinstance(contest, Failure):
-        return Comparison([_nothing_to_compare("scoring failed"), Verdict(contest.message, True)])
+        return Comparison([_nothing_to_compare("scoring failed"), Finding(contest.message, True)])
     if isinstance(contest, NoContest):
         return Comparison([_nothing_to_compare(NO_CONTEST[contest])])
     is_fitted = contest.evaluation.dataset is None or bool(contest.present.out_of_fold)
     tested = Tested(contest.table, population(contest.evaluation), out_of_fold=is_fitted)
     firsts = _about_first_choices(contest.first_choices)
-    if np.bincount(tested.labels, minlength=2).min() < FEWEST_OF_EACH_OUTCOME:
+    if not tested.is_enough_for_an_auc:
         too_few = _nothing_to_compare(
             f"it takes {FEWEST_OF_EACH_OUTCOME} embryos of each outcome that both it and"
             f" {contest.present.model.card.name} can be judged on"
@@ -103,8 +95,8 @@ def comparison(contest: Contest | NoContest | Failure) -> Comparison:
     )
 
 
-def _nothing_to_compare(why: str) -> Verdict:
-    return Verdict(f"It cannot be compared with the present order: {why}.")
+def _nothing_to_compare(why: str) -> Finding:
+    return Finding(f"It cannot be compared with the present order: {why}.")
 
 
 def _name(model: Model) -> str:
@@ -128,7 +120,7 @@ def _row(tested: Tested, score: str, model: Model) -> list[str]:
     ]
 
 
-def _verdict(tested: Tested, score: str, subject: str) -> Verdict:
+def _verdict(tested: Tested, score: str, subject: str) -> Finding:
     p = tested.paired_test(score, PRESENT).p
     # Of the AUCs as they are written, so that the words agree with the table.
     ours, present = (
@@ -143,31 +135,31 @@ def _verdict(tested: Tested, score: str, subject: str) -> Verdict:
     figures = f"its AUC is {gap} (paired test, {test})"
     if p < SIGNIFICANT and difference:
         word = "worse" if is_lower else "better"
-        return Verdict(f"{subject} is {word} than the present order: {figures}.", is_lower)
+        return Finding(f"{subject} is {word} than the present order: {figures}.", is_lower)
     if is_lower:
         text = f"{subject} may be worse than the present order: {figures}, which could be luck."
-        return Verdict(text, is_warning=True)
-    return Verdict(f"{subject} has not been shown to beat the present order: {figures}.")
+        return Finding(text, is_warning=True)
+    return Finding(f"{subject} has not been shown to beat the present order: {figures}.")
 
 
-def _what_ranks(contest: Contest) -> Iterator[Verdict]:
+def _what_ranks(contest: Contest) -> Iterator[Finding]:
     """Some models only add a score beside the one that ranks, or push that one out."""
     afterwards, name = contest.afterwards, contest.candidate.card.name
     if afterwards is None:
-        yield Verdict(f"Once {name} is active, nothing would rank these embryos.", is_warning=True)
+        yield Finding(f"Once {name} is active, nothing would rank these embryos.", is_warning=True)
     elif not is_same_head(afterwards.model, contest.candidate):
         still = "still " if is_same_head(afterwards.model, contest.present.model) else ""
-        yield Verdict(
+        yield Finding(
             f"Once it is active, most of these embryos would {still}be ranked by"
             f" {_name(afterwards.model)}, and not by {_name(contest.candidate)}."
         )
 
 
-def _of_other_targets(contest: Contest) -> Iterator[Verdict]:
+def _of_other_targets(contest: Contest) -> Iterator[Finding]:
     judged_on, present = contest.evaluation.sides, contest.present.model.card
     predicts = Sides.of_card(present)
     if present.predicts_birth and predicts != judged_on:
-        yield Verdict(
+        yield Finding(
             f"Both are judged on {judged_on.in_words}, and {present.name} predicts live birth. So"
             " this does not show which would choose better for a birth.",
             is_warning=True,

@@ -1,17 +1,18 @@
 """An evaluation as plain values, for the command's JSON and the API."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from embryo_core.common.errors import UserError
 from embryo_core.common.text import fold
-from embryo_core.models.figures import Figures, ScoreFigures, rounded
+from embryo_core.models.figures import rounded
 from embryo_core.reports import usefulness
 from embryo_core.reports.figures.style import GRADE
 from embryo_core.reports.model_tables import evaluation_report
-from embryo_core.reports.tested import Tested
+from embryo_core.reports.refiguring import refigured, without_the_erased
+from embryo_core.reports.tested import FEWEST_OF_EACH_OUTCOME, Tested
 from embryo_core.services.covariates import COLUMN_MARK
-from embryo_core.services.evaluations import Evaluation, Judged
+from embryo_core.services.evaluations import Judged
 
 Values = dict[str, Any]
 
@@ -31,6 +32,7 @@ def evaluation_values(
 
     `against` names columns of scores, and `only` names subgroups, each as a user typed it.
     """
+    judged = without_the_erased(judged)
     evaluation, tested, main = judged.evaluation, Tested.of(judged), judged.card.main
     if not tested.can_judge(main):
         if against or only:
@@ -40,7 +42,9 @@ def evaluation_values(
     if only:
         groups = {name: name for name in tested.subgroups}
         tested = tested.only([_find(typed, groups, "subgroup") for typed in only])
-        evaluation = _figured_again(evaluation, tested)
+        evaluation = refigured(evaluation, tested).model_copy(
+            update={"population": tested.population}
+        )
     scored = tested.having(main)
     values = evaluation_report(evaluation) | _plain(_usefulness(scored, main))
     if against:
@@ -64,26 +68,6 @@ def _find(typed: str, by_name: dict[str, str], kind: str) -> str:
     return by_name[typed if typed in alike else alike[0]]
 
 
-def _figured_again(evaluation: Evaluation, tested: Tested) -> Evaluation:
-    """On fewer embryos, at the same cut-offs. What cannot be judged on them is left out."""
-    if not tested.can_judge(evaluation.main):
-        raise UserError("These subgroups do not hold embryos of both outcomes.")
-
-    def again(stored: Iterable[tuple[str, Figures | None]]) -> dict[str, ScoreFigures]:
-        return {
-            score: tested.having(score).figures(score, figures.cut_off)
-            for score, figures in stored
-            if isinstance(figures, ScoreFigures) and tested.can_judge(score)
-        }
-
-    changes = {
-        "population": tested.population,
-        "slots": again(evaluation.slots.items()),
-        "comparisons": again(evaluation.comparisons.items()),
-    }
-    return evaluation.model_copy(update=changes)
-
-
 def _usefulness(scored: Tested, score: str) -> Values:
     figures = (
         scored.sibling_order(score),
@@ -94,14 +78,22 @@ def _usefulness(scored: Tested, score: str) -> Values:
     return dict(zip(OF_USEFULNESS, figures, strict=True))
 
 
-def _against(scored: Tested, score: str, typed: str) -> Values:
-    """Both are judged on the embryos that have both."""
+def rival_named(scored: Tested, typed: str) -> str:
+    """The grade, or one of the `score_columns`, as a user typed it."""
     columns = {GRADE: GRADE} if len(scored.having(GRADE)) else {}
     columns |= {name.removeprefix(COLUMN_MARK): name for name in scored.score_columns}
     rival = _find(typed, columns, "column of scores")
+    if not scored.with_turned([rival]).having(rival).is_enough_for_an_auc:
+        raise UserError(
+            f'Too few embryos have a "{typed}": it takes {FEWEST_OF_EACH_OUTCOME} of each outcome.'
+        )
+    return rival
+
+
+def _against(scored: Tested, score: str, typed: str) -> Values:
+    """Both are judged on the embryos that have both."""
+    rival = rival_named(scored, typed)
     shared = scored.with_turned([rival]).having(rival)
-    if not shared.has_both_outcomes:
-        raise UserError(f'The embryos that have a "{typed}" are not of both outcomes.')
     test = shared.paired_test(score, rival)
     return {
         "column": rival.removeprefix(COLUMN_MARK),

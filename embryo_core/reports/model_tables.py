@@ -48,7 +48,7 @@ def evaluation_report(evaluation: Evaluation) -> dict[str, Any]:
         str(comparator): _as_values(figures)
         for comparator, figures in evaluation.comparisons.items()
     }
-    if not is_out_of_fold:
+    if evaluation.excluded or not is_out_of_fold:
         report["excluded"] = dict(evaluation.excluded)
     return report
 

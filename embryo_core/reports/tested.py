@@ -22,6 +22,8 @@ from embryo_core.services.covariates import COLUMN_MARK, SUBGROUPS, TRANSFERRED
 from embryo_core.services.evaluations import Judged
 
 LOWER_IS_BETTER = ", lower is better"
+TOO_FEW_SUCCESSES = "the rate is too low, since partial successes are missing"
+FEWEST_OF_EACH_OUTCOME = 5
 
 
 class AucEstimate(NamedTuple):
@@ -62,6 +64,10 @@ class Tested:
     @property
     def has_both_outcomes(self) -> bool:
         return self.table["label"].nunique() > 1
+
+    @property
+    def is_enough_for_an_auc(self) -> bool:
+        return bool(np.bincount(self.labels, minlength=2).min() >= FEWEST_OF_EACH_OUTCOME)
 
     @property
     def about(self) -> str:
@@ -118,6 +124,15 @@ class Tested:
         own = [name for name in own if self.table[name].notna().any()]
         return [each for name in own for each in (name, name + LOWER_IS_BETTER)]
 
+    @property
+    def rival_columns(self) -> list[str]:
+        """Those of `score_columns` that are filled in often enough to be judged."""
+        return [
+            name
+            for name in self.score_columns
+            if self.having(name.removesuffix(LOWER_IS_BETTER)).is_enough_for_an_auc
+        ]
+
     def with_turned(self, scores: Sequence[str]) -> "Tested":
         """With a column for each of the scores that is one of the lab's, the other way up."""
         tested = self
@@ -127,9 +142,11 @@ class Tested:
                 tested = tested.with_score(name, as_written.rank(pct=True, ascending=False))
         return tested
 
-    def embryo_rows(self) -> list[dict[str, Any]]:
+    def embryo_rows(self, laid_over: Sequence[str] = ()) -> list[dict[str, Any]]:
         """To check the figures by. Patients are numbered anew, and embryos not at all."""
-        table = self.table.dropna(axis="columns", how="all")
+        # One of the lab's own columns may be a running number.
+        unasked = [name for name in self.score_columns if name not in laid_over]
+        table = self.table.drop(columns=unasked, errors="ignore").dropna(axis="columns", how="all")
         # The order of arrival could tell who is who.
         table = table.sample(frac=1, random_state=np.random.default_rng())
         table["patient"] = table["patient"].factorize()[0] + 1
@@ -146,17 +163,24 @@ class Tested:
     def sibling_order(self, score: str) -> SiblingOrder | None:
         return sibling_order(self.labels, self.values(score), self.values("patient"))
 
+    @property
+    def singles(self) -> "Tested":
+        """Without those that were transferred with another."""
+        if TRANSFERRED not in self.table:
+            return self
+        return self.where(self.table[TRANSFERRED].fillna("1").to_numpy() == "1")
+
     @cached_property
     def at_true_rate(self) -> "Tested":
         """Those by which a chance is judged: the single transfers, if they have both outcomes.
 
         A multiple one is here only if all or none of its embryos succeeded, which is mostly none.
         """
-        if TRANSFERRED not in self.table:
+        singles = self.singles
+        if len(singles) == len(self):
             return self
-        singles = self.where(self.table[TRANSFERRED].fillna("1").to_numpy() == "1")
-        if len(singles) == len(self) or not singles.has_both_outcomes:
-            return self
+        if not singles.has_both_outcomes:
+            return replace(self, population=f"{self.population}; {TOO_FEW_SUCCESSES}")
         return replace(singles, population=f"{self.population}; only single transfers")
 
     def calibration(self, score: str) -> Calibration:

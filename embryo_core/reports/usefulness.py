@@ -10,7 +10,6 @@ from embryo_core.evaluation.calibration import Estimate, net_benefit
 from embryo_core.reports.figures.style import GREY, NAMES, Chart, Rows, chart, column, rule
 from embryo_core.reports.tested import Tested
 
-FEWEST_OF_EACH_OUTCOME = 5
 THRESHOLDS = np.arange(0.02, 0.91, 0.02).round(2)
 # The curve ends once this little of the data is still chosen.
 LEAST_SHARE_CHOSEN = 0.02
@@ -27,9 +26,11 @@ def sibling_rows(tested: Tested, scores: Sequence[str]) -> Rows:
 
 
 def about_calibration(tested: Tested, score: str) -> str:
-    slope, intercept = tested.having(score).calibration(score)
+    scored = tested.having(score)
+    slope, intercept = scored.calibration(score)
     return (
-        f"Calibration slope {_written(slope)}, ideally 1: below that, the scores are too extreme."
+        f"{scored.at_true_rate.about}."
+        f" Calibration slope {_written(slope)}, ideally 1: below that, the scores are too extreme."
         f" Intercept {_written(intercept)}, ideally 0: below that, they are too high."
     )
 
@@ -76,7 +77,7 @@ def decision_curve(tested: Tested, score: str) -> Chart:
 
 
 def subgroup_rows(tested: Tested, score: str) -> Rows:
-    """A group that is too small for an AUC is listed without one."""
+    """A group that is too small for an AUC is listed without one. Rates are of single transfers."""
     scored = tested.having(score)
     return [_subgroup_row(name, group, score) for name, group in scored.subgroups.items()]
 
@@ -89,11 +90,12 @@ def _subgroup_row(name: str, group: Tested, score: str) -> dict[str, Any]:
         "low": None,
         "high": None,
     }
-    if np.bincount(group.labels, minlength=2).min() >= FEWEST_OF_EACH_OUTCOME:
+    if group.is_enough_for_an_auc:
         row |= group.auc(score)._asdict()
+    singles = group.singles
     return row | {
-        "mean_score": float(group.values(score).mean()),
-        "observed_rate": float(group.labels.mean()),
+        "mean_score": float(singles.values(score).mean()) if len(singles) else None,
+        "observed_rate": float(singles.labels.mean()) if len(singles) else None,
     }
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 from embryo_core.models.targets import OF_A_TRANSFER
 from embryo_core.records.columns import COLUMNS, Facts, number
 from embryo_core.records.grades import mean_grade
+from embryo_core.records.more_factors import LEAST_SHARE_OF_NUMBERS
 
 TRANSFERRED = "embryos_transferred"
 SUBGROUPS = ("day", "pgt", "egg_source", "transfer_type", TRANSFERRED)
 COLUMN_MARK = "Column: "
 """Before the name of a lab's own, so that it cannot be taken for one of ours."""
-LEAST_SHARE_OF_NUMBERS = 0.8
 FEWEST_DISTINCT = 3
 
 

@@ -14,6 +14,7 @@ from embryo_core.models.card import LIVE_BIRTH, Card, Head, RecordedSettings, is
 from embryo_core.models.figures import ScoreFigures
 from embryo_core.models.inputs import FACTORS, NAMED_INPUTS, ModelInput, input_record
 from embryo_core.models.targets import Direction, target_label
+from embryo_core.records.columns import COLUMNS
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.records.left_out import LeftOut
@@ -31,7 +32,7 @@ from embryo_core.training.recipes.table import Learns
 from embryo_core.training.scope import scope_of
 from embryo_core.training.settings import Settings
 from embryo_core.training.starts import Start
-from embryo_core.training.validation import Validated, splits, training_fold
+from embryo_core.training.validation import Validated, is_learned_from, splits, training_fold
 
 # With fewer cases than this, the card warns of it.
 SMALL_DATA = 200
@@ -62,6 +63,7 @@ class _HighQuality(NamedTuple):
 class _Learned(NamedTuple):
     data: str
     further: dict[str, int]
+    not_judged: dict[str, int]
 
 
 def write_card(
@@ -91,7 +93,7 @@ def write_card(
         moment=cases.moments[-1] if cases.moments else None,
         main=main.slot,
         data=learned.data if len(cases) == len(embryos) else _data(len(embryos), cases),
-        left_out=selection.excluded,
+        left_out={**selection.excluded, **learned.not_judged},
         also_learned_from=learned.further,
         more_factors=cases.more_factors,
         licence="The lab's own. It holds no pictures and no ids.",
@@ -106,7 +108,8 @@ def write_card(
         caveats=_caveats(main, comparisons.get(Comparator.BACKGROUND))
         + _timing_caveats(selection, timings)
         + _count_caveats(selection)
-        + _too_good(main, settings),
+        + _too_good(main, settings)
+        + _word_caveats(cases),
         sources=cited_effects() if settings.plan.recalibrates else {},
         **input_record(
             DEFAULT_PREPROCESSING.name, [*settings.encoders, *_encoders(heads)], timed=bool(timings)
@@ -142,10 +145,15 @@ def _learned_from(cases: Cases, settings: Settings) -> _Learned:
         is_test = next(splits(cases, settings, rounds=1)).is_test
     fold = training_fold(cases.without_features(), is_test, settings)
     counts = [] if fold.counts is None else list(filter(None, fold.counts))
-    data = _data(int((~is_test).sum()), cases.without_features()[~is_test])
+    is_learned = is_learned_from(cases, is_test, settings)
+    data = _data(int(is_learned.sum()), cases.without_features()[is_learned])
+    not_judged: dict[str, int] = {}
     if is_test.any():
         data += f". {is_test.sum()} others were kept back to test it"
-    return _Learned(data, further_sizes(counts, len(fold.graded or ())))
+        not_judged[LeftOut.FOR_TRAINING] = int(is_learned.sum())
+        if came_back := int((~is_learned & ~is_test).sum()):
+            not_judged[LeftOut.CAME_BACK] = came_back
+    return _Learned(data, further_sizes(counts, len(fold.graded or ())), not_judged)
 
 
 def _data(embryos: int, cases: Cases) -> str:
@@ -252,12 +260,21 @@ def _too_good(main: Head, settings: Settings) -> list[str]:
     ]
 
 
+def _word_caveats(cases: Cases) -> list[str]:
+    own = dict.fromkeys(name for name, word in cases.more_factors if word and name not in COLUMNS)
+    return [
+        f"The words of {name} are on its card as digests, by which a guess can be confirmed."
+        for name in own
+    ]
+
+
 def _count_caveats(selection: Selection) -> list[str]:
     if selection.further.sizes().get(BY_COUNT, 0) < MANY_COUNTED * len(selection.labels):
         return []
     return [
         "It is judged without the multiple transfers in which only some embryos succeeded. That"
-        " lowers the observed rate, so its calibration is judged on single transfers."
+        " lowers the observed rate and can flatter the AUC and the Brier score. Its calibration is"
+        " judged on single transfers, and Subgroups gives the AUC on those."
     ]
 
 

@@ -122,11 +122,18 @@ def scorable(purpose: Purpose, inputs: Sequence[Fed], cases: Cases) -> Array:
     )
 
 
+def is_learned_from(cases: Cases, is_test: Array, settings: Settings) -> Array:
+    """[cases]: those that are not tested and, by date, came before all that are."""
+    if settings.by_date and cases.days is not None and is_test.any():
+        return np.asarray(cases.days < cases.days[is_test].min())
+    return ~is_test
+
+
 def training_fold(
     cases: Cases, is_test: Array, settings: Settings, share: float = 1, seed: int = 0
 ) -> Cases:
     """With those further cases that are of no tested patient, and by date are no later."""
-    training = cases[~is_test]
+    training = cases[is_learned_from(cases, is_test, settings)]
 
     def allowed(further: Cases) -> Cases:
         is_allowed = ~np.isin(further.patients, cases.patients[is_test])

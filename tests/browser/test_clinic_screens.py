@@ -13,7 +13,7 @@ from embryo_core.services import erasure, history, jobs
 from embryo_core.services.job_requests import TrainingJob
 from embryo_core.storage.jobs import lock as job_lock
 from embryo_core.training.settings import Settings
-from tests.helpers import exported, ranked, rows, sheet_of_outcomes, store
+from tests.helpers import exported, ranked, rows, sheet_of_outcomes, store, wait_until
 from tests.serving import (
     ERRORS,
     confirm_decision,
@@ -66,8 +66,14 @@ def card(page, name):
 
 def assert_beside(page, answer, button):
     expect(answer).to_be_in_viewport(ratio=1)
+
+    def is_beside():
+        """Either may be drawn anew meanwhile."""
+        boxes = answer.bounding_box(), button.bounding_box()
+        return all(boxes) and abs(boxes[0]["y"] - boxes[1]["y"]) < 120
+
     page.wait_for_timeout(200)
-    assert abs(answer.bounding_box()["y"] - button.bounding_box()["y"]) < 120
+    wait_until(is_beside, 5)
 
 
 def test_a_cohort_of_six_is_read_without_scrolling(visit, workspace, patients):

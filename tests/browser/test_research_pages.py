@@ -9,7 +9,7 @@ from embryo_core.services import accounts, backups, datasets, demo_workspace, jo
 from embryo_core.services.job_requests import EventsJob
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import ROOT, rows, sheet_of_outcomes, store, store_embryos, train
+from tests.helpers import ROOT, rows, sheet_of_outcomes, store, store_embryos, train, wait_until
 from tests.serving import open_tab, pick, press, serving
 
 pytestmark = pytest.mark.browser
@@ -124,7 +124,7 @@ def test_every_tab_of_a_released_model_draws(visit, home):
             open_tab(page, name)
             expect(errors(page)).to_have_count(0)
             charts = page.get_by_test_id("stPlotlyChart")
-            expect(charts.locator(".gtitle")).to_have_count(charts.count())
+            wait_until(lambda drawn=charts: drawn.locator(".gtitle").count() == drawn.count())
             titles.update(charts.locator(".gtitle").all_text_contents())
         assert {"Calibration", "AUC by training size", "Balanced accuracy"} <= titles
 

@@ -11,11 +11,12 @@ import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import embryo_core
+from embryo_core.records.left_out import LeftOut
 from embryo_core.records.roles import OWNER
 from embryo_core.reports import tested, usefulness
 from embryo_core.reports.figures import curves, high_quality, performance
 from embryo_core.reports.model_report.page import model_report
-from embryo_core.services import evaluations, registry, reporting
+from embryo_core.services import erasure, evaluations, registry, reporting
 from embryo_core.storage.predictions import Trial
 from tests.helpers import embryo, store, stored, train
 
@@ -114,9 +115,13 @@ def test_the_rows_of_a_confusion_table_and_of_high_quality_give_their_plots_agai
 
 
 def test_the_rows_to_download_hold_no_id(lab):
-    rows = judged(lab).embryo_rows()
+    embryos = judged(lab)
+    rows = embryos.embryo_rows([TOOL])
     assert len(rows) == 160 and {row["patient"] for row in rows} == set(range(1, 81))
-    assert max(row["Column: Dish code"] for row in rows) == 1 and "embryo" not in rows[0]
+    assert max(row[TOOL] for row in rows) == 1 and {"embryo", "Column: Dish code"}.isdisjoint(
+        rows[0]
+    )
+    assert TOOL not in embryos.embryo_rows()[0]
 
 
 def test_a_split_by_date_tests_only_on_what_came_later(lab):
@@ -126,13 +131,45 @@ def test_a_split_by_date_tests_only_on_what_came_later(lab):
     assert min(days[id_] for id_ in tested_ids) > max(days[id_] for id_ in days.keys() - tested_ids)
 
 
+def test_a_split_by_date_does_not_test_on_the_failures_of_those_who_came_back(lab):
+    returns = [f"P{number},2,1,35,2021-01-01,yes" for number in range(20)]
+    store(lab, [], "\n".join(["patient,cycle,embryo,age,transfer_date,live_birth", *returns]))
+    tested_ids = set(judged(lab, by_date=True).table.index)
+    patients = {each.key.patient_id for each in stored(lab).values() if each.id in tested_ids}
+    assert patients == {f"P{number}" for number in range(62, 80)}
+    assert registry.find(lab, "m").card.left_out == {
+        LeftOut.FOR_TRAINING: 124,
+        LeftOut.CAME_BACK: 20,
+    }
+
+
+def test_after_an_erasure_the_headline_is_of_the_embryos_that_are_left(lab):
+    judged(lab)
+    erasure.erase(lab, OWNER, stored(lab)["P1|1|0"].cohort)
+    table = evaluations.prediction_table(lab, OWNER, Trial("m"))
+    values = embryo_core.evaluate("m")
+    assert (values["n"], values["excluded"]) == (158, {"erased since": 2})
+    assert values["roc_auc"] == pytest.approx(
+        roc_auc_score(table["label"], table["clinical"]), abs=1e-4
+    )
+
+
+def test_a_column_that_few_embryos_have_is_no_rival(lab):
+    store(lab, [], "patient,cycle,embryo,New tool\nP1,1,0,1\nP2,1,0,2\nP3,1,0,3", column="own")
+    assert "Column: New tool" not in judged(lab).rival_columns
+    with pytest.raises(embryo_core.UserError, match="it takes 5 of each outcome"):
+        embryo_core.evaluate("m", against="New tool")
+
+
 def test_the_command_writes_a_report_with_the_flow_the_cases_and_no_id(lab, tmp_path):
     store(lab, [], "patient,cycle,embryo,age,gardner\nNEVER,1,1,30,4AA")
-    train(lab, "d", recipe="clinical")
-    embryo("report", "m", cwd=tmp_path)
+    train(lab, "d", recipe="clinical", factors=["Paid tool"])
+    embryo("report", "m", "--against", "paid tool", cwd=tmp_path)
     written = (tmp_path / "m-report.html").read_text("utf-8")
     body = written[written.index("<h1>") :]
     assert "<td>Left out: never transferred</td><td>1</td>" in body
+    assert "<td>In all</td><td>161</td>" in body and f"<td>{TOOL}</td>" in body
+    assert "<td>Paid tool, mean (SD)</td>" in body
     assert "<td>Age of egg provider, mean (SD)</td><td>34.5 (2.9)</td>" in body
     assert all(
         part in body for part in ("5-fold", "Calibration slope", "Net benefit", "Right first")

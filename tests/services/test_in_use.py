@@ -92,6 +92,15 @@ def test_a_worked_month(workspace):
     assert (month.after_first, month.after_another) == (Outcomes(0, 1, 1, 1), Outcomes(0, 0, 1, 0))
 
 
+@pytest.mark.parametrize(("third", "choices"), [("3CC", 1), ("4AA", 0)])
+def test_to_take_an_equal_of_the_first_is_not_to_overrule_it(workspace, third, choices):
+    store(workspace, [], f"patient,embryo,day,gardner\nP,1,5,4AA\nP,2,5,4AA\nP,3,5,{third}")
+    results = ranked(workspace, "P")
+    decide(workspace, results, results[1:2], Fate.TRANSFERRED)
+    (month,) = months(workspace)
+    assert month.choices == month.first_chosen == choices
+
+
 def test_a_recent_failure_is_not_counted_before_the_births_are_due(workspace):
     transfer(workspace, "ANNA", news=NOT_BORN, day=LATELY)
     (month,) = months(workspace)

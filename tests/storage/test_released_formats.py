@@ -83,7 +83,7 @@ def test_its_bundle_is_imported_and_scores_the_same(restored, folder, expected):
 
 def test_its_studies_and_evaluation_are_read(restored):
     for kind in (StudyKind.SCREENING, StudyKind.GRID, StudyKind.RECIPES):
-        assert latest_study(restored, kind, "past", target="quality").n == 24
+        assert latest_study(restored, kind, "past", target="quality", as_published=True).n == 24
     assert latest_study(restored, StudyKind.SIZES, "past", "kept", target="quality").n == 24
     bundle = registry.find(restored, "kept")
     assert evaluations.on_dataset(restored, OWNER, bundle, "later").figures.n == 4

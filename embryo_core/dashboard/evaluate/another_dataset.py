@@ -24,7 +24,7 @@ def show(visit: Visit, model: JudgedModel) -> None:
             muted=True,
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        request = _choose_request(visit, model.card)
+        request = _choose_request(visit, model.card, model.trained_on)
         title = f"Evaluating {name} on {request.dataset}"
         start = session.action(lambda: jobs.start(*visit, title, request))
         st.button("Evaluate", type="primary", on_click=start)
@@ -33,9 +33,9 @@ def show(visit: Visit, model: JudgedModel) -> None:
         text.notice(f"The result is ready: choose {request.dataset} under “Judged on”.")
 
 
-def _choose_request(visit: Visit, card: Card) -> EvaluationJob:
+def _choose_request(visit: Visit, card: Card, trained_on: str | None) -> EvaluationJob:
     """A model of stages or grades needs no outcome."""
-    dataset = choose_dataset(visit.workspace, "other-dataset")
+    dataset = choose_dataset(visit.workspace, "other-dataset", last=trained_on)
     if card.head().classes:
         return EvaluationJob(model=card.name, dataset=dataset)
     outcome = choose_outcome(read_dataset(visit, dataset), Target.of_card(card))

@@ -13,7 +13,8 @@ def show_siblings(visit: Visit, model: JudgedModel) -> None:
     tested, score, others = rivals.choose(visit, model)
     text.say(
         "Among one patient's embryos with different outcomes, how often the right one came first."
-        " Chance is 0.5. Unlike the AUC, it gets no credit for telling patients apart.",
+        " Chance is 0.5. Unlike the AUC, it gets no credit for telling patients apart. Only embryos"
+        " that have all of these scores count.",
         muted=True,
     )
     rows = usefulness.sibling_rows(tested, [score, *others])
@@ -27,7 +28,8 @@ def show_siblings(visit: Visit, model: JudgedModel) -> None:
 def show_subgroups(visit: Visit, model: JudgedModel) -> None:
     score = choose_score(model)
     text.say(
-        f"{model.tested.about}. Among many groups, one will look better or worse by luck.",
+        f"{model.tested.about}. Among many groups, one will look better or worse by luck."
+        " Mean scores and rates leave out embryos that were transferred together.",
         muted=True,
     )
     widgets.table(usefulness.subgroup_rows(model.tested, score), "subgroups")

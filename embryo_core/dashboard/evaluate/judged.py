@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from embryo_core.dashboard import text, widgets
+from embryo_core.dashboard import session, text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import Card
@@ -12,10 +12,14 @@ from embryo_core.models.figures import ScoreFigures
 from embryo_core.reports import research_wording
 from embryo_core.reports.figures.style import NAMES
 from embryo_core.reports.model_report.page import model_report
+from embryo_core.reports.refiguring import refigured, without_the_erased
 from embryo_core.reports.tested import Tested
 from embryo_core.services import evaluations, registry, reporting
+from embryo_core.services.covariates import COLUMN_MARK
 from embryo_core.services.evaluations import Evaluation
 from embryo_core.storage.predictions import OUT_OF_FOLD, Trial
+
+LAID_OVER = "laid-over"
 
 
 @dataclass(frozen=True)
@@ -61,17 +65,18 @@ def choose_embryos(visit: Visit, bundle: Bundle) -> JudgedModel:
     is_out_of_fold = dataset == OUT_OF_FOLD
     stored = None if is_out_of_fold else evaluations.on_dataset(*visit, bundle, dataset)
     evaluation = stored or evaluations.out_of_fold(*visit, bundle)
+    judged = without_the_erased(evaluations.judged(*visit, bundle, evaluation))
     return JudgedModel(
         bundle,
         Trial(bundle.name, dataset),
-        evaluation,
-        Tested.of(evaluations.judged(*visit, bundle, evaluation)),
+        judged.evaluation,
+        Tested.of(judged),
         trained_on=registry.dataset_of(visit.workspace, bundle.name),
     )
 
 
 def choose_subgroups(visit: Visit, model: JudgedModel) -> JudgedModel:
-    """Beside it are the downloads. It stops the page if they are too few."""
+    """Beside it are the downloads."""
     figures, main = model.evaluation.figures, model.card.main
     if not isinstance(figures, ScoreFigures) or main not in model.scores:
         return model
@@ -90,13 +95,7 @@ def choose_subgroups(visit: Visit, model: JudgedModel) -> JudgedModel:
         _offer_report(visit, model)
     if tested is model.tested:
         return model
-    scored = tested.having(main)
-    if not scored.has_both_outcomes:
-        text.notice("These subgroups do not hold embryos of both outcomes.")
-        st.stop()
-    evaluation = model.evaluation.model_copy(
-        update={"slots": model.evaluation.slots | {main: scored.figures(main, figures.cut_off)}}
-    )
+    evaluation = refigured(model.evaluation, tested, only=[main])
     return replace(model, evaluation=evaluation, tested=tested, is_filtered=True)
 
 
@@ -120,11 +119,15 @@ def show_headline(model: JudgedModel) -> None:
 
 
 def _offer_report(visit: Visit, model: JudgedModel) -> None:
+    # It outlives this run, so it has whatever is laid over by the time that it is asked for.
+    kept = session.on_this_page()
+
     def make() -> bytes:
+        columns = [name for name in kept.get(LAID_OVER, ()) if name in model.tested.rival_columns]
         with visit.workspace.again() as workspace:
             found = reporting.findings(workspace, visit.user, model.bundle, model.trial.dataset)
-        return model_report(found)
+        return model_report(found, [name.removeprefix(COLUMN_MARK) for name in columns])
 
     name = f"{model.card.name}-report.html"
-    about = "One file, along TRIPOD+AI, of all the embryos that it is judged on."
+    about = "One file, along TRIPOD+AI, of all its embryos, against the columns that are laid over."
     widgets.download("Report", name, make, key=model.trial.dataset, type="tertiary", help=about)

@@ -120,7 +120,8 @@ def _calibration(
         error_y=whiskers(shares, observed),
         mode="markers+text",
         text=names,
-        textposition="middle right",
+        # By turns, or those of neighbours would overprint.
+        textposition=[("top left", "bottom right")[place % 2] for place in range(len(names))],
         marker_size=9,
     )
     furthest = max([group.high for group in observed] + mean_scores, default=1)

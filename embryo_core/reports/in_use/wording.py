@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
 
 from embryo_core.common.text import all_of, capitalised, counted, sentences
 from embryo_core.evaluation.drift import FEWEST_PATIENTS, FEWEST_REFERENCE_PATIENTS, Verdict
@@ -10,6 +9,7 @@ from embryo_core.evaluation.rates import Rate
 from embryo_core.evaluation.transfer_rates import difference, share
 from embryo_core.records.words import Species, Stage
 from embryo_core.reports.brief_reasons import REFUSALS
+from embryo_core.reports.finding import Finding
 from embryo_core.reports.labels import SLOT_LABELS
 from embryo_core.services.in_use.months import Month, Outcomes
 from embryo_core.services.in_use.picture_drift import PictureMonth, Series
@@ -45,6 +45,7 @@ NO_PICTURES = "The clinic has no pictures to watch yet. Archives are left out."
 HOW_OUTCOMES_COUNT = (
     "A transfer counts once, twins or not, and only when it is ten months old, since failures are"
     " reported first. For two embryos, the chance of any birth takes them as independent."
+    " Transfers that came only in a sheet are not here, since nothing says what was shown."
 )
 NO_TRIAL = (
     "This is no trial. Whoever passed over the first embryo had a reason, and those patients may"
@@ -59,11 +60,6 @@ HOW_DRIFT_IS_TOLD = (
     " of the same embryos does not reach. The intervals count a patient once, and allow for the"
     " number of months. A mild change, such as another lamp or a slight blur, may not show."
 )
-
-
-class Finding(NamedTuple):
-    text: str
-    is_warning: bool = False
 
 
 def month_in_words(month: str) -> str:

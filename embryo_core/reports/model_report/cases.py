@@ -7,7 +7,8 @@ from statistics import fmean, stdev
 from embryo_core.records.columns import COLUMNS, Facts, label, number
 from embryo_core.reports.figures.performance import outcome_names
 from embryo_core.reports.figures.style import Rows
-from embryo_core.services.reporting import DESCRIBED, Findings
+from embryo_core.services import reporting
+from embryo_core.services.reporting import RECORDED, Findings
 
 
 def flow(findings: Findings) -> Rows:
@@ -19,6 +20,7 @@ def flow(findings: Findings) -> Rows:
         steps["Left out, as far as is recorded"] = 0
     if len(findings.table) > figures.n:
         steps["No score from the main model"] = len(findings.table) - figures.n
+    steps = {"In all": sum(steps.values()) + figures.n} | steps
     steps |= {
         f"Judged, from {figures.patients:,} patients": figures.n,
         f"… {names.positive.lower()}": figures.positives,
@@ -39,12 +41,12 @@ def described(findings: Findings) -> Rows:
         names.negative: [facts for id_, facts in judged.items() if not labels[id_]],
     }
     rows = []
-    for name in DESCRIBED:
+    for name in reporting.described(findings.bundle):
         values = Counter(str(facts[name]) for facts in judged.values() if name in facts)
         if not values:
             continue
         missing = {"Missing": _share(len(judged) - values.total(), len(judged))}
-        if COLUMNS[name].kind in ("number", "count") and name not in ("day", "iets"):
+        if _is_measurement(name, values):
             cells = {group: _mean(members, name) for group, members in groups.items()}
             rows.append({"": f"{label(name)}, mean (SD)", **cells, **missing})
             continue
@@ -53,6 +55,12 @@ def described(findings: Findings) -> Rows:
             rows.append({"": f"{label(name)}: {value}", **cells, **missing})
             missing = {"Missing": ""}
     return rows
+
+
+def _is_measurement(name: str, values: Counter[str]) -> bool:
+    if name not in COLUMNS:
+        return values[RECORDED] < values.total() / 2
+    return COLUMNS[name].kind in ("number", "count") and name not in ("day", "iets")
 
 
 def _mean(members: Sequence[Facts], name: str) -> str:

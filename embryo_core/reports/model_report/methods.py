@@ -12,6 +12,7 @@ OUTCOME_OF_BIRTHS = (
     " is judged only if all or none were born. Transfers under ten months old, pending outcomes and"
     " those lost to follow-up are left out, and never read as failures."
 )
+OF_PICTURES = ("backbone", "augment", "picture_branch", "offsets", "moments")
 
 
 def methods(findings: Findings) -> dict[str, str]:
@@ -27,7 +28,7 @@ def methods(findings: Findings) -> dict[str, str]:
         "Model": sentences(
             f"Recipe {card.recipe}, seed {card.seed}, made on {card.created}.",
             f"{plan.summary.removesuffix('.')}." if plan else "",
-            f"It learned from {card.data}.",
+            f"Learned from: {card.data.removesuffix('.')}.",
             _borrowed(card),
         ),
         "Validation": _validation(findings),
@@ -36,8 +37,20 @@ def methods(findings: Findings) -> dict[str, str]:
             " cross-validation are widened by √2, since each fold's model learned from the other"
             " folds' outcomes. Those of calibration take a patient's embryos as one cluster."
         ),
-        "Settings": "; ".join(f"{name} {_plain(value)}" for name, value in card.settings if value),
+        "Settings": _settings(card),
+        "Published effects": sentences(
+            *(f"{name}: {source}" for name, source in card.sources.items())
+        ),
     }
+
+
+def _settings(card: Card) -> str:
+    takes_pictures = any("." in name for name in card.head().inputs)
+    return "; ".join(
+        f"{name} {_plain(value)}"
+        for name, value in card.settings
+        if value and (takes_pictures or name not in OF_PICTURES)
+    )
 
 
 def _borrowed(card: Card) -> str:
@@ -72,7 +85,7 @@ def _validation(findings: Findings) -> str:
         return f"On {card.population}."
     how = f"{settings['folds']}-fold cross-validation"
     if settings.get("by_date"):
-        how = "Temporal: tested on the patients with the latest transfers, and fitted on the others"
+        how = "Temporal: tested on the patients who began last, and fitted on what came before"
     elif settings.get("hold_out"):
         how = f"One of {settings['folds']} folds was held out"
     return (

@@ -1,6 +1,7 @@
 """The report as one HTML file that loads nothing from anywhere."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from html import escape
 from pathlib import Path
@@ -11,21 +12,23 @@ from plotly.offline import get_plotlyjs
 from embryo_core.common.text import capitalised
 from embryo_core.records.words import NOTICE, SIMULATED
 from embryo_core.reports import research_wording, usefulness
+from embryo_core.reports.evaluation_values import rival_named
 from embryo_core.reports.figures import curves, success_rates
 from embryo_core.reports.figures.style import GRADE, Chart, Rows
 from embryo_core.reports.identity import day_in_words
 from embryo_core.reports.model_report import cases
 from embryo_core.reports.model_report.methods import methods
+from embryo_core.reports.refiguring import without_the_erased
 from embryo_core.reports.tested import Tested
 from embryo_core.services.evaluations import Judged
 from embryo_core.services.reporting import Findings
 
 TEMPLATE = Path(__file__).with_name("page.html")
 HEADINGS = {"roc_auc": "AUC", "low": "95% from", "high": "to", "n": "n", "p": "p"}
-NOT_HERE = "Its embryos are not stored here, so they cannot be described or plotted."
+NOT_HERE = "Its embryos are not stored here, so this cannot be given."
 MISSING = (
-    "An embryo with no usable picture, or no outcome, is left out and counted above. One that lacks"
-    " a factor or a timing is kept, and the model scores it without."
+    "An embryo with no outcome, or none of what the model takes, is left out and counted above. One"
+    " that lacks only some factors or timings is kept, and the model scores it without."
 )
 LIMITS = (
     "The embryos were not assigned at random. Those with an outcome were chosen by embryologists,"
@@ -42,9 +45,12 @@ FOR_THE_AUTHORS = (
 )
 
 
-def model_report(findings: Findings) -> bytes:
-    card, evaluation = findings.bundle.card, findings.evaluation
-    tested = Tested.of(Judged(card, evaluation, findings.table))
+def model_report(findings: Findings, against: Sequence[str] = ()) -> bytes:
+    """`against` names columns of scores, each as a user typed it."""
+    card = findings.bundle.card
+    judged = without_the_erased(Judged(card, findings.evaluation, findings.table))
+    evaluation, tested = judged.evaluation, Tested.of(judged)
+    findings = replace(findings, evaluation=evaluation)
     described = cases.described(findings)
     limits = [*research_wording.evaluation_warnings(evaluation, card), *LIMITS]
     sections = {
@@ -53,7 +59,7 @@ def model_report(findings: Findings) -> bytes:
         "Flow of cases": _table(cases.flow(findings)),
         "Cases and missing data": (_table(described) or _paragraph(NOT_HERE)) + _paragraph(MISSING),
         "Methods": _facts(methods(findings)),
-        "Results": _results(findings, tested),
+        "Results": _results(findings, tested, against),
         "Limits": _list(limits),
         "For the authors to add": _list(FOR_THE_AUTHORS),
     }
@@ -68,13 +74,15 @@ def model_report(findings: Findings) -> bytes:
     return page.encode()
 
 
-def _results(findings: Findings, tested: Tested) -> str:
+def _results(findings: Findings, tested: Tested, against: Sequence[str]) -> str:
     main = findings.evaluation.main
     if not tested.can_judge(main):
         return _paragraph(NOT_HERE)
     rivals = [name for name in (GRADE, *findings.evaluation.comparisons) if tested.can_judge(name)]
-    roc = curves.roc(tested, main, rivals)
-    siblings = _table(usefulness.sibling_rows(tested, [main]))
+    asked = [rival_named(tested.having(main), typed) for typed in against]
+    tested = tested.with_turned(asked)
+    roc = curves.roc(tested, main, [*dict.fromkeys([*rivals, *asked])])
+    siblings = _table(usefulness.sibling_rows(tested, [main, *asked]))
     parts = {
         "Discrimination": _figures(roc.chart, success_rates.by_bucket(tested, main))
         + _table(roc.paired_tests),

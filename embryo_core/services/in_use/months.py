@@ -151,20 +151,27 @@ class _Counter:
             month.forecasts[kind].add(is_birth, is_recent, chance)
 
         # A second embryo that was recorded afterwards was ranked without the first.
-        ranks = {name_in(row): row["rank"] for row in decisions[0].shown if row.get("rank")}
-        chosen_ranks = [ranks.pop(name_in(row), None) for row in chosen]
-        if ranks:
+        ranked = {name_in(row): row for row in decisions[0].shown if row.get("rank")}
+        first = {name for name, row in ranked.items() if _is_as_the_first(row, ranked.values())}
+        taken = set(map(name_in, chosen))
+        if ranked.keys() - taken and ranked.keys() - first:
+            took_first = not first.isdisjoint(taken)
             month.choices += 1
-            month.first_chosen += 1 in chosen_ranks
+            month.first_chosen += took_first
             if len(chosen) == 1:
-                outcomes = month.after_first if 1 in chosen_ranks else month.after_another
-                outcomes.add(is_birth, is_recent)
+                (month.after_first if took_first else month.after_another).add(is_birth, is_recent)
 
     def finished(self) -> list[Month]:
         for (species, month, scale), values in sorted(self.scores.items()):
             quartiles = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
             self.months[species, month].scores.append(Scores(scale, len(values), *quartiles))
         return [self.months[key] for key in sorted(self.months)]
+
+
+def _is_as_the_first(row: ShownRow, ranked: Iterable[ShownRow]) -> bool:
+    """Among equal scores, the order is only that of the list."""
+    firsts = [other.get("score") for other in ranked if other["rank"] == 1]
+    return row["rank"] == 1 or (row.get("rank_best") == 1 and row.get("score") in firsts)
 
 
 def _forecasts(chosen: Sequence[ShownRow]) -> dict[Forecast, float]:

@@ -42,11 +42,15 @@ def member_masks(cases: Cases, members: int, rng: np.random.Generator) -> Array:
 
 
 def latest_patients(patients: Array, days: Array, share: float) -> Array:
-    """[cases]: whether a case's patient had a transfer in the last `share` of them.
+    """[cases]: whether a case's patient is among the last to begin, who have `share` of them.
 
-    So all that is left is earlier, and no patient is on both sides.
+    By her last transfer, the earlier failures of all who came back would be tested on.
 
     >>> latest_patients(np.array([1, 2, 3, 1]), np.array([1, 2, 3, 4]), 0.25).tolist()
-    [True, False, False, True]
+    [False, False, True, False]
     """
-    return np.isin(patients, patients[days > np.quantile(days, 1 - share, method="lower")])
+    _, patient_of_case = np.unique(patients, return_inverse=True)
+    first_days = np.full(patient_of_case.max() + 1, days.max())
+    np.minimum.at(first_days, patient_of_case, days)
+    began = first_days[patient_of_case]
+    return np.asarray(began > np.quantile(began, 1 - share, method="lower"))

@@ -13,6 +13,7 @@ from embryo_core.records.columns import COLUMNS, label
 from embryo_core.records.embryo import Embryo
 from embryo_core.records.factors import FACTOR_NAMES
 from embryo_core.records.more_factors import (
+    LEAST_SHARE_OF_NUMBERS,
     FactorColumn,
     Reading,
     as_on_a_card,
@@ -27,7 +28,6 @@ from embryo_core.training.data.timings import why_unused
 
 KNOWN_ONLY_LATER = (*STAGES, "fate", "embryos_transferred")
 NO_MEASURES = ("id", "text", "date")
-LEAST_SHARE_OF_NUMBERS = 0.8
 # A word of fewer patients teaches nothing.
 FEWEST_PATIENTS_OF_A_WORD = 10
 MOST_WORDS = 20
