@@ -47,7 +47,7 @@ def score(
     )
     files = BatchFiles(_listed(paths), sheet, species, teaching)
     results, problems, unused = ranking.rank_files(workspace, OWNER, models, files)
-    _warn([*problems, *unused_columns_lines(unused)])
+    _warn([*registry.passed_over(workspace), *problems, *unused_columns_lines(unused)])
     table = pd.DataFrame(map(ranking_row, results))
     return table.astype(
         {"rank": "Int64", "rank_best": "Int64", "rank_worst": "Int64", "score": float}
@@ -63,7 +63,9 @@ def moments(paths: Paths, times: str | Path | None = None) -> "pd.DataFrame":
     from embryo_core.services import registry, time_lapses
     from embryo_core.storage.workspace import Workspace
 
-    models = registry.active_models(Workspace.if_present())
+    workspace = Workspace.if_present()
+    models = registry.active_models(workspace)
+    _warn(registry.passed_over(workspace))
     clock = Clock.of(times)
     batch = time_lapses.events_in_files(models, _listed(paths), clock)
     _warn(batch.problems)

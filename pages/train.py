@@ -13,14 +13,14 @@ visit = session.visit()
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 with heading:
     text.title("Train", "A model of your own, on this computer. It goes on if you close the tab.")
-if not datasets.sizes(visit.workspace):
+if not datasets.shown_to(*visit):
     text.notice("There is nothing to train on yet. Upload pictures with a sheet of outcomes first.")
     st.stop()
 with st.container():
     status.show(visit)
 
 with heading:
-    dataset_name = research_choices.choose_dataset(visit.workspace, "train-dataset")
+    dataset_name = research_choices.choose_dataset(visit, "train-dataset")
 dataset = read_dataset(visit, dataset_name)
 tabs = {"A model": by_goal.show, "Research": research.show}
 for name in widgets.tabs(list(tabs), "train-tab"):

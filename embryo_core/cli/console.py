@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -50,11 +50,11 @@ Start = Annotated[
 Interval = Annotated[float | None, typer.Option(help="For time-lapses: minutes between frames.")]
 
 
-def say(*lines: object) -> None:
-    """Print messages to standard error."""
+def say(*lines: object, to: TextIO | None = None) -> None:
+    """Print messages, by default to standard error."""
     for line in lines:
         # A file's name must not be able to steer the terminal.
-        print("".join(map(_printable, str(line))), file=sys.stderr)
+        print("".join(map(_printable, str(line))), file=to or sys.stderr)
 
 
 def _printable(letter: str) -> str:

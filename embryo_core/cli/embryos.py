@@ -60,6 +60,7 @@ def score(
         raise UserError("Give pictures to score, or else a --dataset.")
     workspace = Workspace.if_present()
     models = registry.active_models(workspace, instead=model)
+    say(*registry.passed_over(workspace))
     if dataset:
         with progress() as report:
             stored = ranking.rank_dataset(
@@ -209,6 +210,7 @@ def moments(
     if model and Slot.STAGE not in registry.find(workspace, model).card.slots:
         raise UserError(f"{model} is not a stage model.")
     models = registry.active_models(workspace, instead=model)
+    say(*registry.passed_over(workspace))
     with progress() as report:
         batch = time_lapses.events_in_files(
             models, paths or [], Clock.of(times, start, interval), report

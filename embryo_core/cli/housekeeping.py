@@ -1,5 +1,6 @@
 """Commands that run and look after a workspace."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from embryo_core.cli.console import progress, say
 from embryo_core.common import paths
+from embryo_core.common.errors import DamagedDatabaseError, UserError
 from embryo_core.records.roles import OWNER
 
 app = typer.Typer()
@@ -37,51 +39,76 @@ def serve(
 
 
 @app.command()
-def backup(file: Path) -> None:
-    """Write the whole workspace to one new file. The dashboard may keep running."""
+def backup(target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")]) -> None:
+    """Write the workspace to one new file, or copy what is new to a folder.
+
+    The dashboard may keep running.
+    """
     from embryo_core.cli import saving
     from embryo_core.services.backups import back_up
     from embryo_core.storage.workspace import Workspace
 
-    file = saving.path_for(file)
-    with progress() as report:
-        back_up(Workspace.existing(), OWNER, file.absolute(), report)
-    say(f"Wrote {file}. It holds patient data and is not encrypted.")
+    target = target if target.is_dir() else saving.path_for(target)
+    with Workspace.existing() as workspace, progress() as report:
+        written, faults = back_up(workspace, OWNER, target, report)
+    say(*faults, f"Wrote {written}. It holds patient data and is not encrypted.")
+    if faults:
+        say("It has all but what is named above.")
 
 
 @app.command()
 def restore(
-    file: Path,
+    backup: Annotated[Path, typer.Argument(help="A backup, or a folder for its latest one.")],
     replace: Annotated[
         bool, typer.Option("--replace", help="Set the present workspace aside first.")
     ] = False,
+    only_damaged: Annotated[
+        bool,
+        typer.Option("--only-damaged", help="Keep the record, and mend its files and models."),
+    ] = False,
 ) -> None:
     """Make the workspace from a backup."""
-    from embryo_core.services import backups
+    from embryo_core.reports.restore_wording import about_restoring
+    from embryo_core.services import restoring
+    from embryo_core.storage.workspace import Workspace
 
+    if replace and only_damaged:
+        raise UserError("Give either --replace or --only-damaged.")
+    if only_damaged:
+        with Workspace.existing() as workspace, progress() as report:
+            left = restoring.mend(workspace, OWNER, backup, report)
+        say(*left, "The backup does not have those." if left else "Nothing is damaged now.")
+        raise typer.Exit(1 if left else 0)
     with progress() as report:
-        aside = backups.restore(paths.home(), OWNER, file, replace, report)
-    say(f"Restored {paths.home()}.")
-    if aside:
-        say(f"The workspace before is now {aside}.")
+        restored = restoring.restore(paths.home(), OWNER, backup, replace, report)
+    say(*about_restoring(restored, paths.home()))
 
 
 @app.command()
 def verify() -> None:
     """Check the database and every hash. Exits 1 if anything is damaged."""
     from embryo_core.common.text import counted
-    from embryo_core.services import backups, history
+    from embryo_core.reports.pdf import translations
+    from embryo_core.services import history, verifying
     from embryo_core.storage.workspace import Workspace
 
-    workspace = Workspace.if_present()
+    try:
+        workspace = Workspace.if_present()
+    except DamagedDatabaseError as error:
+        print(error)
+        raise typer.Exit(1) from error
     if workspace is None:
         print("There is no workspace yet.")
         return
-    with progress() as report:
-        faults = backups.verify(workspace, OWNER, report)
+    with workspace, progress() as report:
+        faults = verifying.verify(workspace, OWNER, report)
+        faults += translations.on_offer(workspace.path).problems
+        in_doubt = 0 if faults else history.count_in_doubt(workspace)
     if faults:
-        print(*faults, sep="\n")
+        say(*faults, to=sys.stdout)
         raise typer.Exit(1)
     print("The workspace is whole.")
-    if count := history.count_in_doubt(workspace):
-        say(f"The record of {counted(count, 'embryo')} needs checking. `embryo doubts` says why.")
+    if in_doubt:
+        say(
+            f"The record of {counted(in_doubt, 'embryo')} needs checking. `embryo doubts` says why."
+        )

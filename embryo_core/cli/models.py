@@ -63,7 +63,7 @@ def switch_off(name: str) -> None:
     from embryo_core.services import registry
     from embryo_core.storage.workspace import Workspace
 
-    say(f"{registry.switch_off(Workspace.at_home(), OWNER, name).name} is switched off.")
+    say(f"{registry.switch_off(Workspace.at_home(), OWNER, name)} is switched off.")
 
 
 @models.command("roll-back")

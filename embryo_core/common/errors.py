@@ -16,3 +16,13 @@ class OutdatedError(UserError):
         super().__init__(
             "Somebody else changed this meanwhile, so nothing was saved. Look again first."
         )
+
+
+class DamagedDatabaseError(UserError):
+    """The database is missing, empty or broken. A full or read-only disk is none of those."""
+
+    def __init__(self, path: object, how: str = "damaged") -> None:
+        super().__init__(
+            f"{path} is {how}, so nothing was changed. Put the file back, or use"
+            " `embryo restore BACKUP --replace`, which sets this workspace aside."
+        )

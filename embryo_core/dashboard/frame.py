@@ -14,7 +14,7 @@ from embryo_core.records.roles import OWNER, User
 from embryo_core.records.words import NOTICE, SIMULATED
 from embryo_core.server import demo_side
 from embryo_core.server.login import LOGOUT
-from embryo_core.services import demo_workspace
+from embryo_core.services import demo_workspace, upkeep
 
 STYLE_SHEETS = ("style.css", "cards.css", "lists.css")
 
@@ -55,6 +55,8 @@ def show(visit: Visit, page: StreamlitPage, groups: Mapping[str, StreamlitPage])
     _show_message(message_slot, session.take_message())
     with body:
         try:
+            with above:
+                text.notices(upkeep.worries(*visit), "warning")
             if session.is_simulated() and not demo_workspace.is_built(visit.workspace):
                 _run_while_filling(visit, page, above)
             else:

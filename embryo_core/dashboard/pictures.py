@@ -2,13 +2,14 @@
 
 import threading
 
-from cachetools import LRUCache, cached
+from cachetools import TTLCache, cached
 
 from embryo_core.dashboard import text
 from embryo_core.imaging.locate import Circle
 from embryo_core.records.embryo import Picture
 from embryo_core.reports.thumbnails import data_uri, thumbnail, whole_picture
 from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.server.strips import SECONDS_KEPT
 
 MOST_KEPT = 1500
 
@@ -34,7 +35,7 @@ def _by_content(picture: Picture, *view: object) -> tuple[object, ...]:
     return picture.content, *view
 
 
-@cached(LRUCache(MOST_KEPT), key=_by_content, lock=threading.Lock())
+@cached(TTLCache(MOST_KEPT, SECONDS_KEPT), key=_by_content, lock=threading.Lock())
 def _uri(picture: Picture, circle: Circle | None, side: int, whole: bool) -> str | None:
     make = whole_picture if whole else thumbnail
     return data_uri(make(picture.file, circle, side))

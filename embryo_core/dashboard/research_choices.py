@@ -7,6 +7,7 @@ import streamlit as st
 from embryo_core.common.text import counted
 from embryo_core.dashboard import text
 from embryo_core.dashboard.dataset_reading import DatasetReading
+from embryo_core.dashboard.session import Visit
 from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.models.bundle import Bundle
 from embryo_core.models.card import LIVE_BIRTH
@@ -36,9 +37,9 @@ def choose_model(workspace: Workspace) -> Bundle:
     return bundles[name]
 
 
-def choose_dataset(workspace: Workspace, key: str, last: str | None = None) -> str:
+def choose_dataset(visit: Visit, key: str, last: str | None = None) -> str:
     """The largest comes first, unless it is the one to put `last`."""
-    sizes = datasets.sizes(workspace)
+    sizes = datasets.shown_to(*visit)
     return st.selectbox(
         "Dataset",
         sorted(sizes, key=lambda name: name == last),

@@ -1,9 +1,8 @@
 """A bundle: an immutable folder of ONNX heads and their card."""
 
 import json
-import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools.func import lru_cache
 
-from embryo_core.common import paths
+from embryo_core.common import paths, private
 from embryo_core.common.arrays import Array
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import digest_of
@@ -49,7 +48,7 @@ class Bundle:
     def open(cls, folder: Path) -> "Bundle":
         path = folder / CARD
         if not path.is_file():
-            raise UserError(f"The model {folder.name} has lost its {CARD}. Restore a backup.")
+            raise UserError(f"The model {folder.name} has lost its {CARD}.")
         return cls(folder, _card(path, path.stat().st_mtime_ns))
 
     @property
@@ -59,6 +58,18 @@ class Bundle:
     @property
     def is_starter(self) -> bool:
         return self.folder.parent == paths.shipped("models_store")
+
+    @property
+    def files(self) -> list[Path]:
+        """The card and the heads, whatever else lies in the folder."""
+        return [self.folder / CARD, *(self.folder / head.file_name for head in self.card.heads)]
+
+    def check_is_whole(self) -> None:
+        """Each head is read only once, unless its file changes."""
+        for head in self.card.heads:
+            path = self.folder / head.file_name
+            state = path.stat() if path.is_file() else None
+            _check_once(path, head.sha256, state and (state.st_mtime_ns, state.st_size))
 
     def has_seen(self, digests: Collection[str]) -> bool:
         """Whether any of these files is a public picture that the starters in it learned from."""
@@ -152,6 +163,11 @@ def _checked(path: Path, sha256: str) -> bytes:
     return data
 
 
+@lru_cache(maxsize=256)
+def _check_once(path: Path, sha256: str, _version: object) -> None:
+    _checked(path, sha256)
+
+
 @lru_cache(maxsize=32)
 def _session(path: Path, sha256: str) -> Session:
     # From bytes, so that a model cannot name a file beside it as its weights.
@@ -163,14 +179,11 @@ def write_bundle(parent: Path, contents: Contents) -> Bundle:
     card = contents.card
     files = {head.file_name: contents.heads[head.slot] for head in card.heads}
     files[CARD] = card.model_dump_json(indent=1).encode() + b"\n"
-    parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=parent))
+    draft = private.make_folder(parent / f"{UNFINISHED}{secrets.token_hex(8)}")
     try:
         for name, data in files.items():
-            with (draft / name).open("wb") as file:
+            with private.whole_file(draft / name) as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
         draft.rename(parent / card.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -15,6 +15,7 @@ from embryo_core.common import paths
 from embryo_core.common.errors import UserError
 from embryo_core.server import demo_side, downloads, films, guard, login, marking, strips
 from embryo_core.services import accounts
+from embryo_core.services.upkeep import kept_up
 from embryo_core.services.watching.process import kept_running
 from embryo_core.storage.workspace import Workspace
 
@@ -47,11 +48,10 @@ def lifespan(warm_up: Callable[[], None]) -> Callable[[object], AbstractAsyncCon
 
     @asynccontextmanager
     async def while_serving(_app: object) -> AsyncIterator[None]:
-        Workspace.at_home().close()
         timer = threading.Timer(SECONDS_BEFORE_WARM_UP, warm_up)
         timer.daemon = True
         timer.start()
-        with kept_running(paths.home()):
+        with kept_up(paths.home()), kept_running(paths.home()):
             yield
 
     return while_serving

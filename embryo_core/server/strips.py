@@ -2,7 +2,7 @@
 
 import threading
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
@@ -15,8 +15,10 @@ ROUTE = "/strip/{cohort:int}"
 MOST_PICTURES = 6
 SIDE = 128
 MOST_KEPT = 500
+# So that a file which has been mended is read again.
+SECONDS_KEPT = 10 * 60
 
-_kept: LRUCache[tuple[object, ...], bytes] = LRUCache(MOST_KEPT)
+_kept: TTLCache[tuple[object, ...], bytes] = TTLCache(MOST_KEPT, SECONDS_KEPT)
 # One at a time, so that a page that is asked for meanwhile has a core to itself.
 _lock = threading.Lock()
 
@@ -36,10 +38,10 @@ def respond(request: Request) -> Response:
         except UserError as error:
             return PlainTextResponse(str(error), 403)
         key = tuple((picture.content, circle) for picture, circle in found)
-        if key not in _kept:
+        if (joined := _kept.get(key)) is None:
             files = [(picture.file, circle) for picture, circle in found]
-            _kept[key] = strip(files, SIDE, MOST_PICTURES)
-        return Response(_kept[key], headers=films.AS_THEY_ARE, media_type="image/jpeg")
+            joined = _kept[key] = strip(files, SIDE, MOST_PICTURES)
+        return Response(joined, headers=films.AS_THEY_ARE, media_type="image/jpeg")
 
 
 def forget() -> None:

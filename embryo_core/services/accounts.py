@@ -7,7 +7,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.records.roles import Right, Role, User
 from embryo_core.services import logins
 from embryo_core.services.access import Action, log, require
-from embryo_core.storage import accounts
+from embryo_core.storage import accounts, removals
 from embryo_core.storage.accounts import Account
 from embryo_core.storage.workspace import Workspace
 
@@ -54,6 +54,7 @@ def remove(workspace: Workspace, user: User, name: str) -> None:
         if not exist(workspace):
             raise UserError("The last account stays: without it the dashboard would need no login.")
         log(workspace, user, Action.REMOVED_USER, name)
+        removals.note_user(workspace, name)
 
 
 def end_logins(workspace: Workspace, user: User, name: str) -> None:

@@ -1,48 +1,110 @@
-"""Back up, restore and verify a workspace."""
+"""Back a workspace up, once or every day."""
 
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
+from embryo_core.common import private
 from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
+from embryo_core.common.text import first_few
 from embryo_core.records.roles import Right, User
+from embryo_core.services import verifying
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.demo_workspace import FROM_THE_DEMO, is_demo
-from embryo_core.storage import backups, verification
-from embryo_core.storage.workspace import Workspace
+from embryo_core.storage import preferences, verification
+from embryo_core.storage.backups import folders, zip_files
+from embryo_core.storage.preferences import Preference
+from embryo_core.storage.workspace import Workspace, local, now
+
+MOST_FAULTS_NAMED = 200
 
 
-def back_up(workspace: Workspace, user: User, target: Path, progress: Progress = unwatched) -> None:
-    """Write the database, originals and models to a new ZIP file."""
+class Backup(NamedTuple):
+    path: Path
+    faults: list[str]
+    """What is damaged in the workspace, and how to mend it."""
+
+
+class LastGood(NamedTuple):
+    at: datetime
+    path: str
+    damaged: list[str]
+    """The digests of the originals that were damaged then."""
+
+
+def back_up(
+    workspace: Workspace, user: User, target: Path, progress: Progress = unwatched
+) -> Backup:
+    """All that is whole: to a new ZIP file or, given a folder, only what is new there."""
     require(user, Right.ADMINISTER)
-    if target.exists():
-        raise UserError(f"{target} already exists.")
-    if not target.parent.is_dir():
-        raise UserError(f"There is no folder {target.parent}.")
-    backups.write(workspace, target, progress, FROM_THE_DEMO if is_demo(workspace) else "")
-    log(workspace, user, Action.EXPORTED, "a backup")
+    if target.is_dir():
+        written, damaged = folders.write(workspace, _prepared(workspace, target), progress)
+    else:
+        if target.exists():
+            raise UserError(f"{target} already exists.")
+        if not target.parent.is_dir():
+            raise UserError(f"There is no folder {target.parent}.")
+        comment = FROM_THE_DEMO if is_demo(workspace) else ""
+        written, damaged = target, zip_files.write(workspace, target, progress, comment)
+    with workspace.writing():
+        last = [now(), str(written.absolute()), sorted(damaged)[:MOST_FAULTS_NAMED]]
+        preferences.put(workspace, Preference.LAST_BACKUP, last)
+        log(workspace, user, Action.EXPORTED, "a backup")
+    faults = verifying.damage_in_words(workspace, damaged)
+    return Backup(written, first_few(faults, MOST_FAULTS_NAMED))
 
 
-def restore(
-    home: Path, user: User, backup: Path, replace: bool = False, progress: Progress = unwatched
-) -> Path | None:
-    """Unpack and verify beside the workspace, and only then swap.
+def last_good(workspace: Workspace) -> LastGood | None:
+    stored = preferences.get(workspace, Preference.LAST_BACKUP)
+    return LastGood(local(stored[0]), *stored[1:]) if stored else None
 
-    Returns where the workspace before went, if there was one.
-    """
+
+def still_damaged(workspace: Workspace, user: User) -> list[str]:
+    """Of what the last backup found, in words."""
     require(user, Right.ADMINISTER)
-    if backups.is_occupied(home) and not replace:
+    last = last_good(workspace)
+    digests = verification.damaged_originals(workspace, last.damaged if last else [])
+    return verifying.damage_in_words(workspace, digests)
+
+
+def daily_folder(workspace: Workspace) -> Path | None:
+    stored = preferences.get(workspace, Preference.DAILY_BACKUPS)
+    return Path(stored) if stored else None
+
+
+def start_daily(workspace: Workspace, user: User, typed: str) -> None:
+    require(user, Right.ADMINISTER)
+    # Windows copies a path with quotes around it.
+    folder = Path(typed.strip().strip('"')).expanduser()
+    if not (folder.is_absolute() and folder.is_dir()):
+        raise UserError("Give the whole path of a folder on the dashboard's computer.")
+    folder = _prepared(workspace, folder)
+    with workspace.writing():
+        preferences.put(workspace, Preference.DAILY_BACKUPS, str(folder))
+        log(workspace, user, Action.EDITED, "daily backups: switched on")
+
+
+def stop_daily(workspace: Workspace, user: User) -> None:
+    require(user, Right.ADMINISTER)
+    with workspace.writing():
+        preferences.put(workspace, Preference.DAILY_BACKUPS, None)
+        log(workspace, user, Action.EDITED, "daily backups: switched off")
+
+
+def back_up_daily(workspace: Workspace, user: User, progress: Progress = unwatched) -> None:
+    folder = daily_folder(workspace)
+    # With its disk taken off, a mount point is an empty folder of this computer's own disk.
+    if folder is None or not folder.is_dir():
+        raise UserError("The folder of backups is not there. Is its disk connected?")
+    back_up(workspace, user, folder, progress)
+
+
+def _prepared(workspace: Workspace, chosen: Path) -> Path:
+    if chosen.resolve().is_relative_to(workspace.path.resolve()):
         raise UserError(
-            f"{home} is not empty. Stop the dashboard and add --replace to set it aside."
+            "Backups inside the workspace would be lost with it. Choose another folder."
         )
-    with backups.unpacked_beside(backup, home) as draft:
-        with Workspace(draft) as restored:
-            if faults := verification.faults(restored, progress):
-                raise UserError(f"The backup is damaged, so nothing was restored: {faults[0]}")
-            log(restored, user, Action.RESTORED, "a backup")
-        return backups.swap_in(draft, home)
-
-
-def verify(workspace: Workspace, user: User, progress: Progress = unwatched) -> list[str]:
-    """Every fault in the database, the originals and the models. It is empty if all is well."""
-    require(user, Right.ADMINISTER)
-    return verification.faults(workspace, progress)
+    if is_demo(workspace):
+        raise UserError("The demo would push the lab's own backups out of a folder. Give a file.")
+    return private.make_folder(chosen if chosen.name == folders.FOLDER else chosen / folders.FOLDER)

@@ -12,9 +12,9 @@ from embryo_core.intake.sheets.cells import yes_or_no
 from embryo_core.records.acts import RIGHTS, Kind
 from embryo_core.records.columns import COLUMNS, Facts, Value
 from embryo_core.records.embryo import Embryo, Key
-from embryo_core.records.roles import Right, User
+from embryo_core.records.roles import Right, Role, User
 from embryo_core.services.access import Action, log, require
-from embryo_core.storage import cohorts, datasets, embryos, history
+from embryo_core.storage import cohorts, dataset_names, datasets, embryos, history
 from embryo_core.storage.workspace import Workspace
 
 LONGEST_CODE = 2
@@ -30,6 +30,15 @@ class QuickMembers(NamedTuple):
 def sizes(workspace: Workspace) -> dict[str, int]:
     """Each dataset's number of embryos, the largest first."""
     return datasets.sizes(workspace)
+
+
+def shown_to(workspace: Workspace, user: User) -> dict[str, int]:
+    """`sizes`, without any whose name may be a patient's, for a role that may not see those."""
+    return {
+        name: size
+        for name, size in sizes(workspace).items()
+        if user.may(Right.SEE_PATIENTS) or not dataset_names.may_name_a_patient(workspace, name)
+    }
 
 
 def checked_name(typed: str) -> str:
@@ -53,8 +62,11 @@ def ids_by_cohort(workspace: Workspace, dataset: str) -> list[list[int]]:
     """The embryos' row numbers, cohort by cohort. It raises if there is no such dataset."""
     found = datasets.ids_by_cohort(workspace, dataset.strip())
     if not found:
-        known = ", ".join(sizes(workspace)) or "none yet"
-        raise UserError(f'There is no dataset "{dataset}". The datasets are: {known}.')
+        # A job's message is shown to researchers.
+        known = ", ".join(shown_to(workspace, User("", Role.RESEARCHER)))
+        raise UserError(
+            f'There is no dataset "{dataset}".' + (f" There are: {known}." if known else "")
+        )
     return found
 
 

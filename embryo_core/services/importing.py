@@ -19,7 +19,7 @@ from embryo_core.services import (
 )
 from embryo_core.services.access import Action, log, require
 from embryo_core.services.import_plans import Imported, Plan
-from embryo_core.storage import history, originals, record_writer
+from embryo_core.storage import cache, history, originals, record_writer
 from embryo_core.storage.sweeping import sweep
 from embryo_core.storage.workspace import Workspace
 
@@ -100,7 +100,11 @@ def _store_with_files(
         try:
             batch = continuations.without_stored_frames(workspace, batch)
             # Files go before the rows that name them, so that a kill leaves only litter.
-            broken = batch_files.keep_files(batch, partial(originals.keep, workspace), progress)
+            written: set[str] = set()
+            keep = partial(originals.keep, workspace, written)
+            broken = batch_files.keep_files(batch, keep, progress)
+            # What was computed from a damaged copy does not hold for the mended one.
+            cache.forget(workspace, written)
             whole = batch_files.without_broken_files(batch)
             asked = Questions(answers)
             whole = continuations.with_continuations(workspace, whole, dataset, broken, asked)

@@ -60,6 +60,13 @@ class InUseJob(JobRequest):
     kind = "in_use"
 
 
+class BackupJob(JobRequest):
+    """Copy what is new to the folder of daily backups."""
+
+    kind = "backup"
+    right = Right.ADMINISTER
+
+
 class DemoJob(JobRequest):
     """Build the simulated clinic."""
 
@@ -76,6 +83,7 @@ REQUEST_TYPES: dict[str, type[JobRequest]] = {
         StudyJob,
         EvaluationJob,
         InUseJob,
+        BackupJob,
         DemoJob,
     )
 }

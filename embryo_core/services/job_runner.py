@@ -9,9 +9,10 @@ from embryo_core.common.failures import explain, stack_of
 from embryo_core.records.decision import ShownRow
 from embryo_core.records.roles import Role, User
 from embryo_core.scoring.results import Result
-from embryo_core.services import datasets, ranking, registry, studies
+from embryo_core.services import backups, datasets, ranking, registry, studies
 from embryo_core.services.job_requests import (
     REQUEST_TYPES,
+    BackupJob,
     DemoJob,
     EvaluationJob,
     EventsJob,
@@ -89,6 +90,8 @@ def _do(
             from embryo_core.services.in_use.review import work_out
 
             work_out(workspace, user, progress.progress)
+        case BackupJob():
+            backups.back_up_daily(workspace, user, progress.progress)
         case DemoJob():
             from embryo_core.services.demo import build
 

@@ -1,5 +1,7 @@
 """The lab's models and the starters, and which of them are active."""
 
+from contextlib import suppress
+
 from embryo_core.common.errors import OutdatedError, UserError
 from embryo_core.models.active import ActiveModels
 from embryo_core.models.bundle import Bundle, Contents, starters
@@ -13,10 +15,35 @@ from embryo_core.storage.workspace import Workspace
 
 
 def lab_models(workspace: Workspace | None) -> list[Bundle]:
-    """Those that were trained or imported here, newest first."""
+    """Those that were trained or imported here, newest first, without any whose card is damaged."""
     if workspace is None:
         return []
-    return [bundles.by_name(workspace, name) for name in bundles.names(workspace)]
+    found = []
+    for name in bundles.names(workspace):
+        with suppress(UserError):
+            found.append(bundles.by_name(workspace, name))
+    return found
+
+
+def passed_over(workspace: Workspace | None) -> list[str]:
+    """A sentence for each model that would be active, if it were not damaged."""
+    if workspace is None:
+        return []
+    wanted = set(activations(workspace)).difference(switched_off(workspace))
+    return [
+        f"The model {name} is damaged, so others give the scores in its place. `embryo verify` says"
+        f" how to mend it, and `embryo models switch-off {name}` gives it up."
+        for name in (bundles.names(workspace) if wanted else [])
+        if name in wanted and not _is_whole(workspace, name)
+    ]
+
+
+def _is_whole(workspace: Workspace, name: str) -> bool:
+    try:
+        bundles.by_name(workspace, name).check_is_whole()
+    except UserError:
+        return False
+    return True
 
 
 def all_models(workspace: Workspace | None) -> list[Bundle]:
@@ -29,8 +56,17 @@ def find(workspace: Workspace | None, name: str) -> Bundle:
     for bundle in known:
         if bundle.name.casefold() == name.casefold():
             return bundle
+    if workspace and _stored_name(workspace, name):
+        raise UserError(f"The model {name} is damaged. `embryo verify` says how to mend it.")
     names = ", ".join(bundle.name for bundle in known)
     raise UserError(f'There is no model "{name}". The models are: {names}.')
+
+
+def _stored_name(workspace: Workspace, typed: str) -> str | None:
+    """Also of a model whose files are lost."""
+    return next(
+        (name for name in bundles.names(workspace) if name.casefold() == typed.casefold()), None
+    )
 
 
 def dataset_of(workspace: Workspace, name: str) -> str | None:
@@ -78,14 +114,20 @@ def _goes_on_top(workspace: Workspace, bundle: Bundle) -> bool:
 
 def _stacked(workspace: Workspace | None, names: list[str], off: set[str]) -> ActiveModels:
     by_name = {bundle.name: bundle for bundle in all_models(workspace)}
-    activated = [by_name[name] for name in names]
+    whole = {
+        name
+        for name in by_name.keys() & names
+        if by_name[name].is_starter or (workspace and _is_whole(workspace, name))
+    }
+    activated = [by_name[name] for name in names if name in whole]
     # An earlier release let one be activated that ranks the poorest first.
     activated = [each for each in activated if direction_of(each.card) is not Direction.WORSE]
     return ActiveModels.of(each for each in [*starters(), *activated] if each.name not in off)
 
 
 def check_name_is_free(workspace: Workspace, name: str) -> None:
-    if any(bundle.name.casefold() == name.casefold() for bundle in all_models(workspace)):
+    is_a_starters = any(bundle.name.casefold() == name.casefold() for bundle in starters())
+    if is_a_starters or _stored_name(workspace, name):
         raise UserError(
             f'There is already a model "{name}". Models never change: pick another name.'
         )
@@ -119,6 +161,7 @@ def activate(
     """
     require(user, Right.RESEARCH)
     bundle = find(workspace, name)
+    bundle.check_is_whole()
     check_may_rank(bundle, higher_is_better)
     with workspace.writing():
         _check_unchanged(workspace, seen)
@@ -150,14 +193,17 @@ def check_may_rank(bundle: Bundle, higher_is_better: bool) -> None:
         )
 
 
-def switch_off(workspace: Workspace, user: User, name: str) -> Bundle:
-    """Score with the model no longer, until it is activated again. Those under it take over."""
+def switch_off(workspace: Workspace, user: User, typed: str) -> str:
+    """Score with the model no longer, until it is activated again. Those under it take over.
+
+    Returns its name.
+    """
     require(user, Right.RESEARCH)
-    bundle = find(workspace, name)
+    name = _stored_name(workspace, typed) or find(workspace, typed).name
     with workspace.writing():
-        _keep_switched_off(workspace, switched_off(workspace) | {bundle.name})
-        log(workspace, user, Action.SWITCHED_OFF, f"model {bundle.name}")
-    return bundle
+        _keep_switched_off(workspace, switched_off(workspace) | {name})
+        log(workspace, user, Action.SWITCHED_OFF, f"model {name}")
+    return name
 
 
 def _keep_switched_off(workspace: Workspace, names: set[str]) -> None:

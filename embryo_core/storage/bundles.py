@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from embryo_core.models.bundle import Bundle, Contents, write_bundle
 from embryo_core.records.embryo import Embryo
 from embryo_core.storage import embryos
+from embryo_core.storage.home import MODELS
 from embryo_core.storage.workspace import Workspace, now
-
-MODELS = "models"
 
 
 def names(workspace: Workspace) -> list[str]:
@@ -33,10 +32,7 @@ def add(workspace: Workspace, contents: Contents, dataset: str | None) -> Bundle
         workspace.db.execute(
             "INSERT INTO models (name, dataset) VALUES (?, ?)", (contents.card.name, dataset)
         )
-        bundle = write_bundle(workspace.folder(MODELS), contents)
-        for path in bundle.folder.iterdir():
-            path.chmod(0o600)
-    return bundle
+        return write_bundle(workspace.folder(MODELS), contents)
 
 
 def clear_unfinished(workspace: Workspace) -> None:

@@ -6,7 +6,7 @@ that it depends on, and any of it can be computed again.
 
 import io
 import json
-import shutil
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from embryo_core.common import private
 from embryo_core.common.files import File, digest_of
 from embryo_core.imaging.checks import Inspection, PictureFault, PictureWarning
 from embryo_core.imaging.locate import Circle
@@ -28,18 +29,17 @@ from embryo_core.records.outline import Outline
 from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.scoring.analysis import PictureAnalysis
 from embryo_core.storage import originals
+from embryo_core.storage.home import FRAMES
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 from embryo_core.time_lapse.events import Detection
 from embryo_core.time_lapse.findings import FrameFindings
 from embryo_core.time_lapse.moments import CutFrame, neighbourhoods
 
-FRAMES = "frames"
-"""The folder of pictures cut from videos, which are slow to seek in."""
 # Change one of these names when the code behind it gives other results.
 INSPECTION = "inspection-4"
 DETECTION = "events-2"
 FINDINGS = "findings-1"
-CUT = "cut-2"
+CUT = "cut-3"
 # The second reader of these files gives other pixels for some. What came from others is kept.
 READER = "reader-2"
 READER_SUFFIXES = (".tif", ".tiff", ".png")
@@ -139,7 +139,7 @@ class StoredCache:
             fields = json.loads(stored)
             frame, plane = around[fields["neighbour"]], fields["plane"]
             outline = Outline(*fields["outline"]) if fields["outline"] else None
-            if file := self._frame_file(frame, plane):
+            if file := self._frame_file(frame, plane, fields["digest"]):
                 frames[number] = CutFrame(frame, plane, file, outline)
         return frames
 
@@ -156,6 +156,7 @@ class StoredCache:
                     "neighbour": around.index(cut.frame),
                     "plane": cut.plane,
                     "outline": cut.outline,
+                    "digest": "" if place is None else digest_of(cut.file.read()),
                 }
                 key = _cut_key(recording, around, preprocessing)
                 self.put([Entry(*key, json.dumps(fields).encode())])
@@ -186,32 +187,27 @@ class StoredCache:
             original, place = cut.frame.shots[cut.plane]
             query = "DELETE FROM embeddings WHERE digest = ? AND kind GLOB ?"
             self.workspace.db.execute(query, (original.digest, f"*/*/{place}"))
-        self.workspace.folder(FRAMES)
-        originals.write_whole(cut.file.open(), path)
+        private.write_whole(cut.file.open(), path)
 
-    def _frame_file(self, frame: Frame, plane: int) -> File | None:
+    def _frame_file(self, frame: Frame, plane: int, digest: str) -> File | None:
         original, place = frame.shots[plane]
         if place is None:
             return picture_file(frame, plane)
         path = self._frame_path(frame, plane)
-        return File.on_disk(path, original.file.name) if path.is_file() else None
+        is_whole = path.is_file() and digest_of(path.read_bytes()) == digest
+        return File.on_disk(path, original.file.name) if is_whole else None
 
     def _frame_path(self, frame: Frame, plane: int) -> Path:
         original, place = frame.shots[plane]
         return self.workspace.path / FRAMES / original.digest / f"{place}_{plane}.png"
 
     def get(self, digest: str, key: str) -> bytes | None:
-        query = "SELECT data FROM embeddings WHERE digest = ? AND kind = ?"
-        data: bytes | None = self.workspace.value(query, digest, key)
-        return data
+        return read(self.workspace, digest, key)
 
     def put(self, entries: list[Entry]) -> None:
         with self.workspace.writing():
             stored = set(filter(self._is_stored, {entry.digest for entry in entries}))
-            self.workspace.db.executemany(
-                "REPLACE INTO embeddings VALUES (?, ?, ?)",
-                [entry for entry in entries if entry.digest in stored],
-            )
+            write(self.workspace, [entry for entry in entries if entry.digest in stored])
 
     def _is_stored(self, digest: str) -> bool:
         """The patient may have been erased while something of theirs was being computed."""
@@ -221,16 +217,30 @@ class StoredCache:
         return digest in originals.digests_in_use(self.workspace)
 
 
+def read(workspace: Workspace, digest: str, key: str) -> bytes | None:
+    """None also for one that is damaged, so that it is computed again."""
+    query = "SELECT CAST(data AS BLOB), checksum FROM embeddings WHERE digest = ? AND kind = ?"
+    row = workspace.db.execute(query, (digest, key)).fetchone()
+    return bytes(row[0]) if row and zlib.crc32(row[0]) == row[1] else None
+
+
+def write(workspace: Workspace, entries: Iterable[Entry]) -> None:
+    rows = [(*entry, zlib.crc32(entry.data)) for entry in entries]
+    with workspace.writing():
+        workspace.db.executemany("REPLACE INTO embeddings VALUES (?, ?, ?, ?)", rows)
+
+
+def forget(workspace: Workspace, digests: Collection[str]) -> None:
+    """Delete all that was computed from these originals."""
+    among = f"FROM embeddings WHERE digest {IN_LIST}"
+    if workspace.value(f"SELECT 1 {among} LIMIT 1", as_list(digests)):
+        with workspace.writing():
+            workspace.db.execute(f"DELETE {among}", (as_list(digests),))
+
+
 def keep_only(workspace: Workspace, digests: set[str]) -> None:
     """Delete all that was computed from other originals than these."""
-    with workspace.writing():
-        cached = set(workspace.column("SELECT DISTINCT digest FROM embeddings"))
-        workspace.db.executemany(
-            "DELETE FROM embeddings WHERE digest = ?", [(digest,) for digest in cached - digests]
-        )
-        for folder in (workspace.path / FRAMES).glob("*/"):
-            if folder.name not in digests:
-                shutil.rmtree(folder)
+    forget(workspace, set(workspace.column("SELECT DISTINCT digest FROM embeddings")) - digests)
 
 
 def _analysis_key(analysis: PictureAnalysis, what: str) -> str:

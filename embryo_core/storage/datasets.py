@@ -32,10 +32,14 @@ def rename(workspace: Workspace, old: str, new: str, act: int) -> None:
     for table in ("dataset_embryos", "predictions"):
         if workspace.value(f"SELECT 1 FROM {table} WHERE dataset = ? LIMIT 1", new):
             raise UserError(f'There is already a dataset "{new}".')
-    for table in ("dataset_embryos", "predictions", "studies", "models", "acts"):
-        workspace.db.execute(f"UPDATE {table} SET dataset = ? WHERE dataset = ?", (new, old))
+    set_name(workspace, old, new)
     workspace.db.execute(
         "INSERT INTO changes (act, in_table, row, field, old, new)"
         " VALUES (?, 'datasets', 0, 'dataset', ?, ?)",
         (act, old, new),
     )
+
+
+def set_name(workspace: Workspace, old: str, new: str) -> None:
+    for table in ("dataset_embryos", "predictions", "studies", "models", "acts"):
+        workspace.db.execute(f"UPDATE {table} SET dataset = ? WHERE dataset = ?", (new, old))

@@ -1,8 +1,10 @@
 """Delete every row that is about a patient, also those left behind by corrections."""
 
 from embryo_core.records.cohort import Cohort
+from embryo_core.storage import dataset_names, removals
+from embryo_core.storage.removals import COHORT_MARK, Removal, Removed
 from embryo_core.storage.watched_erasing import forgetting
-from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, now
 
 
 def delete_with_patient(workspace: Workspace, cohort: Cohort) -> None:
@@ -20,8 +22,25 @@ def delete_with_patient(workspace: Workspace, cohort: Cohort) -> None:
         )
     )
     former_cycles, former_patients = _former_ids(workspace, embryos, cycles)
-    with forgetting(workspace, cohort.patient, embryos, [*cycles, *former_cycles]):
+    _note_removal(workspace, cohort.patient, [*cycles, *former_cycles], embryos)
+    with (
+        forgetting(workspace, cohort.patient, embryos, [*cycles, *former_cycles]),
+        dataset_names.forgetting(workspace, cohort.patient, embryos),
+    ):
         _delete(workspace, cohort, embryos, former_cycles, former_patients)
+
+
+def _note_removal(
+    workspace: Workspace, patient: int | None, cycles: list[int], embryos: str
+) -> None:
+    """Of the cohorts that go with her: those that hold nobody else's embryo."""
+    hers = workspace.column("SELECT id FROM patients WHERE ? IN (id, merged_into)", patient)
+    query = (
+        f"SELECT {COHORT_MARK} FROM cycles WHERE id {IN_LIST} AND (patient {IN_LIST} OR NOT EXISTS"
+        f" (SELECT 1 FROM embryos WHERE cycle = cycles.id AND id NOT {IN_LIST}))"
+    )
+    marks = workspace.column(query, as_list(cycles), as_list(hers), embryos)
+    removals.add(workspace, [Removal(Removed.COHORT, mark, as_list(hers), now()) for mark in marks])
 
 
 def _delete(

@@ -3,6 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
+from embryo_core.storage import cache
 from embryo_core.storage.workspace import Workspace, local
 
 # In place of an original's digest. No original has it, so an erasure sweeps these figures away.
@@ -75,11 +76,8 @@ def trained_on(workspace: Workspace, model: str) -> list[Pictured]:
 
 
 def cached(workspace: Workspace, name: str) -> bytes | None:
-    query = "SELECT data FROM embeddings WHERE digest = ? AND kind = ?"
-    data: bytes | None = workspace.value(query, CACHED, name)
-    return data
+    return cache.read(workspace, CACHED, name)
 
 
 def keep(workspace: Workspace, name: str, data: bytes) -> None:
-    with workspace.writing():
-        workspace.db.execute("REPLACE INTO embeddings VALUES (?, ?, ?)", (CACHED, name, data))
+    cache.write(workspace, [cache.Entry(CACHED, name, data)])

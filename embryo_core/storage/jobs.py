@@ -59,6 +59,7 @@ class Job:
     arguments: str
     """Its request, as JSON."""
     user: str
+    created: float
     state: State
     progress: JobProgress
     message: str
@@ -164,6 +165,7 @@ def _job(row: sqlite3.Row) -> Job:
         title=row["title"],
         arguments=row["arguments"],
         user=row["user"],
+        created=row["created"],
         state=State(row["state"]),
         progress=JobProgress(
             task=row["task"],

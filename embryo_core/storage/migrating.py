@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from embryo_core.storage import format_2, format_2_evaluations, format_2_frames
+from embryo_core.storage import format_2, format_2_evaluations, format_2_frames, removals
 from embryo_core.storage.database import FORMAT, format_of
 from embryo_core.storage.workspace import Workspace
 
@@ -48,3 +48,4 @@ def migrate(workspace: Workspace) -> None:
                     step(workspace)
             db.execute(f"PRAGMA user_version = {FORMAT}")
         db.execute("PRAGMA foreign_keys = ON")
+        removals.mirror(workspace)

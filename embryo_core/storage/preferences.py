@@ -20,6 +20,14 @@ class Preference(StrEnum):
     """Whether this is the demo's workspace."""
     DEMO_BUILT = "built"
     DEMO_STEPS = "demo_steps"
+    ERASURE_PENDING = "erasure_pending"
+    DAILY_BACKUPS = "daily_backups"
+    """Their folder."""
+    LAST_BACKUP = "last_backup"
+    UNFINISHED_BACKUP = "unfinished_backup"
+    """The file that one is writing, which is deleted if it is killed."""
+    BACKED_UP_AT = "backed_up_at"
+    """Only in a backup."""
 
 
 def get(workspace: Workspace, name: Preference, default: Any = None) -> Any:

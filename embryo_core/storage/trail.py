@@ -33,3 +33,8 @@ def entries(workspace: Workspace, limit: int, offset: int) -> list[TrailEntry]:
 
 def length(workspace: Workspace) -> int:
     return int(workspace.value("SELECT coalesce(MAX(id), 0) FROM trail"))
+
+
+def last_time(workspace: Workspace) -> datetime | None:
+    stamp = workspace.value("SELECT at FROM trail ORDER BY id DESC LIMIT 1")
+    return local(stamp) if stamp else None

@@ -5,7 +5,14 @@ from playwright.sync_api import expect
 
 from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import OWNER, Role
-from embryo_core.services import accounts, backups, datasets, demo_workspace, jobs, registry
+from embryo_core.services import (
+    accounts,
+    datasets,
+    demo_workspace,
+    jobs,
+    registry,
+    restoring,
+)
 from embryo_core.services.job_requests import EventsJob
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage.workspace import Workspace
@@ -113,7 +120,7 @@ def test_another_model_is_laid_over_and_saved_embryo_by_embryo(visit, workspace)
 
 
 def test_every_tab_of_a_released_model_draws(visit, home):
-    backups.restore(home, OWNER, ROOT / "tests/fixtures/format_1/workspace.zip")
+    restoring.restore(home, OWNER, ROOT / "tests/fixtures/format_1/workspace.zip")
     # Its embryos are simulated, so the dashboard would first fill it with the demo's clinic.
     demo_workspace.mark_built(Workspace(home))
     with serving() as server:

@@ -11,7 +11,7 @@ from embryo_core.reports.figures import studies as study_figures
 from embryo_core.reports.figures.style import column
 from embryo_core.reports.study_tables import Metric
 from embryo_core.reports.tested import Tested as Embryos  # Or pytest would take it for a test.
-from embryo_core.services import backups, evaluations, registry
+from embryo_core.services import evaluations, registry, restoring
 from embryo_core.storage.predictions import Trial
 from embryo_core.storage.workspace import Workspace
 from embryo_core.training.studies.results import Peak, StudyKind, WindowRow, WindowsResult
@@ -35,7 +35,7 @@ def embryos(count=200, **columns):
 def released(tmp_path_factory):
     """A workspace as the first release stored it."""
     home = tmp_path_factory.mktemp("released") / "home"
-    backups.restore(home, OWNER, ROOT / "tests/fixtures/format_1/workspace.zip")
+    restoring.restore(home, OWNER, ROOT / "tests/fixtures/format_1/workspace.zip")
     return Workspace(home)
 
 

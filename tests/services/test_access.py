@@ -19,6 +19,7 @@ from embryo_core.services import (
     policies,
     ranking,
     registry,
+    verifying,
 )
 from embryo_core.services.exporting import export_dataset
 from embryo_core.services.job_requests import TrainingJob
@@ -105,7 +106,7 @@ def test_erasure_leaves_no_byte_of_the_patient_and_an_intact_trail(stored, tmp_p
         or b"secret" in p.read_bytes().lower()
     ]
     assert access.read_trail(stored, OWNER)[1:] == entries
-    assert backups.verify(stored, OWNER) == [] and len(ranked(stored)) == 1
+    assert verifying.verify(stored, OWNER) == [] and len(ranked(stored)) == 1
 
 
 @pytest.mark.parametrize("change", ["DELETE FROM trail", "UPDATE trail SET user = 'x'"])

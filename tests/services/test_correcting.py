@@ -11,7 +11,6 @@ from embryo_core.records.roles import OWNER
 from embryo_core.records.words import Fate, Moment
 from embryo_core.reports import card_wording, history_wording
 from embryo_core.services import (
-    backups,
     cohorts,
     correcting,
     datasets,
@@ -19,6 +18,7 @@ from embryo_core.services import (
     erasure,
     history,
     registry,
+    verifying,
 )
 from embryo_core.storage import originals
 from tests.helpers import awaited, decide, export_as_csv, exported, last_act, ranked, store, stored
@@ -46,7 +46,7 @@ def undoable(workspace):
     yield
     assert state() != before
     history.undo(workspace, OWNER, last_act(workspace))
-    assert (state(), backups.verify(workspace, OWNER)) == (before, [])
+    assert (state(), verifying.verify(workspace, OWNER)) == (before, [])
 
 
 @pytest.mark.parametrize("cohort", [Key("P7", "C1"), Key("P1", "C9"), Key("P7"), Key("P01", "C1")])
@@ -316,7 +316,7 @@ def test_erasure_takes_what_corrections_left_behind(workspace):
     erasure.erase(workspace, OWNER, stored(workspace)["SECRET|1|1"].cohort)
     content = b"".join(path.read_bytes() for path in workspace.path.glob("embryo.db*")).lower()
     assert b"secret" not in content and b"1999-09-09" not in content
-    assert (len(list(originals.stored_files(workspace))), backups.verify(workspace, OWNER)) == (
+    assert (len(list(originals.stored_files(workspace))), verifying.verify(workspace, OWNER)) == (
         1,
         [],
     )

@@ -5,7 +5,15 @@ import pytest
 
 from embryo_core.records.embryo import Key
 from embryo_core.records.roles import OWNER
-from embryo_core.services import backups, correcting, editing, history, outcomes, time_lapses
+from embryo_core.services import (
+    backups,
+    correcting,
+    editing,
+    history,
+    outcomes,
+    restoring,
+    time_lapses,
+)
 from embryo_core.services.exporting import export_dataset
 from embryo_core.simulation import clinic, drawing
 from embryo_core.storage.workspace import Workspace
@@ -86,7 +94,7 @@ def test_every_row_is_exported_after_a_restore(workspace, tmp_path):
     store(workspace, {}, SHEET)
     backups.back_up(workspace, OWNER, tmp_path / "backup.zip")
     since = moment()
-    backups.restore(tmp_path / "restored", OWNER, tmp_path / "backup.zip")
+    restoring.restore(tmp_path / "restored", OWNER, tmp_path / "backup.zip")
     with Workspace(tmp_path / "restored") as restored:
         assert len(changed(restored, since)) == 6
         assert not changed(restored, moment())

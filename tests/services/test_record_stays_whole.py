@@ -26,7 +26,6 @@ from embryo_core.records.words import Fate
 from embryo_core.scoring.examination import Examination
 from embryo_core.scoring.results import Result
 from embryo_core.services import (
-    backups,
     correcting,
     datasets,
     decisions,
@@ -34,6 +33,7 @@ from embryo_core.services import (
     history,
     importing,
     outcomes,
+    verifying,
 )
 from embryo_core.storage.workspace import Workspace
 from tests.helpers import awaited, batch_of, export_as_csv, last_act, saved, store_batch
@@ -89,7 +89,7 @@ class Week(RuleBasedStateMachine):
         """A new picture under an id that a correction has freed is rightly another embryo's."""
 
     def teardown(self):
-        assert backups.verify(self.workspace, OWNER) == []
+        assert verifying.verify(self.workspace, OWNER) == []
         self.workspace.close()
         self.folder.cleanup()
 

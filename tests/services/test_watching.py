@@ -6,6 +6,7 @@ from functools import cache
 
 import pytest
 
+from embryo_core.common import private
 from embryo_core.common.errors import UserError
 from embryo_core.intake.media.pictures import decode
 from embryo_core.records import unread
@@ -28,7 +29,7 @@ from embryo_core.services import (
 from embryo_core.services.watching import answering, folders
 from embryo_core.services.watching.watcher import Watcher, watching
 from embryo_core.simulation import drawing
-from embryo_core.storage import originals, watched_folders
+from embryo_core.storage import watched_folders
 from tests.helpers import drawn, last_act, ranked, store, stored, write_pdb, write_video, zipped
 
 DISH = "D2027.01.04_S01055_I4778_P"
@@ -631,7 +632,7 @@ def test_a_full_disk_is_reported_and_the_files_are_taken_later(inbox, monkeypatc
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patched:
-        patched.setattr(originals, "write_whole", full)
+        patched.setattr(private, "write_whole", full)
         assert "disk is full" in inbox.look(PICTURES).trouble
     assert not inbox.look().trouble
     assert len(inbox.embryos) == 3

@@ -18,13 +18,14 @@ from embryo_core.records.acts import Kind
 from embryo_core.records.roles import OWNER, Role
 from embryo_core.records.words import Fate
 from embryo_core.services import (
-    backups,
     cohorts,
     correcting,
     erasure,
     history,
     logins,
     profiles,
+    restoring,
+    verifying,
 )
 from embryo_core.storage import migrating
 from embryo_core.storage.workspace import Workspace
@@ -93,7 +94,7 @@ def test_the_export_and_the_scores_are_the_same(old, dataset):
 
 
 def test_its_backup_restores_with_its_accounts_and_its_one_double_transfer(home):
-    backups.restore(home, OWNER, FIXTURE / "workspace.zip")
+    restoring.restore(home, OWNER, FIXTURE / "workspace.zip")
     week = Workspace(home)
     assert (
         logins.user_of(week, logins.log_in(week, "lab", "correct horse")).role is Role.EMBRYOLOGIST
@@ -154,7 +155,7 @@ def test_its_uploads_can_be_undone_unless_they_were_built_on(week):
     assert len(stored(week, "week")["P02|C1|1"].time_lapse.frames) == 6
     with pytest.raises(UserError, match="cannot be undone"):
         history.undo(week, OWNER, acts_of(week, "P01")[-1].id)
-    assert (cohorts.search(week, OWNER, "P04"), backups.verify(week, OWNER)) == ([], [])
+    assert (cohorts.search(week, OWNER, "P04"), verifying.verify(week, OWNER)) == ([], [])
 
 
 def test_an_erased_embryos_number_is_not_given_out_again(old):
@@ -202,7 +203,7 @@ def test_a_kill_at_any_point_of_the_migration_leaves_format_1(old):
     assert kills >= 10
     week = Workspace(old)
     assert_as_released(export_as_csv(week, "past"), "past")
-    assert backups.verify(week, OWNER) == []
+    assert verifying.verify(week, OWNER) == []
 
 
 def test_its_mapped_headers_and_its_unused_pgt_results_come_along(old):

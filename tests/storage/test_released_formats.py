@@ -11,12 +11,13 @@ from embryo_core.common.files import File
 from embryo_core.records.events import LAST_FRAME
 from embryo_core.records.roles import OWNER
 from embryo_core.services import (
-    backups,
     decisions,
     evaluations,
     history,
     model_exchange,
     registry,
+    restoring,
+    verifying,
 )
 from embryo_core.services.datasets import sizes
 from embryo_core.services.exporting import export_dataset
@@ -35,7 +36,7 @@ def folder(request):
 
 @pytest.fixture
 def restored(folder, home):
-    backups.restore(home, OWNER, folder / "workspace.zip")
+    restoring.restore(home, OWNER, folder / "workspace.zip")
     return Workspace(home)
 
 
@@ -104,4 +105,4 @@ def test_an_evaluation_of_format_1_takes_its_sides_from_the_card(home):
 def test_one_of_its_imports_can_be_undone(restored):
     history.undo(restored, OWNER, 2)
     assert sizes(restored) == {"past": 24, "now": 4}
-    assert backups.verify(restored, OWNER) == []
+    assert verifying.verify(restored, OWNER) == []

@@ -16,7 +16,7 @@ SEARCH = "patient-to-erase"
 def show(visit: Visit) -> None:
     text.say(
         "Removes a patient's pictures, embeddings, details, decisions and predictions for good."
-        " Backups made earlier still hold them.",
+        " Backups made earlier still hold them, but restoring one here erases them again.",
         muted=True,
     )
     cohort = _choose_cohort(visit)
@@ -30,7 +30,7 @@ def show(visit: Visit) -> None:
         "warning",
     )
     is_sure = st.checkbox("I have checked that this is the right patient", key=f"sure-{cohort.id}")
-    erase = session.action(lambda: _erase(visit, cohort), "That patient has been erased.")
+    erase = session.action(lambda: _erase(visit, cohort))
     st.button("Erase for good", disabled=not is_sure, on_click=erase)
 
 
@@ -52,7 +52,10 @@ def _choose_cohort(visit: Visit) -> Cohort | None:
 
 def _erase(visit: Visit, cohort: Cohort) -> None:
     """From the server's memory too."""
-    erasure.erase(*visit, cohort.id)
+    if why := erasure.erase(*visit, cohort.id):
+        session.leave_message(f"That patient is gone, but not yet from the disk. {why}", "warning")
+    else:
+        session.leave_message("That patient has been erased.")
     pictures.forget()
     films.forget()
     strips.forget()

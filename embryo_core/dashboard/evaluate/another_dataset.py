@@ -35,7 +35,7 @@ def show(visit: Visit, model: JudgedModel) -> None:
 
 def _choose_request(visit: Visit, card: Card, trained_on: str | None) -> EvaluationJob:
     """A model of stages or grades needs no outcome."""
-    dataset = choose_dataset(visit.workspace, "other-dataset", last=trained_on)
+    dataset = choose_dataset(visit, "other-dataset", last=trained_on)
     if card.head().classes:
         return EvaluationJob(model=card.name, dataset=dataset)
     outcome = choose_outcome(read_dataset(visit, dataset), Target.of_card(card))

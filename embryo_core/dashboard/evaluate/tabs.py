@@ -48,7 +48,7 @@ def offered(visit: Visit, model: JudgedModel) -> dict[str, Show]:
         _Tab("By age", performance.show_by_age, has_scores and has_ages),
         _Tab("Confusion", performance.show_confusion, ClassFigures in kinds_of_figures),
         _Tab("Learning", learning.show, is_as_trained),
-        _Tab("Another dataset", another_dataset.show, bool(datasets.sizes(visit.workspace))),
+        _Tab("Another dataset", another_dataset.show, bool(datasets.shown_to(*visit))),
         _Tab("Recipes", recipes.show, has_scores and bool(model.trained_on)),
     ]
     return {tab.name: tab.show for tab in tabs if tab.is_offered}

@@ -23,7 +23,7 @@ OFFER = (
 def show(visit: Visit) -> None:
     with st.container(border=True):
         text.say(OFFER)
-        if datasets.sizes(visit.workspace):
+        if datasets.shown_to(*visit):
             _offer(visit)
         job_widgets.show_jobs(visit, TrainingJob, lambda request: request.activates)
         for model in registry.active_models(visit.workspace):
@@ -34,7 +34,7 @@ def show(visit: Visit) -> None:
 def _offer(visit: Visit) -> None:
     settings = Settings(recipe=RECALIBRATED)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        dataset = choose_dataset(visit.workspace, "recalibrate-on")
+        dataset = choose_dataset(visit, "recalibrate-on")
         selection = read_dataset(visit, dataset).selection(settings)
         shortfall = ""
         try:

@@ -13,7 +13,8 @@ BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TRIGGER decisions_are_not_cut BEFORE DELETE ON decisions
 WHEN EXISTS (SELECT 1 FROM embryos WHERE id = OLD.embryo)
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
-CREATE TRIGGER changes_are_not_changed BEFORE UPDATE ON changes
+-- A dataset's name may have to go with the patient whose name it is.
+CREATE TRIGGER changes_are_not_changed BEFORE UPDATE ON changes WHEN OLD.in_table != 'datasets'
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TRIGGER changes_are_not_cut BEFORE DELETE ON changes
 WHEN OLD.in_table = 'datasets'
@@ -112,3 +113,16 @@ CREATE TABLE waiting_holds (
     embryo INTEGER NOT NULL REFERENCES embryos ON DELETE CASCADE,
     PRIMARY KEY (embryo, file_group)
 ) WITHOUT ROWID;
+
+-- Who has been erased or removed. removals.py says what the columns hold.
+CREATE TABLE removals (
+    kind TEXT NOT NULL,
+    mark TEXT NOT NULL,
+    patients TEXT NOT NULL,
+    at TEXT NOT NULL,
+    PRIMARY KEY (kind, mark, at)
+);
+
+-- An entry whose data does not match its checksum is computed again, as those of format 1 are.
+DELETE FROM embeddings;
+ALTER TABLE embeddings ADD COLUMN checksum INTEGER;

@@ -1,0 +1,67 @@
+"""Who has been erased or removed, so that no restore brings them back. It names no patient.
+
+The database holds the list. A file beside it repeats that, for when the database is lost.
+"""
+
+import json
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from embryo_core.common import private
+from embryo_core.storage.home import REMOVALS
+from embryo_core.storage.workspace import Workspace, now
+
+
+class Removed(StrEnum):
+    COHORT = "cohort"
+    USER = "user"
+
+
+class Removal(NamedTuple):
+    kind: str
+    mark: str
+    """A user's name, or a cohort's row number and when it was made: after a restore, the number
+    alone may be given to another."""
+    patients: str
+    """As JSON, the row numbers that the cohort's patient has had."""
+    at: str
+
+
+COHORT_MARK = "id || ' ' || created"
+"""In a query on `cycles`."""
+
+
+def note_user(workspace: Workspace, name: str) -> None:
+    add(workspace, [Removal(Removed.USER, name, "[]", now())])
+    mirror(workspace)
+
+
+def add(workspace: Workspace, removals: Iterable[Removal]) -> None:
+    workspace.db.executemany("INSERT OR IGNORE INTO removals VALUES (?, ?, ?, ?)", removals)
+
+
+def listed(workspace: Workspace) -> list[Removal]:
+    return [Removal(*row) for row in workspace.db.execute("SELECT * FROM removals ORDER BY at")]
+
+
+def mirror(workspace: Workspace) -> None:
+    """Bring the file up to date. It only grows, even if an older database has been put back."""
+    with workspace.writing():
+        write(workspace.path, [*(mirrored(workspace.path) or ()), *listed(workspace)])
+
+
+def write(folder: Path, removals: Iterable[Removal]) -> None:
+    each_once = list(dict.fromkeys(removals))
+    if mirrored(folder) != each_once:
+        with private.whole_file(folder / REMOVALS) as file:
+            file.write(json.dumps(each_once).encode())
+
+
+def mirrored(folder: Path) -> list[Removal] | None:
+    """None if the file is missing or damaged."""
+    try:
+        return [Removal(*fields) for fields in json.loads((folder / REMOVALS).read_bytes())]
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
