@@ -35,7 +35,8 @@ def normalised(requirement):
 
 def test_all_sql_is_in_storage():
     assert {path.parent for path in SOURCES if has_sql(path) and path != INCUBATOR_READER} == {
-        STORAGE
+        STORAGE,
+        STORAGE / "backups",
     }
 
 

@@ -140,7 +140,9 @@ def test_importing_a_file_again_repairs_it(lab, damage):
     lab.db.execute("DELETE FROM embeddings")
     damage(originals.path_of(lab, digest_of(PICTURES["P1_C1_E2.jpg"])))
     assert list(scores(lab).values()).count(None) == 1
-    assert verifying.verify(lab, OWNER)[0].startswith("Embryo E2, patient P1, cycle C1: P1_C1_E2")
+    assert verifying.verify(lab, OWNER)[0].startswith(
+        "Embryo P1_C1_E2, patient P1, cycle C1: P1_C1_E2"
+    )
     assert store(lab, PICTURES, dataset="now").added == 0
     assert (verifying.verify(lab, OWNER), scores(lab)) == ([], before)
 
