@@ -19,6 +19,9 @@ def show(visit: Visit) -> None:
         f" disk. The backups of {DAYS_KEPT} days are kept. They are not encrypted.",
         muted=True,
     )
+    # First, or one that ends in between would be neither running nor the last.
+    with st.container():
+        job_widgets.show_jobs(visit, BackupJob)
     folder, last = backups.daily_folder(visit.workspace), backups.last_good(visit.workspace)
     text.facts(
         {
@@ -28,7 +31,6 @@ def show(visit: Visit) -> None:
         }
     )
     with st.container():
-        job_widgets.show_jobs(visit, BackupJob)
         text.notices(backups.still_damaged(*visit), "warning", MOST_FAULTS_SHOWN)
     if folder is None:
         _offer_to_start(visit)
