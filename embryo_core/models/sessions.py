@@ -3,6 +3,7 @@
 import onnxruntime
 from onnxruntime import InferenceSession as Session
 
+# For a program that imported it before this package could switch its telemetry off.
 onnxruntime.disable_telemetry_events()
 
 
