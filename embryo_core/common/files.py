@@ -77,3 +77,9 @@ class File:
 def digest_of(data: bytes) -> str:
     """The SHA-256 by which originals, weights and heads are known."""
     return hashlib.sha256(data).hexdigest()
+
+
+def digest_of_file(path: Path) -> str:
+    """As `digest_of`, without holding the file in memory."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

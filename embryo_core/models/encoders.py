@@ -92,6 +92,8 @@ class Encoder(ABC):
         fields = asdict(self)
         fields |= fields.pop("backbone", {})
         del fields["name"], fields["training_views"]
+        # It says where the weights are fetched. Their hash says what they are.
+        fields.pop("revision", None)
         return fields
 
 

@@ -118,7 +118,9 @@ def test_offline_the_message_says_how_to_supply_a_folder_and_that_works(tmp_path
     from huggingface_hub import hf_hub_download
 
     backbone = backbones.BACKBONES["mobilenetv2"]
-    published = hf_hub_download(f"timm/{backbone.timm_name}", "model.safetensors")
+    published = hf_hub_download(
+        f"timm/{backbone.timm_name}", "model.safetensors", revision=backbone.revision
+    )
     for name, value in (
         ("EMBRYO_CACHE", tmp_path),
         ("HF_HUB_CACHE", tmp_path),
