@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import torch
@@ -52,8 +53,26 @@ Fit = Callable[[Cases, Run], Heads]
 """A recipe. It is shown the training fold only."""
 
 
+@cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The GPU if a network can be trained on it, and else the CPU."""
+    gpu = torch.device("cuda")
+    return gpu if torch.cuda.is_available() and can_train_on(gpu) else torch.device("cpu")
+
+
+def can_train_on(processor: torch.device) -> bool:
+    """PyTorch calls a GPU available even if it has no code for one so old, so a step is tried.
+
+    The step uses what the networks use: its own code, cuBLAS and cuDNN. It draws no random number.
+    """
+    try:
+        weights = torch.ones(2, 2, 2, 2, device=processor, requires_grad=True)
+        outputs = nn.functional.conv2d(weights @ weights, weights)
+        # Reading the result waits for the GPU, which reports its errors late.
+        torch.autograd.grad(outputs.sum(), weights)[0].cpu()
+    except Exception:  # PyTorch's errors for a GPU that it cannot use share no base.
+        return False
+    return True
 
 
 def tensor(values: Array) -> Tensor:
