@@ -46,6 +46,7 @@ def navigate() -> None:
     frame.show(visit, st.navigation(offered, position="top"), first_of_group)
 
 
+start.stop_unless_encrypted()
 app = st.App(
     navigate,
     middleware=start.middleware(),

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -54,15 +55,22 @@ class Reply(NamedTuple):
 
 
 class Server:
-    def __init__(self, port):
+    def __init__(self, port, certificate=None):
         self.port = port
         self.pid = None
-        self.url = f"http://127.0.0.1:{port}"
+        self.certificate = certificate
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{port}"
+
+    def connect(self):
+        if not self.certificate:
+            return http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        trust = ssl.create_default_context(cafile=self.certificate)
+        return http.client.HTTPSConnection("127.0.0.1", self.port, timeout=30, context=trust)
 
     def ask(self, path, method="GET", body=None, **headers):
         """An underscore in a header's name stands for a dash."""
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
+        with closing(self.connect()) as connection:
             connection.request(method, path, body, headers)
             reply = connection.getresponse()
             is_websocket = reply.status == http.HTTPStatus.SWITCHING_PROTOCOLS
@@ -76,10 +84,13 @@ class Server:
 
 
 @contextmanager
-def serving(*command, **options):
-    """Run `embryo serve`, or the command, which is given the port as its last argument."""
+def serving(*command, certificate=None, **options):
+    """Run `embryo serve`, or the command, which is given the port as its last argument.
+
+    With the path of the certificate that it will serve with, it is reached by https.
+    """
     with socket.create_server(("127.0.0.1", 0)) as free:
-        server = Server(free.getsockname()[1])
+        server = Server(free.getsockname()[1], certificate)
     command = command or (BIN / "embryo", "serve", "--port")
     process = subprocess.Popen([*map(str, command), str(server.port)], **options)
     server.pid = process.pid

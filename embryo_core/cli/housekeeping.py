@@ -23,7 +23,7 @@ def serve(
         list[str] | None, typer.Option(help="A host name that browsers use for this server.")
     ] = None,
     cert: Annotated[
-        Path | None, typer.Option(exists=True, help="A TLS certificate, in PEM.")
+        Path | None, typer.Option(exists=True, help="A TLS certificate in PEM, instead of its own.")
     ] = None,
     key: Annotated[Path | None, typer.Option(exists=True, help="Its private key.")] = None,
     browser: Annotated[

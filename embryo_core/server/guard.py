@@ -60,6 +60,8 @@ def is_loopback(host: str) -> bool:
 
 def _refusal(connection: HTTPConnection) -> Response | None:
     """What to answer in place of the app, or None if the request may pass."""
+    if _is_in_the_clear(connection):
+        return PlainTextResponse("Other computers are served over https only.", 403)
     with Workspace.at_home() as workspace:
         has_accounts = accounts.exist(workspace)
         if not _is_ours(connection, has_accounts):
@@ -73,6 +75,14 @@ def _refusal(connection: HTTPConnection) -> Response | None:
     if "text/html" in connection.headers.get("accept", ""):
         return RedirectResponse(on_same_side(LOGIN, connection), 303)
     return PlainTextResponse("Log in first.", 401)
+
+
+def _is_in_the_clear(connection: HTTPConnection) -> bool:
+    """Whether it crossed a network unencrypted, on its way to us or to a proxy in front of us."""
+    if connection.scope.get("scheme") in ("https", "wss"):
+        return False
+    is_remote = connection.client is not None and not is_loopback(connection.client.host)
+    return is_remote or connection.headers.get("x-forwarded-proto") in ("http", "ws")
 
 
 def _is_ours(connection: HTTPConnection, has_accounts: bool) -> bool:

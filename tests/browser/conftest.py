@@ -3,7 +3,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.serving import CHROMIUM, QUIET, new_page, settle
 
-ON_THIS_COMPUTER = ("http://127.0.0.1", "data:", "blob:")
+ON_THIS_COMPUTER = ("http://127.0.0.1", "https://127.0.0.1", "data:", "blob:")
 
 expect.set_options(timeout=60_000)
 
@@ -38,8 +38,8 @@ def visit(browser):
         if "Content Security Policy" in message.text:
             faults.append(message.text)
 
-    def open_page(url, wait=True):
-        page = new_page(browser, viewport={"width": 1366, "height": 900})
+    def open_page(url, wait=True, **options):
+        page = new_page(browser, viewport={"width": 1366, "height": 900}, **options)
         contexts.append(page.context)
         page.set_default_timeout(60_000)
         page.on("request", check_request)
