@@ -26,10 +26,11 @@ lint: .venv/installed-dev
 benchmarks: .venv/installed-dev .venv-keras/installed
 	$(BIN)/python -m benchmarks
 
+# The project goes first, so that a Python it does not support is named before anything is fetched.
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install --quiet --only-binary :all: -r requirements.txt
 	$(BIN)/python -m compileall -q embryo_core
 	touch $@
 

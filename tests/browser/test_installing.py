@@ -1,11 +1,14 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import distributions
 
 import pytest
 from playwright.sync_api import expect
 
+from embryo_core.models.backbones import BACKBONES
 from tests.helpers import ROOT, drawn, rows
 from tests.serving import go_to, serving
 
@@ -26,10 +29,26 @@ def from_git(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+def check_notices(target):
+    """Each model, font and backbone has its notice, and each licence its text and declaration."""
+    (package,) = distributions(path=[str(target)])
+    (folder,) = target.glob("*.dist-info/licenses")
+    notices = (folder / "NOTICE.md").read_text(encoding="utf-8")
+    models = (target / "embryo_core/shipped/models_store").iterdir()
+    parts = [path.name for path in [*models, *target.rglob("*.zip")] if path.suffix != ".md"]
+    parts += [backbone.timm_name for backbone in BACKBONES.values()]
+    assert [part for part in parts if f"/{part}`" not in notices] == []
+    texts = re.findall(r"\[(.+?)\]\((.+?)\)", notices)
+    assert all((folder / path).is_file() for _, path in texts)
+    declared = package.metadata["License-Expression"].split(" AND ")
+    assert set(declared) == {licence for licence, _ in texts}
+
+
 @pytest.mark.parametrize("source", [from_wheel, from_git])
 def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, visit):
     target = tmp_path / "installed"
     pip("install", "--no-deps", "--target", target, source(tmp_path))
+    check_notices(target)
     command = shutil.which("embryo", path=target / "bin")
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
 
