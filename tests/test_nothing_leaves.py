@@ -15,8 +15,8 @@ import pytest
 
 from embryo_core.common import paths
 from embryo_core.models import backbones
-from embryo_core.records.roles import OWNER
-from embryo_core.services import cohorts, jobs
+from embryo_core.records.roles import OWNER, Role
+from embryo_core.services import accounts, cohorts, jobs
 from embryo_core.services.watching import folders
 from embryo_core.storage.jobs import State
 from embryo_core.training.export_backbone import find_weights
@@ -150,7 +150,10 @@ def test_the_exporter(observer, tmp_path):
 
 def test_the_server_and_its_watcher(observer, picture, workspace):
     folders.switch_on(workspace, OWNER, str(picture.parents[1]), "d")
-    with serving(*observer.command, BIN / "embryo", "serve", "--port", env=observer.environment):
+    accounts.add(workspace, OWNER, "ann", Role.ADMIN, "correct horse")
+    command = [*observer.command, BIN / "embryo", "serve", "--host", "0.0.0.0", "--port"]
+    certificate = workspace.path / "tls/certificate.pem"
+    with serving(*command, certificate=certificate, env=observer.environment):
         wait_until(lambda: cohorts.search(workspace, OWNER, "P9"))
     assert observer.saw_start("embryo_core.cli.dashboards_watcher")
     assert observer.findings() == []

@@ -20,12 +20,11 @@ from embryo_core.cli import (
     watch,
 )
 from embryo_core.cli.console import say
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import MISTAKE_STATUS, UserError
 from embryo_core.common.failures import explain, is_unexpected
 from embryo_core.records.words import NOTICE
 
 FAULT_STATUS = 1
-MISTAKE_STATUS = 2
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(

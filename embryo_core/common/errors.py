@@ -1,5 +1,8 @@
 """Errors whose message is written for the user."""
 
+MISTAKE_STATUS = 2
+"""What a process exits with when it has told of one."""
+
 
 class UserError(Exception):
     """Something that the user can put right. The message says what, and how."""

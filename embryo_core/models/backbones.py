@@ -11,7 +11,7 @@ import numpy as np
 
 from embryo_core.common import paths
 from embryo_core.common.arrays import Array
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import MISTAKE_STATUS, UserError
 from embryo_core.common.files import digest_of_file
 from embryo_core.common.progress import Progress, SetUpTask, unwatched
 from embryo_core.models.sessions import Session, open_session
@@ -19,7 +19,6 @@ from embryo_core.models.sessions import Session, open_session
 FOLDER_VARIABLE = "EMBRYO_BACKBONES"
 EXPORTER = "embryo_core.training.export_backbone"
 EXPORT_STEPS = 3
-USER_ERROR_STATUS = 2
 # A plain download that tells the hub nothing. Its other way, Xet, needs further hosts.
 HUB_SETTINGS = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_XET": "1"}
 
@@ -161,7 +160,7 @@ def _export(backbone: Backbone, progress: Progress) -> None:
         for step, line in enumerate(child.stdout or (), 1):
             last_line = line.strip()
             progress(SetUpTask(last_line[:70]), min(step, EXPORT_STEPS), EXPORT_STEPS + 1)
-    if child.returncode == USER_ERROR_STATUS:
+    if child.returncode == MISTAKE_STATUS:
         raise UserError(last_line)
     if child.returncode:
         raise UserError(f"Exporting {backbone.name} failed.")

@@ -14,7 +14,7 @@ from starlette.middleware import Middleware
 from starlette.routing import Route
 
 from embryo_core.common import paths
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import MISTAKE_STATUS, UserError
 from embryo_core.server import (
     certificates,
     demo_side,
@@ -34,7 +34,6 @@ EVERY_ADDRESS = ("0.0.0.0", "::")
 THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
 # The first page has the processor to itself for this long.
 SECONDS_BEFORE_WARM_UP = 2
-MISTAKE_STATUS = 2
 
 _has_started = threading.Event()
 

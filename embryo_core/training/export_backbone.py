@@ -14,10 +14,10 @@ from filelock import FileLock
 from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import MISTAKE_STATUS, UserError
 from embryo_core.common.failures import DISK_FULL, explain, is_unexpected
 from embryo_core.common.files import digest_of_file
-from embryo_core.models.backbones import BACKBONES, FOLDER_VARIABLE, USER_ERROR_STATUS, Backbone
+from embryo_core.models.backbones import BACKBONES, FOLDER_VARIABLE, Backbone
 from embryo_core.training.export import to_onnx
 from embryo_core.training.pooling import PooledBackbone
 
@@ -119,4 +119,4 @@ if __name__ == "__main__":
         if is_unexpected(error):
             raise
         print(explain(error))
-        sys.exit(USER_ERROR_STATUS)
+        sys.exit(MISTAKE_STATUS)

@@ -15,7 +15,8 @@ HOSTS = ["Embryo.lab.example", "labör", "192.0.2.7"]
 def flipped(content):
     """One letter changes, near the end of what the file encodes."""
     at = content.rindex(b"\n-----END") - 10
-    at -= content[at : at + 1] == b"\n"
+    if content[at : at + 1] == b"\n":
+        at -= 1
     return content[:at] + (b"B" if content[at : at + 1] == b"A" else b"A") + content[at + 1 :]
 
 

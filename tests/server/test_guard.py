@@ -93,7 +93,7 @@ def test_without_accounts_another_computer_is_refused_whatever_host_it_claims():
     def refusal_of(address):
         headers = [(b"host", b"localhost")]
         scope = {"type": "http", "path": "/", "headers": headers, "client": (address, 1)}
-        return guard._refusal(HTTPConnection(scope))
+        return guard._refusal(HTTPConnection(scope | {"scheme": "https"}))
 
     assert refusal_of("127.0.0.1") is None
     assert refusal_of("192.0.2.7").status_code == 403
