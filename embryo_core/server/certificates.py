@@ -1,6 +1,7 @@
 """The certificate that the server makes for itself, when it serves a network and is given none."""
 
 import ipaddress
+import ssl
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -66,13 +67,15 @@ def _still_serves(files: CertificateFiles, names: set[x509.GeneralName], now: da
     try:
         certificate = x509.load_pem_x509_certificate(files.certificate.read_bytes())
         certificate.verify_directly_issued_by(certificate)
-        key = serialization.load_pem_private_key(files.key.read_bytes(), password=None)
+        # Only this notices a key whose secret no longer fits its public half.
+        serialization.load_pem_private_key(files.key.read_bytes(), password=None)
+        # As the server will read them. This also checks that the key is the certificate's.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*files, password="")
         named = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName)
-    except Exception:  # The library's errors for a damaged file share no base.
+    except Exception:  # The libraries' errors for a damaged file share no base.
         return False
     return (
-        key.public_key() == certificate.public_key()
-        and set(named.value) == names
+        set(named.value) == names
         and certificate.not_valid_before_utc <= now <= certificate.not_valid_after_utc - LEAST_LEFT
     )
 

@@ -13,10 +13,8 @@ HOSTS = ["Embryo.lab.example", "labör", "192.0.2.7"]
 
 
 def flipped(content):
-    """One letter changes, near the end of what the file encodes."""
-    at = content.rindex(b"\n-----END") - 10
-    if content[at : at + 1] == b"\n":
-        at -= 1
+    """One letter changes: in a key, of its secret."""
+    at = 100
     return content[:at] + (b"B" if content[at : at + 1] == b"A" else b"A") + content[at + 1 :]
 
 
@@ -24,6 +22,7 @@ DAMAGE = {
     "emptied": lambda path: path.write_bytes(b""),
     "truncated": lambda path: path.write_bytes(path.read_bytes()[:150]),
     "altered": lambda path: path.write_bytes(flipped(path.read_bytes())),
+    "line end altered": lambda path: path.write_bytes(path.read_bytes().replace(b"\n", b"\v", 1)),
     "removed": lambda path: path.unlink(),
 }
 
