@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from embryo_core.common import limits, private
 from embryo_core.common.errors import UnusablePictureError
-from embryo_core.common.files import File
+from embryo_core.common.files import File, digest_of_file
 from embryo_core.records.embryo import Key
 from embryo_core.storage.home import ORIGINALS
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
@@ -46,8 +46,7 @@ def path_of(workspace: Workspace, digest: str) -> Path:
 def is_whole(folder: Path, digest: str) -> bool:
     """In a workspace's folder, or one of backups."""
     try:
-        with (folder / name_of(digest)).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == digest
+        return digest_of_file(folder / name_of(digest)) == digest
     except OSError:
         return False
 
