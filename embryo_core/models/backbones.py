@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +111,9 @@ BACKBONES = {
         ),
     )
 }
+BACKBONES["dinov2_wide_int8"] = replace(
+    BACKBONES["dinov2_wide"], name="dinov2_wide_int8", is_int8=True
+)
 
 _sessions: dict[Path, Session] = {}
 _lock = threading.Lock()

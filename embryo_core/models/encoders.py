@@ -198,6 +198,7 @@ ENCODERS: dict[str, Encoder] = {
             training_views=5,
         ),
         _on_backbone("dinov2_wide", training_views=2),
+        _on_backbone("dinov2_wide_int8", training_views=2),
         _on_backbone("resnet50", training_views=2),
         WholePicture(name="colour20", side=20, precision="uint8"),
         WholePicture(name="colour32", side=32, precision="uint8"),

@@ -16,7 +16,19 @@ from embryo_core.training.trainer import Trained
 from models_store.sources import stage_data
 from models_store.sources.shipping import ship
 
-BOVINE = Settings(recipe="best", name="bovine-quality", target="iets", positive="1", negative="3")
+
+class BovineSettings(Settings):
+    """On one network in 8-bit integers, which does as well here as the two of `best`."""
+
+    @property
+    def encoders(self) -> list[str]:
+        return ["dinov2_wide_int8"]
+
+
+BOVINE = BovineSettings(
+    recipe="best", name="bovine-quality", target="iets", positive="1", negative="3"
+)
+BOVINE_GRADES = BovineSettings(recipe="gardner")
 
 
 def bovine_embryos(data: Path) -> list[Embryo]:
@@ -35,7 +47,7 @@ def bovine_embryos(data: Path) -> list[Embryo]:
 def bovine(data: Path) -> None:
     embryos = bovine_embryos(data)
     scoring, predictions = _train(embryos, BOVINE)
-    grading = _train(embryos, Settings(recipe="gardner", all_backbones=True)).contents
+    grading = _train(embryos, BOVINE_GRADES).contents
     card = scoring.card.model_copy(update={"heads": scoring.card.heads + grading.card.heads})
     ship(
         Trained(Contents(card, {**scoring.heads, **grading.heads}), predictions),
@@ -47,7 +59,7 @@ def bovine(data: Path) -> None:
             "Only 479 bovine blastocysts from Rocha et al. 2017, by the mode of three"
             " embryologists' grades. The score learned from the 306 of grade 1 or 3."
         ),
-        licence="MIT. The data is CC0, as a mirror states. The backbones are Apache-2.0.",
+        licence="MIT. The data is CC0, as a mirror states. The backbone is Apache-2.0.",
     )
 
 

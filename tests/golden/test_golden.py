@@ -3,8 +3,13 @@
 import pytest
 
 from embryo_core.models.bundle import starters
-from embryo_core.models.encoders import DEFAULT_ENCODER, ENCODERS
+from embryo_core.models.encoders import ENCODERS, backbone_of
 from tests.golden import measure
+
+
+def rounds_to_integers(encoder):
+    backbone = backbone_of(encoder)
+    return backbone is not None and backbone.is_int8
 
 
 def test_every_encoder_and_starter_is_pinned():
@@ -18,17 +23,20 @@ def test_an_encoder_gives_its_golden_embeddings(encoder):
     for picture, golden in measure.recorded("embeddings")[encoder].items():
         assert measured[picture]["shape"] == golden["shape"]
         for name in ("means", "as_scored"):
-            tolerance = (0.1 if encoder == DEFAULT_ENCODER else 0.005) * max(map(abs, golden[name]))
+            tolerance = (0.1 if rounds_to_integers(encoder) else 0.005) * max(
+                map(abs, golden[name])
+            )
             assert measured[picture][name] == pytest.approx(golden[name], abs=tolerance)
 
 
 @pytest.mark.parametrize("bundle", starters(), ids=lambda bundle: bundle.name)
 def test_a_starter_gives_its_golden_scores(bundle):
     measured = measure.scores(bundle)
-    tolerance = measure.INT8_NOISE if DEFAULT_ENCODER in bundle.card.backbones else 0.002
+    is_int8 = any(map(rounds_to_integers, bundle.card.backbones))
+    tolerance = measure.INT8_NOISE if is_int8 else 0.002
     if bundle.card.head().is_estimate:
         tolerance = measure.INT8_NOISE / 3
-    if bundle.card.head().classes and DEFAULT_ENCODER in bundle.card.backbones:
+    if bundle.card.head().classes and is_int8:
         # Probabilities that are split between stages move more than a score does.
         tolerance = 3 * measure.INT8_NOISE
     for case, golden in measure.recorded("scores")[bundle.name].items():
