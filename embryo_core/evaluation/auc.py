@@ -3,6 +3,7 @@
 Labels, scores and patients are each [embryos].
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,12 +65,10 @@ def paired_test(
     labels: Array, first: Array, second: Array, patients: Array, out_of_fold: bool = True
 ) -> PairedTest:
     """Whether two scores of the same embryos differ in AUC."""
-    from scipy.special import ndtr
-
     difference = roc_auc(labels, first) - roc_auc(labels, second)
     resampled = _bootstrap(labels, first, patients) - _bootstrap(labels, second, patients)
     error = max(np.nanstd(resampled) * _widening(out_of_fold), LEAST_ERROR)
-    return PairedTest(difference, float(2 * ndtr(-abs(difference) / error)))
+    return PairedTest(difference, math.erfc(abs(difference) / error / math.sqrt(2)))
 
 
 def _widening(out_of_fold: bool) -> float:

@@ -6,7 +6,6 @@ Labels, scores and patients are each [embryos].
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from embryo_core.common.arrays import Array
 
@@ -34,7 +33,8 @@ class Calibration(NamedTuple):
 
 
 def calibration(labels: Array, scores: Array, patients: Array) -> Calibration:
-    log_odds = logit(np.clip(scores.astype(float), NEARLY_NONE, 1 - NEARLY_NONE))
+    chances = np.clip(scores.astype(float), NEARLY_NONE, 1 - NEARLY_NONE)
+    log_odds = np.log(chances / (1 - chances))
     ones = np.ones((len(labels), 1))
     return Calibration(
         slope=_last_coefficient(np.column_stack([ones, log_odds]), 0 * log_odds, labels, patients),
@@ -62,7 +62,7 @@ def _last_coefficient(
     """
     weights = np.zeros(design.shape[1])
     for _ in range(MOST_STEPS):
-        rates = expit(offset + design @ weights)
+        rates = np.exp(-np.logaddexp(0, -(offset + design @ weights)))
         information = (design.T * rates * (1 - rates)) @ design
         if np.linalg.matrix_rank(information) < len(weights) or np.abs(weights).max() > STEEPEST:
             return None

@@ -6,10 +6,11 @@ An AUC also gets credit for telling patients apart, as age does, which helps no 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
 
 from embryo_core.common.arrays import Array
-from embryo_core.evaluation.auc import roc_auc
+from embryo_core.evaluation.auc import Interval, roc_auc
+
+JEFFREYS_STEPS = 50_000
 
 
 class SiblingOrder(NamedTuple):
@@ -42,8 +43,18 @@ def sibling_order(labels: Array, scores: Array, patients: Array) -> SiblingOrder
     if not shares:
         return None
     right = sum(shares)
-    low, high = betaincinv(right + 0.5, len(shares) - right + 0.5, [0.025, 0.975])
+    low, high = jeffreys_interval(right, len(shares) - right)
     share = right / len(shares)
-    return SiblingOrder(
-        len(shares), int(pairs.sum()), share, min(float(low), share), max(float(high), share)
-    )
+    return SiblingOrder(len(shares), int(pairs.sum()), share, min(low, share), max(high, share))
+
+
+def jeffreys_interval(right: float, wrong: float) -> Interval:
+    """The middle 95% of the likelihood, summed over the angle on which Jeffreys' prior is flat.
+
+    SciPy has it as `betaincinv`, but loading that takes a sixth of `embryo evaluate`'s time.
+    """
+    edges = np.linspace(0, np.pi / 2, JEFFREYS_STEPS + 1)
+    shares = np.sin((edges[:-1] + edges[1:]) / 2) ** 2
+    log_likelihood = right * np.log(shares) + wrong * np.log1p(-shares)
+    below = np.append(0, np.exp(log_likelihood - log_likelihood.max()).cumsum())
+    return Interval(*(np.sin(np.interp([0.025, 0.975], below / below[-1], edges)) ** 2).tolist())

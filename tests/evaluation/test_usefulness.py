@@ -3,11 +3,11 @@ import itertools
 import numpy as np
 import pytest
 from scipy.optimize import brentq
-from scipy.special import expit, logit
+from scipy.special import betaincinv, expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from embryo_core.evaluation.calibration import calibration
-from embryo_core.evaluation.siblings import sibling_order
+from embryo_core.evaluation.siblings import jeffreys_interval, sibling_order
 
 
 def cases(seed, count=600, stretch=1.0):
@@ -65,3 +65,9 @@ def test_with_shuffled_labels_the_interval_holds_chance():
         order = sibling_order(np.random.default_rng(seed).permutation(labels), scores, patients)
         held += order.low <= 0.5 <= order.high
     assert held >= 92
+
+
+@pytest.mark.parametrize(("right", "wrong"), [(0, 1), (1, 0), (0.25, 0.75), (7.5, 3), (6e4, 4e4)])
+def test_jeffreys_interval_is_scipys(right, wrong):
+    expected = betaincinv(right + 0.5, wrong + 0.5, [0.025, 0.975])
+    assert list(jeffreys_interval(right, wrong)) == pytest.approx(expected, abs=1e-6)

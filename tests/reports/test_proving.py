@@ -98,7 +98,7 @@ def test_a_mistaken_column_or_subgroup_lists_the_choices_and_stores_nothing(lab,
 def test_evaluating_out_of_fold_loads_no_slow_library():
     code = "import sys, embryo_core; embryo_core.evaluate('clinical-estimate'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"torch", "sklearn", "scipy.stats"}.isdisjoint(loaded)
+    assert {"torch", "sklearn", "scipy", "plotly.basedatatypes"}.isdisjoint(loaded)
 
 
 def test_the_rows_of_a_confusion_table_and_of_high_quality_give_their_plots_again(workspace):

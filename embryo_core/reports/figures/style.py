@@ -47,7 +47,8 @@ class Chart:
     """A figure, and the numbers behind it."""
 
     title: str
-    figure: go.Figure
+    figure: "go.Figure"
+    """Quoted, since Plotly loads its classes when they are first named."""
     rows: Rows
 
 
