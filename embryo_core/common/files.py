@@ -50,7 +50,9 @@ class File:
     @property
     def suffix(self) -> str:
         """In lower case, with its dot."""
-        return self.path.suffix.lower()
+        # As `path.suffix`, which is too slow to ask of every file many times over.
+        stem, _, ending = self.name.rpartition("/")[2].rpartition(".")
+        return f".{ending.lower()}" if stem and ending else ""
 
     def chunks(self, limit: int = limits.PICTURE_BYTES) -> Iterator[bytes]:
         """The bytes, piece by piece. It raises if they cannot be read or are more than `limit`."""

@@ -1,5 +1,6 @@
 """Where things lie on this computer."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -25,5 +26,11 @@ def home() -> Path:
 
 def cache() -> Path:
     """The folder for what can be made again: EMBRYO_CACHE, else the system's place for caches."""
-    folder = os.environ.get("EMBRYO_CACHE") or platformdirs.user_cache_path(APP, appauthor=False)
-    return Path(folder)
+    folder = os.environ.get("EMBRYO_CACHE")
+    return Path(folder) if folder else _usual_cache()
+
+
+@functools.cache
+def _usual_cache() -> Path:
+    """It is asked for with every picture, and is slow to work out."""
+    return platformdirs.user_cache_path(APP, appauthor=False)

@@ -10,7 +10,6 @@ from embryo_core.common.arrays import Array
 from embryo_core.imaging.clusters import has_several_embryos
 from embryo_core.imaging.crop import cut
 from embryo_core.imaging.fingerprints import fingerprint
-from embryo_core.imaging.focus import sharpness
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import Preprocessing
 
@@ -39,6 +38,9 @@ BODY_SIDE = 96
 _RADII = np.hypot(*(np.mgrid[:BODY_SIDE, :BODY_SIDE] - (BODY_SIDE - 1) / 2)) / (BODY_SIDE / 2)
 INSIDE = (_RADII < 0.96).astype(np.uint8)
 CORE = (_RADII < 0.7).astype(np.uint8)
+_ANGLES = np.linspace(0, 2 * np.pi, 90, endpoint=False)
+# In radii from the centre: points just inside an outline.
+RIM_X, RIM_Y = 0.95 * np.cos(_ANGLES), 0.95 * np.sin(_ANGLES)
 
 
 class PictureFault(StrEnum):
@@ -75,8 +77,8 @@ class Inspection:
     diameter: float = 0
     """The embryo's, in pixels."""
     fingerprint: bytes = b""
-    sharpness: float = 0
-    """Only to compare the focal planes of one embryo by."""
+    sharpness: float | None = None
+    """Measured only where the focal planes of one embryo are to be compared."""
 
 
 def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = None) -> Inspection:
@@ -112,11 +114,7 @@ def inspect(grey: Array, preprocessing: Preprocessing, circle: Circle | None = N
     if search and has_several_embryos(search):
         warnings.append(PictureWarning.SECOND_EMBRYO)
     return Inspection(
-        circle,
-        warnings=warnings,
-        diameter=diameter,
-        fingerprint=fingerprint(grey, circle),
-        sharpness=sharpness(grey, circle),
+        circle, warnings=warnings, diameter=diameter, fingerprint=fingerprint(grey, circle)
     )
 
 
@@ -156,7 +154,6 @@ def _spread(pixels: Array, mask: Array | None = None) -> float:
 
 def _share_outside(circle: Circle, aspect: float) -> float:
     """How much of the outline lies clearly beyond the picture."""
-    angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)
-    x = circle.x + 0.95 * circle.radius * np.cos(angles)
-    y = circle.y + 0.95 * circle.radius * np.sin(angles)
+    x = circle.x + circle.radius * RIM_X
+    y = circle.y + circle.radius * RIM_Y
     return float(((x < 0) | (x > 1) | (y < 0) | (y > aspect)).mean())

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from embryo_core.common.arrays import Array
 from embryo_core.imaging.texture import Disc, Slopes
@@ -55,6 +54,8 @@ FIRST_CROSSING = np.rint(MOVES @ np.hstack([COS, SIN]).T).astype(int) + FURTHEST
 # ray. [rays, moves]: that window's place among those of all the rays.
 WINDOWS_A_RAY = 2 * FURTHEST_MOVE + 1
 CROSSING_WINDOW = (FIRST_CROSSING + np.arange(RAYS) * WINDOWS_A_RAY).T.copy()
+# [windows of a ray, radii]: the samples in each.
+WINDOWS = np.arange(WINDOWS_A_RAY)[:, None] + np.arange(len(RADII))
 # [moves, radii].
 STRAYING_COST = STRAYING_WEIGHT * (np.log(RADII) ** 2 + ((MOVES * STEP) ** 2).sum(1, keepdims=True))
 
@@ -99,7 +100,7 @@ def _filling(richness: Array, xs: Array, ys: Array) -> Array:
 
 def _merit_of_circles(evidence: Array) -> Array:
     """[moves, radii], from the evidence of an outline at each of [rays, samples]."""
-    windows = sliding_window_view(evidence, len(RADII), axis=1).reshape(-1, len(RADII))
+    windows = evidence.take(WINDOWS, axis=1).reshape(-1, len(RADII))
     at_crossings = windows.take(CROSSING_WINDOW, axis=0)
     return np.asarray(at_crossings.sum(axis=0) / RAYS - STRAYING_COST)
 

@@ -1,7 +1,8 @@
 """Decode, inspect and embed pictures, on every core, and never twice where there is a cache."""
 
+import threading
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from embryo_core.common.arrays import Array
@@ -10,6 +11,7 @@ from embryo_core.common.files import digest_of
 from embryo_core.common.parallel import in_parallel
 from embryo_core.common.progress import READING, Progress, unwatched
 from embryo_core.imaging.checks import Inspection, PictureFault, inspect
+from embryo_core.imaging.focus import sharpness
 from embryo_core.imaging.locate import Circle
 from embryo_core.imaging.preprocessing import DEFAULT_PREPROCESSING, Preprocessing
 from embryo_core.intake.media.pictures import decode
@@ -23,6 +25,10 @@ from embryo_core.models.still_stages import stage_probabilities
 from embryo_core.records.embryo import Picture
 from embryo_core.records.words import Moment, Stage
 
+# An inspection is hundreds of tiny steps. Two at once lose more time in handing the interpreter's
+# lock to and fro than they gain, so workers take turns at it, and decode and embed meanwhile.
+_turn_to_inspect = threading.Lock()
+
 
 class PictureRequest(NamedTuple):
     """A picture, and the encoders to run on it. With none, it is only inspected."""
@@ -32,6 +38,7 @@ class PictureRequest(NamedTuple):
     preprocessing: Preprocessing = DEFAULT_PREPROCESSING
     earlier: "PictureAnalysis | None" = None
     """Of the same picture and preprocessing. What it holds is not computed again."""
+    with_sharpness: bool = False
 
 
 @dataclass(eq=False)
@@ -78,11 +85,15 @@ class _Work(NamedTuple):
     analysis: PictureAnalysis
     missing_views: dict[str, int]
     """For each encoder that is still to run, how many views it is to give."""
+    with_sharpness: bool
 
     @property
     def is_left(self) -> bool:
         inspection = self.analysis.inspection
-        return inspection is None or bool(self.missing_views and inspection.fault is None)
+        if inspection is None:
+            return True
+        lacks_sharpness = self.with_sharpness and inspection.sharpness is None
+        return inspection.fault is None and bool(self.missing_views or lacks_sharpness)
 
 
 def analyse(
@@ -123,7 +134,7 @@ def _from_cache(request: PictureRequest, cache: AnalysisCache | None, training: 
         views = ENCODERS[name].training_views if training else ENCODERS[name].scoring_views
         if len(analysis.features.get(name, ())) < views:
             missing_views[name] = views
-    return _Work(analysis, missing_views)
+    return _Work(analysis, missing_views, request.with_sharpness)
 
 
 def _with_check(encoders: Collection[str]) -> list[str]:
@@ -153,10 +164,13 @@ def _inspect_and_encode(work: _Work, data: bytes) -> None:
     analysis, preprocessing = work.analysis, work.analysis.preprocessing
     grey = decode(data, preprocessing.working_side)
     if analysis.inspection is None:
-        outline = analysis.picture.outline
-        analysis.inspection = inspect(grey, preprocessing, Circle(*outline) if outline else None)
-    if analysis.inspection.circle:
-        embryo = LocatedEmbryo(data, grey, analysis.inspection.circle, preprocessing)
+        drawn = Circle(*analysis.picture.outline) if analysis.picture.outline else None
+        with _turn_to_inspect:
+            analysis.inspection = inspect(grey, preprocessing, drawn)
+    if circle := analysis.inspection.circle:
+        if work.with_sharpness:
+            analysis.inspection = replace(analysis.inspection, sharpness=sharpness(grey, circle))
+        embryo = LocatedEmbryo(data, grey, circle, preprocessing)
         for encoder, views in work.missing_views.items():
             analysis.features[encoder] = ENCODERS[encoder].encode(embryo, views)
 

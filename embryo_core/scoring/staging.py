@@ -83,10 +83,11 @@ def _find_sharpest(
     with_planes = (embryo for embryo in embryos if any(still.plane for still in embryo.pictures))
     stacks = [planes for embryo in with_planes for planes in _sittings(embryo) if len(planes) > 1]
     stills = [still for planes in stacks for still in planes]
-    analyses = analyse([PictureRequest(still) for still in stills], cache, progress)
+    requests = [PictureRequest(still, with_sharpness=True) for still in stills]
+    analyses = analyse(requests, cache, progress)
     sharpness = {each.picture: each.inspection.sharpness for each in analyses if each.inspection}
     for planes in stacks:
-        by_plane = {still.plane or 0: sharpness.get(still, 0) for still in planes}
+        by_plane = {still.plane or 0: sharpness.get(still) or 0 for still in planes}
         sharpest = sharpest_plane(by_plane, AS_SHARP_APART)
         for still in planes:
             still.is_sharpest = still.plane == sharpest

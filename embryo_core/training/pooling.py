@@ -51,11 +51,11 @@ class PooledBackbone(nn.Module):
         for feature_map in feature_maps:
             cells = feature_map.flatten(2)
             side = int(feature_map.shape[-1])
-            pooled.append(cells @ self._disc(side, MEAN_RADII))
+            pooled.append(_average(cells, self._disc(side, MEAN_RADII)))
             if self.backbone.spreads:
                 whole = self._disc(side, SPREAD_RADII)
-                centred = cells - (cells @ whole)[..., None]
-                pooled.append((centred**2 @ whole + LEAST_VARIANCE).sqrt())
+                centred = cells - _average(cells, whole)[..., None]
+                pooled.append((_average(centred**2, whole) + LEAST_VARIANCE).sqrt())
         return torch.cat(pooled, 1)
 
     def _disc(self, side: int, radii: float) -> Tensor:
@@ -63,3 +63,8 @@ class PooledBackbone(nn.Module):
         axis = ((np.arange(side) + 0.5) / side * 2 - 1) * self.backbone.pooling_margin
         inside = np.hypot(axis[:, None], axis).ravel() < radii
         return torch.tensor(inside / inside.sum(), dtype=torch.float32)
+
+
+def _average(cells: Tensor, weights: Tensor) -> Tensor:
+    """From [n, features, cells] to [n, features]. ONNX Runtime is slow at `cells @ weights`."""
+    return (weights[None] @ cells.transpose(1, 2))[:, 0]

@@ -6,7 +6,7 @@ from embryo_core.imaging.checks import Inspection
 from embryo_core.imaging.preprocessing import CROP_1
 from embryo_core.intake.media.pictures import decode
 from embryo_core.records.embryo import Picture
-from embryo_core.scoring.analysis import PictureAnalysis
+from embryo_core.scoring.analysis import PictureAnalysis, PictureRequest, analyse, is_cached
 from embryo_core.storage import cache
 from embryo_core.storage.cache import StoredCache
 from embryo_core.time_lapse.moments import CutFrame
@@ -53,3 +53,14 @@ def test_a_frame_number_that_shows_another_frame_is_analysed_again(workspace, tm
 
     StoredCache(workspace).save_analyses([analysis_of(picture)])
     assert [is_kept_after_cutting(frame) for frame in (b"a", b"a", b"b")] == [True, True, False]
+
+
+def test_sharpness_is_measured_when_it_is_first_asked_for_and_then_kept(workspace):
+    store(workspace, {"a.jpg": drawn(1)})
+    (embryo,) = stored(workspace).values()
+    kept, plain = StoredCache(workspace), PictureRequest(embryo.pictures[0])
+    as_plane = plain._replace(with_sharpness=True)
+    assert analyse([plain], kept)[0].inspection.sharpness is None
+    assert not is_cached(as_plane, kept)
+    assert analyse([as_plane], kept)[0].inspection.sharpness > 0
+    assert is_cached(as_plane, kept)

@@ -37,7 +37,8 @@ def to_pixels(image: Image.Image, side: int | None = WORKING_SIDE, mode: str = "
     elif image.has_transparency_data:
         background = Image.new("RGBA", image.size, "grey")
         image = Image.alpha_composite(background, image.convert("RGBA"))
-    image = image.convert(mode)
+    if image.mode != mode:
+        image = image.convert(mode)
     if side and min(image.size) >= 2 * side:
         image = image.reduce(min(image.size) // side)
     return np.asarray(image)
