@@ -37,6 +37,9 @@ class PooledBackbone(nn.Module):
         else:
             network = timm.create_model(backbone.timm_name)
         network.load_state_dict(state)
+        if backbone.last_layer:
+            # Only 1 × 1 convolutions follow, so the cells that are not pooled need none of them.
+            network.blocks[-1][-1].conv_pwl.register_forward_pre_hook(self._pooled_cells)
         self.network = network
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -45,8 +48,6 @@ class PooledBackbone(nn.Module):
             indices=list(self.backbone.layers),
             norm=self.backbone.is_transformer,
         )
-        if self.backbone.last_layer:
-            feature_maps.append(last)
         pooled = []
         for feature_map in feature_maps:
             cells = feature_map.flatten(2)
@@ -56,7 +57,15 @@ class PooledBackbone(nn.Module):
                 whole = self._disc(side, SPREAD_RADII)
                 centred = cells - _average(cells, whole)[..., None]
                 pooled.append((_average(centred**2, whole) + LEAST_VARIANCE).sqrt())
+        if self.backbone.last_layer:
+            pooled.append(last.mean((2, 3)))
         return torch.cat(pooled, 1)
+
+    def _pooled_cells(self, _: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+        """From a map [n, features, side, side] to the embryo's part, [n, features, 1, cells]."""
+        (feature_map,) = inputs
+        inside = self._disc(int(feature_map.shape[-1]), MEAN_RADII).nonzero()[:, 0]
+        return feature_map.flatten(2)[:, :, None, inside]
 
     def _disc(self, side: int, radii: float) -> Tensor:
         """[side × side]: weights that average a map over the cells within so many embryo radii."""
