@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import t
+from scipy.special import stdtrit
 
 from embryo_core.common.arrays import Array
 
@@ -80,7 +80,7 @@ def shift(reference: Pictures, month: Pictures, tests: int = 1) -> Shift | None:
     # The spread is itself an estimate.
     variance += distance**2 / (2 * (len(before) - 1))
     freedom = min(len(now), len(before)) - 1
-    reach = t.isf(FALSE_ALARMS / tests, freedom) * np.sqrt(variance)
+    reach = -stdtrit(freedom, FALSE_ALARMS / tests) * np.sqrt(variance)
     return Shift(float(distance), float(distance - reach), float(distance + reach))
 
 

@@ -1,13 +1,14 @@
 """Success rates in groups of embryos, with their intervals. Every array is [embryos]."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest
 
 from embryo_core.common.arrays import Array
 
 BUCKETS = 10
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class Rate(NamedTuple):
@@ -51,9 +52,13 @@ def rate(labels: Array) -> Rate:
     >>> rate(np.array([1, 0, 0, 0])).rate
     0.25
     """
-    successes = int(labels.sum())
-    low, high = binomtest(successes, len(labels)).proportion_ci(method="wilson")
-    return Rate(len(labels), successes, successes / len(labels), float(low), float(high))
+    n, successes = len(labels), int(labels.sum())
+    # Loading SciPy's statistics for this would double the time that `embryo in-use` takes.
+    middle = successes + Z_95**2 / 2
+    reach = Z_95 * (successes * (n - successes) / n + Z_95**2 / 4) ** 0.5
+    low = (middle - reach) / (n + Z_95**2) if successes else 0.0
+    high = (middle + reach) / (n + Z_95**2) if successes < n else 1.0
+    return Rate(n, successes, successes / n, low, high)
 
 
 def buckets(labels: Array, scores: Array) -> list[Bucket]:

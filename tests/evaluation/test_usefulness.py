@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.special import betaincinv, expit, logit
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
 from embryo_core.evaluation.calibration import calibration
+from embryo_core.evaluation.rates import rate
 from embryo_core.evaluation.siblings import jeffreys_interval, sibling_order
 
 
@@ -71,3 +73,11 @@ def test_with_shuffled_labels_the_interval_holds_chance():
 def test_jeffreys_interval_is_scipys(right, wrong):
     expected = betaincinv(right + 0.5, wrong + 0.5, [0.025, 0.975])
     assert list(jeffreys_interval(right, wrong)) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(("successes", "n"), [(0, 1), (1, 1), (0, 9), (3, 9), (9, 9), (310, 1000)])
+def test_wilsons_interval_is_scipys(successes, n):
+    found = rate(np.arange(n) < successes)
+    assert (found.low, found.high) == pytest.approx(
+        binomtest(successes, n).proportion_ci(0.95, "wilson")
+    )
