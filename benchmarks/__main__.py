@@ -5,6 +5,7 @@ import sys
 
 BENCHMARKS = (
     "speed",
+    "lab_work",
     "pages",
     "scale",
     "sheets",
