@@ -35,7 +35,10 @@ class PooledBackbone(nn.Module):
             # This resamples the position embeddings to the crop's side.
             state = vision_transformer.checkpoint_filter_fn(state, network)
         else:
-            network = timm.create_model(backbone.timm_name)
+            # A grey crop is the same in each colour, so one sum of their filters does the work.
+            network = timm.create_model(backbone.timm_name, in_chans=1)
+            first = f"{network.pretrained_cfg['first_conv']}.weight"
+            state[first] = state[first].sum(1, keepdim=True)
         network.load_state_dict(state)
         if backbone.last_layer:
             # Only 1 × 1 convolutions follow, so the cells that are not pooled need none of them.
@@ -44,7 +47,7 @@ class PooledBackbone(nn.Module):
 
     def forward(self, crops: Tensor) -> Tensor:
         last, feature_maps = self.network.forward_intermediates(
-            crops[:, None].expand(-1, 3, -1, -1),
+            crops[:, None].expand(-1, 3 if self.backbone.is_transformer else 1, -1, -1),
             indices=list(self.backbone.layers),
             norm=self.backbone.is_transformer,
         )
