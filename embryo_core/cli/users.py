@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from embryo_core.cli.console import say
+from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER, Role
 
 app = typer.Typer()
@@ -60,10 +61,25 @@ def password(name: str, from_stdin: FromStdin = False) -> None:
     accounts.set_password(Workspace.at_home(), OWNER, name, _password(from_stdin))
 
 
-@users.command()
-def remove(name: str) -> None:
-    """Remove an account, and end its logins."""
+@users.command("role")
+def set_role(name: str, role: Annotated[Role, typer.Argument(case_sensitive=False)]) -> None:
+    """Give a user another role. It takes effect at once, also in their open tabs."""
     from embryo_core.services import accounts
     from embryo_core.storage.workspace import Workspace
 
+    accounts.set_role(Workspace.at_home(), OWNER, name, role)
+    say(f"The role of {name} is now {role}.")
+
+
+@users.command()
+def remove(
+    name: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
+) -> None:
+    """Remove an account, and end its logins. At a terminal, it asks first."""
+    from embryo_core.services import accounts
+    from embryo_core.storage.workspace import Workspace
+
+    if sys.stdin.isatty() and not yes and not typer.confirm(f"Remove {name}?", err=True):
+        raise UserError("Nobody was removed.")
     accounts.remove(Workspace.at_home(), OWNER, name)
+    say(f"Removed {name}.")

@@ -1,5 +1,6 @@
 """What surrounds every page: style, the demo's mark, messages, errors and the notice."""
 
+import json
 from collections.abc import Mapping
 
 import streamlit as st
@@ -12,15 +13,15 @@ from embryo_core.dashboard import assets, session, text, widgets
 from embryo_core.dashboard.session import Visit
 from embryo_core.records.roles import OWNER, User
 from embryo_core.records.words import NOTICE, SIMULATED
-from embryo_core.server import demo_side
-from embryo_core.server.login import LOGOUT
-from embryo_core.services import demo_workspace
+from embryo_core.server import demo_side, tabs
+from embryo_core.server.login import LOGOUT, PASSWORD, LoginEndedError
+from embryo_core.services import demo_workspace, logins
 
 STYLE_SHEETS = ("style.css", "cards.css", "lists.css")
 
 
 def enter() -> Visit:
-    """Begin a run of the app. It stops here if the login has ended."""
+    """Begin a run of the app. If the login has ended, it stops and leads to the form."""
     st.set_page_config("Embryo Core", assets.read("icon.svg"), "wide")
     session.keep_to_addressed_side()
     if session.is_in_demo():
@@ -29,7 +30,12 @@ def enter() -> Visit:
         # From now on the bare address is the lab's Home, where a reload must stay.
         demo_side.lead_in(False)
     try:
+        # Before the visit, so that the tab is never taken to have a newer role than it shows.
+        session.badge()
         return session.visit(active=True)
+    except LoginEndedError:
+        _watch_login(at_once=True)
+        st.stop()
     except UserError as error:
         text.notice(str(error), "error")
         st.stop()
@@ -107,6 +113,21 @@ def _footer(user: User) -> None:
     account = ""
     if user.name != OWNER.name:
         name = text.tag(user.name, element="span")
-        account = f'<span>{name} · <a href="{LOGOUT}" target="_self">Log out</a></span>'
-        _run_script("watch_login.js")
+        links = {PASSWORD: "Change password", LOGOUT: "Log out"}
+        anchors = [f'<a href="{path}" target="_self">{label}</a>' for path, label in links.items()]
+        account = f'<span class="ec-account">{" · ".join([name, *anchors])}</span>'
+    _watch_login()
     st.html(f'<div class="ec-footer ec-muted"><span>{NOTICE}</span>{account}</div>')
+
+
+def _watch_login(at_once: bool = False) -> None:
+    """Also with no accounts, since the first may be added while this tab is open."""
+    settings = {
+        "badge": session.badge(),
+        "route": tabs.ROUTE,
+        "header": tabs.HEADER,
+        "idleSeconds": logins.IDLE_SECONDS,
+        "atOnce": at_once,
+    }
+    script = f"{assets.read('watch_login.js')}watchLogin({json.dumps(settings)});"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from embryo_core.common.failures import explain_and_log
 from embryo_core.common.files import digest_of
 from embryo_core.dashboard import text
 from embryo_core.dashboard.text import NoticeKind
 from embryo_core.records.cohort import Cohort
-from embryo_core.server import downloads, login
+from embryo_core.server import downloads, login, tabs
 from embryo_core.server.login import Visit
 from embryo_core.services import cohorts, demo_workspace
 
@@ -46,6 +47,12 @@ def _login_token() -> str:
     return st.context.cookies.get(login.COOKIE, "")
 
 
+def badge() -> str:
+    """That of the login and role that this tab was opened with. Empty if it had ended by then."""
+    context = get_script_run_ctx()
+    return tabs.badge_of_session(context.session_id if context else "", _login_token())
+
+
 def is_in_demo() -> bool:
     return bool(st.session_state.get(IN_DEMO))
 
@@ -70,7 +77,7 @@ def begin_run(visit: Visit, page: str) -> None:
 
 def offer_file(key: str, make: Callable[[], bytes]) -> str:
     """Returns its address, which is the same in each run."""
-    kept, offer = on_this_page(), downloads.Offer(make, _login_token())
+    kept, offer = on_this_page(), downloads.Offer(make, badge())
     kept[OFFERS].append(offer)
     return downloads.address_for(digest_of(f"{kept[SECRET]}/{key}".encode()), offer)
 

@@ -50,7 +50,7 @@ def what_was_done(act: Act, with_cycles: bool = False) -> str:
     if act.decisions:
         return _decided(act.decisions, with_cycles)
     lines = [f"{counted(act.added, 'embryo')} added."] if act.added else []
-    lines += dict.fromkeys(filter(None, map(_difference, act.differences)))
+    lines += dict.fromkeys(filter(None, map(difference_line, act.differences)))
     return "\n".join(first_few(lines, MOST_LINES))
 
 
@@ -93,7 +93,8 @@ def _decided(decisions: Sequence[Decision], with_cycles: bool) -> str:
     return sentences(f"{word} {ids} {first.fate}{when}.", witnessed, first.note)
 
 
-def _difference(difference: Difference) -> str:
+def difference_line(difference: Difference) -> str:
+    """Empty if there is nothing to tell."""
     subject, name, old, new = difference
     match name:
         case "gone":

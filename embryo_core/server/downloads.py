@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from embryo_core.common.failures import explain_and_log
-from embryo_core.server import login
+from embryo_core.server import tabs
 
 ROUTE = "/download/{ticket}"
 
@@ -20,8 +20,8 @@ ROUTE = "/download/{ticket}"
 @dataclass(eq=False)
 class Offer:
     make: Callable[[], bytes]
-    login_token: str
-    """Only that login may fetch it."""
+    badge: str
+    """Only that login may fetch it, and only in that role."""
 
 
 _offers: WeakValueDictionary[str, Offer] = WeakValueDictionary()
@@ -35,7 +35,7 @@ def address_for(ticket: str, offer: Offer) -> str:
 
 def respond(request: Request) -> Response:
     offer = _offers.get(request.path_params["ticket"])
-    if offer is None or offer.login_token != request.cookies.get(login.COOKIE, ""):
+    if offer is None or offer.badge != tabs.badge_worn(request):
         return PlainTextResponse("This page is out of date. Reload it, and try again.", 404)
     try:
         return Response(offer.make(), media_type="application/octet-stream")

@@ -10,8 +10,9 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from embryo_core.server.login import COOKIE, LOGIN, on_same_side
-from embryo_core.services import accounts, logins
+from embryo_core.server import tabs
+from embryo_core.server.login import COOKIE, LOGIN, form_address
+from embryo_core.services import accounts
 from embryo_core.storage.workspace import Workspace
 
 NAMES_VARIABLE = "EMBRYO_HOSTS"
@@ -66,12 +67,15 @@ def _refusal(connection: HTTPConnection) -> Response | None:
             return PlainTextResponse(
                 "This dashboard is not served under that name or to that address.", 403
             )
-        if not has_accounts or connection.scope["path"] in OPEN_PATHS:
+        if connection.scope["path"] in OPEN_PATHS:
             return None
-        if logins.user_of(workspace, connection.cookies.get(COOKIE, "")):
-            return None
+        badge = tabs.badge_of(workspace, connection.cookies.get(COOKIE, ""))
+    if badge and tabs.may_wear(connection, badge):
+        return None
+    if badge:
+        return PlainTextResponse("This page belongs to another login. Reload it.", 401)
     if "text/html" in connection.headers.get("accept", ""):
-        return RedirectResponse(on_same_side(LOGIN, connection), 303)
+        return RedirectResponse(form_address(connection), 303)
     return PlainTextResponse("Log in first.", 401)
 
 
@@ -115,7 +119,7 @@ def _with_headers(scope: Scope, send: Send) -> Send:
 
 
 def _checking_each_message(connection: HTTPConnection, receive: Receive, send: Send) -> Receive:
-    """A login may end while its websocket is open."""
+    """A login may end, or get another role, while its websocket is open."""
 
     async def receive_checked() -> Message:
         message = await receive()

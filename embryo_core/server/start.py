@@ -13,7 +13,17 @@ from starlette.routing import Route
 
 from embryo_core.common import paths
 from embryo_core.common.errors import UserError
-from embryo_core.server import demo_side, downloads, films, guard, login, marking, strips
+from embryo_core.server import (
+    demo_side,
+    downloads,
+    films,
+    guard,
+    login,
+    marking,
+    password,
+    strips,
+    tabs,
+)
 from embryo_core.services import accounts
 from embryo_core.services.watching.process import kept_running
 from embryo_core.storage.workspace import Workspace
@@ -32,6 +42,9 @@ def routes() -> list[Route]:
         Route(login.LOGIN, login.show_form, methods=["GET"]),
         Route(login.LOGIN, login.log_in, methods=["POST"]),
         Route(login.LOGOUT, login.log_out),
+        Route(login.PASSWORD, password.show_form, methods=["GET"]),
+        Route(login.PASSWORD, password.change, methods=["POST"]),
+        Route(tabs.ROUTE, tabs.tell_badge, methods=["GET"]),
         Route(films.ROUTE, films.film, methods=["GET"]),
         Route(films.ROUTE, marking.save, methods=["POST"]),
         Route(downloads.ROUTE, downloads.respond, methods=["POST"]),

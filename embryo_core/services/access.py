@@ -5,7 +5,7 @@ from enum import StrEnum
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import Right, User
 from embryo_core.storage import trail
-from embryo_core.storage.trail import TrailEntry
+from embryo_core.storage.trail import NO_ROWS, About, TrailEntry, Wanted
 from embryo_core.storage.workspace import Workspace
 
 
@@ -30,7 +30,10 @@ class Action(StrEnum):
     ADDED_USER = "added user"
     REMOVED_USER = "removed user"
     SET_PASSWORD = "set password"
+    CHANGED_ROLE = "changed role"
     LOGGED_IN = "logged in"
+    LOGGED_OUT = "logged out"
+    FAILED_LOGIN = "failed login"
     ENDED_LOGINS = "ended logins"
     WATCHED = "watched"
     DISMISSED = "dismissed"
@@ -41,17 +44,20 @@ def require(user: User, right: Right) -> None:
         raise UserError(f"Your role, {user.role}, may not {right}.")
 
 
-def log(workspace: Workspace, user: User, action: Action, subject: str) -> None:
-    """Add to the trail. `subject` names patients and embryos by row number only."""
-    trail.append(workspace, user.name, action, subject)
+def log(
+    workspace: Workspace, user: User, action: Action, subject: str, about: About = NO_ROWS
+) -> None:
+    """Add to the trail. `subject` names patients and embryos by row number only.
+
+    Their names, and what changed, are looked up from `about` when the entry is shown.
+    """
+    trail.append(workspace, user.name, action, subject, about)
 
 
-def read_trail(
-    workspace: Workspace, user: User, limit: int = 2000, offset: int = 0
-) -> list[TrailEntry]:
-    """Newest first."""
+def read_trail(workspace: Workspace, user: User, limit: int = 2000) -> list[TrailEntry]:
+    """The newest entries, as they are stored."""
     require(user, Right.ADMINISTER)
-    return trail.entries(workspace, limit, offset)
+    return trail.entries(workspace, Wanted(), limit)
 
 
 def trail_length(workspace: Workspace) -> int:

@@ -1,17 +1,24 @@
-"""Add and remove users, and set their passwords."""
+"""Add and remove users, and set their roles and passwords."""
 
 import re
-import time
+from dataclasses import dataclass
 
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import Right, Role, User
-from embryo_core.services import logins
+from embryo_core.services import lockout, logins
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import accounts
-from embryo_core.storage.accounts import Account
 from embryo_core.storage.workspace import Workspace
 
 USER_NAME = re.compile(r"\w[\w.@-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    role: Role
+    logins: int
+    """How many are open."""
 
 
 def exist(workspace: Workspace) -> bool:
@@ -21,7 +28,9 @@ def exist(workspace: Workspace) -> bool:
 
 def listed(workspace: Workspace, user: User) -> list[Account]:
     require(user, Right.ADMINISTER)
-    return accounts.listed(workspace, live_since=time.time() - logins.IDLE_SECONDS)
+    open_logins = logins.open_by_name(workspace)
+    users = accounts.users(workspace)
+    return [Account(each.name, each.role, open_logins[each.name]) for each in users]
 
 
 def add(workspace: Workspace, user: User, name: str, role: Role, password: str) -> None:
@@ -41,26 +50,48 @@ def set_password(workspace: Workspace, user: User, name: str, password: str) -> 
     require(user, Right.ADMINISTER)
     password_hash = logins.hash_password(password)
     with workspace.writing():
-        end_logins(workspace, user, name)
-        accounts.set_password_hash(workspace, _named(workspace, name), password_hash)
-        logins.forgive_failed_tries(workspace, name)
-        log(workspace, user, Action.SET_PASSWORD, name)
+        named = _named(workspace, name)
+        accounts.delete_logins_of(workspace, named)
+        accounts.set_password_hash(workspace, named, password_hash)
+        lockout.forgive(workspace, named.name)
+        log(workspace, user, Action.SET_PASSWORD, named.name)
+
+
+def set_role(workspace: Workspace, user: User, name: str, role: Role) -> None:
+    """Their logins go on, in the new role."""
+    require(user, Right.ADMINISTER)
+    with workspace.writing():
+        named = _named(workspace, name)
+        if named.role is role:
+            return
+        _keep_last_admin(workspace, named)
+        accounts.set_role(workspace, named, role)
+        log(workspace, user, Action.CHANGED_ROLE, f"{named.name} from {named.role} to {role}")
 
 
 def remove(workspace: Workspace, user: User, name: str) -> None:
     require(user, Right.ADMINISTER)
     with workspace.writing():
-        accounts.delete_user(workspace, _named(workspace, name))
+        named = _named(workspace, name)
+        _keep_last_admin(workspace, named)
+        accounts.delete_user(workspace, named)
         if not exist(workspace):
             raise UserError("The last account stays: without it the dashboard would need no login.")
-        log(workspace, user, Action.REMOVED_USER, name)
+        log(workspace, user, Action.REMOVED_USER, named.name)
 
 
 def end_logins(workspace: Workspace, user: User, name: str) -> None:
     require(user, Right.ADMINISTER)
     with workspace.writing():
-        accounts.delete_logins_of(workspace, _named(workspace, name))
-        log(workspace, user, Action.ENDED_LOGINS, name)
+        named = _named(workspace, name)
+        accounts.delete_logins_of(workspace, named)
+        log(workspace, user, Action.ENDED_LOGINS, named.name)
+
+
+def _keep_last_admin(workspace: Workspace, leaving: User) -> None:
+    admins = [each for each in accounts.users(workspace) if each.role is Role.ADMIN]
+    if admins == [leaving]:
+        raise UserError(f"{leaving.name} is the last admin. Make somebody else an admin first.")
 
 
 def _named(workspace: Workspace, name: str) -> User:

@@ -12,6 +12,7 @@ from embryo_core.records.roles import User
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import archives, history, record_writer, scopes
 from embryo_core.storage.record_reader import Reading, read_whole
+from embryo_core.storage.trail import About
 from embryo_core.storage.workspace import Workspace
 
 ACTIONS = {
@@ -71,4 +72,5 @@ def changing(
             record_writer.write(workspace, changes, history.begin(workspace, kind, user.name))
             if kind in (Kind.MOVE, Kind.MERGE):
                 archives.follow_move(workspace, change.act, [embryo.cohort for embryo in seen])
-            log(workspace, user, ACTIONS.get(kind, Action.EDITED), change.subject)
+            action = ACTIONS.get(kind, Action.EDITED)
+            log(workspace, user, action, change.subject, About(act=change.act))

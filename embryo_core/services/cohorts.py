@@ -6,6 +6,7 @@ from embryo_core.records.embryo import Embryo
 from embryo_core.records.roles import Right, User
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import cohorts, embryos
+from embryo_core.storage.trail import About
 from embryo_core.storage.workspace import Workspace
 
 
@@ -60,7 +61,10 @@ def frozen_embryos(workspace: Workspace, user: User, cohort: Cohort) -> list[Emb
     return embryos.frozen_of_patient(workspace, cohort.patient)
 
 
-def note_export(workspace: Workspace, user: User, cohort: Cohort, file_name: str) -> None:
-    """Put on the trail that a report or ranking of the cohort was saved."""
+def note_export(
+    workspace: Workspace, user: User, cohort: Cohort, file_name: str, embryo: int | None = None
+) -> None:
+    """Put on the trail that a file of the cohort, or of one of its embryos, was saved."""
     require(user, Right.SEE_PATIENTS)
-    log(workspace, user, Action.EXPORTED, f"cohort {cohort.id}: {file_name}")
+    about = About(cycle=cohort.id, embryo=embryo)
+    log(workspace, user, Action.EXPORTED, f"cohort {cohort.id}: {file_name}", about)

@@ -15,6 +15,7 @@ from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.roles import Right, User
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import cohorts, datasets, embryos, history
+from embryo_core.storage.trail import About
 from embryo_core.storage.workspace import Workspace
 
 LONGEST_CODE = 2
@@ -46,7 +47,7 @@ def rename(workspace: Workspace, user: User, dataset: str, typed: str) -> None:
     with workspace.writing():
         act = history.begin(workspace, Kind.RENAME, user.name)
         datasets.rename(workspace, dataset, name, act)
-        log(workspace, user, Action.RENAMED, "a dataset")
+        log(workspace, user, Action.RENAMED, "a dataset", About(act=act))
 
 
 def ids_by_cohort(workspace: Workspace, dataset: str) -> list[list[int]]:

@@ -21,6 +21,7 @@ from embryo_core.storage import (
 )
 from embryo_core.storage.record_reader import read_whole
 from embryo_core.storage.sweeping import sweep
+from embryo_core.storage.trail import About
 from embryo_core.storage.workspace import Workspace
 
 MOST_DOUBTS = 1_000_000
@@ -88,7 +89,7 @@ def _undo(workspace: Workspace, user: User, number: int) -> list[int]:
         _put_back_fates(workspace, number, undo_act, cohorts)
         undoing.take_out_unused(workspace)
         undoing.mark_cohorts_changed(workspace, cohorts, undo_act)
-        log(workspace, user, Action.UNDID, f"{act.kind} {number}")
+        log(workspace, user, Action.UNDID, f"{act.kind} {number}", About(act=undo_act))
         return undoing.with_embryos(workspace, cohorts)
 
 

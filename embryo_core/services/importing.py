@@ -21,6 +21,7 @@ from embryo_core.services.access import Action, log, require
 from embryo_core.services.import_plans import Imported, Plan
 from embryo_core.storage import history, originals, record_writer
 from embryo_core.storage.sweeping import sweep
+from embryo_core.storage.trail import About
 from embryo_core.storage.workspace import Workspace
 
 # After so many plans that others' work has outdated, they wait while the last is made.
@@ -154,5 +155,5 @@ def _write(workspace: Workspace, user: User, plan: Plan, dataset: str) -> Import
     counts = (
         f"{counted(imported.added, 'embryo')} added, {counted(len(imported.changes), 'change')}"
     )
-    log(workspace, user, Action.IMPORTED, f"import {act}: {counts}")
+    log(workspace, user, Action.IMPORTED, f"import {act}: {counts}", About(act=act))
     return imported

@@ -1,18 +1,13 @@
-"""Users, their logins and failed tries. Times are in seconds, as `time.time` gives them."""
+"""Users, their logins and failed tries."""
 
-from dataclasses import dataclass
+import sqlite3
 from typing import NamedTuple
 
+from embryo_core.common.clocks import Instant
 from embryo_core.records.roles import Role, User
 from embryo_core.storage.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Account:
-    name: str
-    role: Role
-    logins: int
-    """How many are live."""
+LOGINS = "SELECT * FROM logins JOIN users ON name = user"
 
 
 class Credentials(NamedTuple):
@@ -21,27 +16,23 @@ class Credentials(NamedTuple):
 
 
 class Login(NamedTuple):
+    token_hash: str
     user: User
-    started: float
-    last_used: float
+    started: Instant
+    last_used: Instant
 
 
 class FailedTries(NamedTuple):
     number: int = 0
-    latest: float = 0
+    latest: Instant = Instant(0, 0)
 
 
 def any_user(workspace: Workspace) -> bool:
     return bool(workspace.value("SELECT 1 FROM users LIMIT 1"))
 
 
-def listed(workspace: Workspace, live_since: float) -> list[Account]:
-    query = (
-        "SELECT name, role, (SELECT COUNT(*) FROM logins WHERE user = name AND last_used > ?)"
-        " FROM users"
-    )
-    rows = workspace.db.execute(query, (live_since,))
-    return [Account(name, Role(role), logins) for name, role, logins in rows]
+def users(workspace: Workspace) -> list[User]:
+    return [_user(row) for row in workspace.db.execute("SELECT * FROM users ORDER BY name")]
 
 
 def credentials(workspace: Workspace, name: str) -> Credentials | None:
@@ -49,7 +40,7 @@ def credentials(workspace: Workspace, name: str) -> Credentials | None:
     row = workspace.db.execute("SELECT * FROM users WHERE name = ?", (name,)).fetchone()
     if row is None:
         return None
-    return Credentials(User(row["name"], Role(row["role"])), row["password_hash"])
+    return Credentials(_user(row), row["password_hash"])
 
 
 def add_user(workspace: Workspace, user: User, password_hash: str) -> None:
@@ -63,47 +54,54 @@ def set_password_hash(workspace: Workspace, user: User, password_hash: str) -> N
     workspace.db.execute(update, (password_hash, user.name))
 
 
+def set_role(workspace: Workspace, user: User, role: Role) -> None:
+    workspace.db.execute("UPDATE users SET role = ? WHERE name = ?", (role, user.name))
+
+
 def delete_user(workspace: Workspace, user: User) -> None:
     """With their logins."""
     workspace.db.execute("DELETE FROM users WHERE name = ?", (user.name,))
 
 
 def login(workspace: Workspace, token_hash: str) -> Login | None:
-    query = "SELECT * FROM logins JOIN users ON name = user WHERE token_hash = ?"
-    row = workspace.db.execute(query, (token_hash,)).fetchone()
-    if row is None:
-        return None
-    return Login(User(row["name"], Role(row["role"])), row["started"], row["last_used"])
+    row = workspace.db.execute(f"{LOGINS} WHERE token_hash = ?", (token_hash,)).fetchone()
+    return _login(row) if row else None
 
 
-def add_login(workspace: Workspace, token_hash: str, user: User, at: float) -> None:
-    workspace.db.execute("INSERT INTO logins VALUES (?, ?, ?, ?)", (token_hash, user.name, at, at))
+def logins(workspace: Workspace) -> list[Login]:
+    return [_login(row) for row in workspace.db.execute(LOGINS)]
 
 
-def note_use(workspace: Workspace, token_hash: str, at: float) -> None:
-    workspace.db.execute("UPDATE logins SET last_used = ? WHERE token_hash = ?", (at, token_hash))
+def put_login(workspace: Workspace, token_hash: str, user: User, at: Instant) -> None:
+    workspace.db.execute(
+        "REPLACE INTO logins (token_hash, user, started, started_uptime, last_used, used_uptime)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        (token_hash, user.name, *at, *at),
+    )
+
+
+def note_use(workspace: Workspace, token_hash: str, at: Instant) -> None:
+    update = "UPDATE logins SET last_used = ?, used_uptime = ? WHERE token_hash = ?"
+    workspace.db.execute(update, (*at, token_hash))
 
 
 def delete_login(workspace: Workspace, token_hash: str) -> None:
     workspace.db.execute("DELETE FROM logins WHERE token_hash = ?", (token_hash,))
 
 
-def delete_logins_of(workspace: Workspace, user: User) -> None:
-    workspace.db.execute("DELETE FROM logins WHERE user = ?", (user.name,))
-
-
-def delete_logins_before(workspace: Workspace, started: float) -> None:
-    workspace.db.execute("DELETE FROM logins WHERE started < ?", (started,))
+def delete_logins_of(workspace: Workspace, user: User, but: str = "") -> None:
+    workspace.db.execute("DELETE FROM logins WHERE user = ? AND token_hash != ?", (user.name, but))
 
 
 def failed_tries(workspace: Workspace, name_hash: str) -> FailedTries:
-    query = "SELECT count, at FROM failed_logins WHERE name_hash = ?"
+    query = "SELECT * FROM failed_logins WHERE name_hash = ?"
     row = workspace.db.execute(query, (name_hash,)).fetchone()
-    return FailedTries(*row) if row else FailedTries()
+    return FailedTries(row["count"], Instant(row["at"], row["uptime"])) if row else FailedTries()
 
 
 def set_failed_tries(workspace: Workspace, name_hash: str, tries: FailedTries) -> None:
-    workspace.db.execute("REPLACE INTO failed_logins VALUES (?, ?, ?)", (name_hash, *tries))
+    replace = "REPLACE INTO failed_logins (name_hash, count, at, uptime) VALUES (?, ?, ?, ?)"
+    workspace.db.execute(replace, (name_hash, tries.number, *tries.latest))
 
 
 def delete_failed_tries(workspace: Workspace, name_hash: str) -> None:
@@ -112,3 +110,16 @@ def delete_failed_tries(workspace: Workspace, name_hash: str) -> None:
 
 def delete_failed_tries_before(workspace: Workspace, at: float) -> None:
     workspace.db.execute("DELETE FROM failed_logins WHERE at < ?", (at,))
+
+
+def _user(row: sqlite3.Row) -> User:
+    return User(row["name"], Role(row["role"]))
+
+
+def _login(row: sqlite3.Row) -> Login:
+    return Login(
+        row["token_hash"],
+        _user(row),
+        started=Instant(row["started"], row["started_uptime"]),
+        last_used=Instant(row["last_used"], row["used_uptime"]),
+    )

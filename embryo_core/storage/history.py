@@ -118,7 +118,7 @@ def of_cohorts(workspace: Workspace, shown: Sequence[Cohort]) -> list[Act]:
     acts = {act.id: act for act in _acts(workspace, f"id {IN_LIST}", as_list(wanted))}
     describer = _Describer(workspace, by_number, with_cycles=len(shown) > 1)
     for row in changes:
-        acts[row["act"]].differences += describer.differences(row)
+        acts[row["act"]].differences += differences(workspace, row, describer.subject(row))
     for row in additions:
         if row["name"] is not None:
             subject = describer.embryo(row["embryo"])
@@ -179,21 +179,7 @@ class _Describer:
         name = f"Embryo {entry.embryo_id}"
         return with_cycle(name, entry.cycle.cycle_id) if self.with_cycles else name
 
-    def differences(self, change: sqlite3.Row) -> Iterator[Difference]:
-        table, name, old, new = (change[column] for column in ("in_table", "field", "old", "new"))
-        if name in UNSHOWN:
-            return
-        subject = self._subject(change)
-        if name in ("others", "events"):
-            before, after = json.loads(old), json.loads(new)
-            for key in (key for key in before | after if before.get(key) != after.get(key)):
-                yield Difference(subject, key, _plain(before.get(key)), _plain(after.get(key)))
-        elif name in ("cycle", "patient", "became"):
-            yield Difference(subject, name, self._name(name, old), self._name(name, new))
-        else:
-            yield Difference(subject, COLUMN_NAMES.get(table, {}).get(name, name), old, new)
-
-    def _subject(self, change: sqlite3.Row) -> str:
+    def subject(self, change: sqlite3.Row) -> str:
         if change["in_table"] == "pictures":
             name = self.workspace.value("SELECT name FROM pictures WHERE id = ?", change["row"])
             return f"{self.embryo(change['embryo'])}: {name or 'a picture'}"
@@ -209,17 +195,29 @@ class _Describer:
             return f"Transfer of {' and '.join(dict.fromkeys(ids))}"
         return "Cycle" if change["cycle"] else "Patient"
 
-    def _name(self, field: str, number: int | None) -> str | None:
-        if field == "cycle":
-            cohort = cohorts.by_id(self.workspace, number or 0)
-            return cohort.title if cohort else "another cohort"
-        table, column = (
-            ("patients", "patient_id") if field == "patient" else ("embryos", "embryo_id")
-        )
-        name: str | None = self.workspace.value(
-            f"SELECT {column} FROM {table} WHERE id = ?", number
-        )
-        return name
+
+def differences(workspace: Workspace, change: sqlite3.Row, subject: str) -> Iterator[Difference]:
+    """Those that a row of `changes` holds for people to read."""
+    table, name, old, new = (change[column] for column in ("in_table", "field", "old", "new"))
+    if name in UNSHOWN:
+        return
+    if name in ("others", "events"):
+        before, after = json.loads(old), json.loads(new)
+        for key in (key for key in before | after if before.get(key) != after.get(key)):
+            yield Difference(subject, key, _plain(before.get(key)), _plain(after.get(key)))
+    elif name in ("cycle", "patient", "became"):
+        yield Difference(subject, name, _name(workspace, name, old), _name(workspace, name, new))
+    else:
+        yield Difference(subject, COLUMN_NAMES.get(table, {}).get(name, name), old, new)
+
+
+def _name(workspace: Workspace, field: str, number: int | None) -> str | None:
+    if field == "cycle":
+        cohort = cohorts.by_id(workspace, number or 0)
+        return cohort.title if cohort else "another cohort"
+    table, column = ("patients", "patient_id") if field == "patient" else ("embryos", "embryo_id")
+    name: str | None = workspace.value(f"SELECT {column} FROM {table} WHERE id = ?", number)
+    return name
 
 
 def _plain(value: Any) -> Any:

@@ -75,7 +75,7 @@ def test_once_there_is_an_account_every_path_needs_a_login(server, guarded_paths
             reply = server.ask(path, method, Cookie="embryo_login=guess")
             assert (reply.status, reply.body) == (401, b"Log in first."), path
     assert statuses(server) == (401, 403)
-    assert server.ask("/compare", Accept="text/html").headers["location"] == "/login"
+    assert server.ask("/", Accept="text/html").headers["location"] == "/login"
 
 
 def test_a_login_holds_for_its_role_until_logging_out(server, workspace):

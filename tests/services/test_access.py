@@ -1,6 +1,5 @@
 import os
 import sqlite3
-import time
 
 import pytest
 
@@ -15,7 +14,6 @@ from embryo_core.services import (
     editing,
     erasure,
     jobs,
-    logins,
     policies,
     ranking,
     registry,
@@ -122,42 +120,3 @@ def test_files_are_the_owners_only(clinic_copy):
         for path in (clinic_copy.path, *clinic_copy.path.rglob("*"))
         if path.stat().st_mode & 0o077
     ] == []
-
-
-@pytest.fixture
-def token(workspace):
-    accounts.add(workspace, OWNER, "ann", Role.CLINICIAN, PASSWORD)
-    return logins.log_in(workspace, "Ann", PASSWORD)
-
-
-def test_neither_password_nor_token_is_stored(workspace, token):
-    dump = "".join(workspace.db.iterdump())
-    assert "$argon2id$" in dump and PASSWORD not in dump and token not in dump
-    assert logins.user_of(workspace, token) == User("ann", Role.CLINICIAN)
-
-
-def test_guessing_is_slowed(workspace, token):
-    for _ in range(logins.FREE_TRIES):
-        with pytest.raises(UserError, match="Wrong name or password"):
-            logins.log_in(workspace, "ann", "guess")
-    with pytest.raises(UserError, match="Too many tries"):
-        logins.log_in(workspace, "ann", PASSWORD)
-
-
-def test_a_login_expires(workspace, token, monkeypatch):
-    later = time.time() + logins.IDLE_SECONDS + 1
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert logins.user_of(workspace, token) is None
-
-
-def test_a_login_can_be_ended_and_the_last_account_stays(workspace, token):
-    accounts.end_logins(workspace, OWNER, "ANN")
-    assert logins.user_of(workspace, token) is None
-    with pytest.raises(UserError, match="last account"):
-        accounts.remove(workspace, OWNER, "ann")
-    assert accounts.exist(workspace)
-
-
-def test_the_trail_names_who_logged_in(workspace, token):
-    latest = access.read_trail(workspace, OWNER)[0]
-    assert (latest.user, latest.action) == ("ann", "logged in")

@@ -23,6 +23,38 @@ WHEN OLD.in_table = 'datasets'
     OR EXISTS (SELECT 1 FROM transfers WHERE id = OLD.transfer)
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 
+-- Beside each time of day, how long the computer had been running, which nobody can set.
+ALTER TABLE logins ADD COLUMN started_uptime REAL NOT NULL DEFAULT 0;
+ALTER TABLE logins ADD COLUMN used_uptime REAL NOT NULL DEFAULT 0;
+ALTER TABLE failed_logins ADD COLUMN uptime REAL NOT NULL DEFAULT 0;
+-- Format 1 kept a plain digest of whatever was typed as a name, which may have been a password.
+DELETE FROM failed_logins;
+
+-- The rows that an entry is about. They are no foreign keys, since the entry outlasts them.
+ALTER TABLE trail ADD COLUMN act INTEGER;
+ALTER TABLE trail ADD COLUMN cycle INTEGER;
+ALTER TABLE trail ADD COLUMN embryo INTEGER;
+-- Format 1 has them only in the subject. CAST reads the number that a text begins with.
+DROP TRIGGER trail_is_not_changed;
+UPDATE trail SET act = CAST(substr(subject, length('import ')) AS INTEGER)
+WHERE action = 'imported' AND subject GLOB 'import [0-9]*';
+UPDATE trail SET cycle = CAST(substr(subject, length('cohort ')) AS INTEGER)
+WHERE subject GLOB 'cohort [0-9]*';
+UPDATE trail
+SET embryo = CAST(substr(subject, instr(subject, 'embryo ') + length('embryo ')) AS INTEGER)
+WHERE subject GLOB 'embryo [0-9]*' OR subject GLOB 'picture [0-9]* of embryo [0-9]*';
+CREATE TRIGGER trail_is_not_changed BEFORE UPDATE ON trail
+BEGIN SELECT RAISE(ABORT, 'the trail is append-only'); END;
+CREATE INDEX trail_by_time ON trail (at);
+CREATE INDEX trail_by_user ON trail (user);
+CREATE INDEX trail_by_action ON trail (action);
+CREATE INDEX trail_by_user_and_action ON trail (user, action);
+CREATE INDEX trail_by_act ON trail (act) WHERE act IS NOT NULL;
+CREATE INDEX trail_by_cycle ON trail (cycle) WHERE cycle IS NOT NULL;
+CREATE INDEX trail_by_embryo ON trail (embryo) WHERE embryo IS NOT NULL;
+CREATE INDEX time_lapses_by_act ON time_lapses (added_by);
+CREATE INDEX changes_by_former_transfer ON changes (old) WHERE field = 'transfer';
+
 -- The headers that were mapped on Upload begin the lab's profile.
 UPDATE preferences SET name = 'profile', value = json_object('column', json(value))
 WHERE name = 'columns';
