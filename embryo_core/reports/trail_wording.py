@@ -39,7 +39,7 @@ def what(entry: TrailEntry, details: Sequence[Detail]) -> list[str]:
         for detail in details
         if detail.difference
     )
-    if lines and entry.action not in (Action.IMPORTED, Action.UNDID):
+    if lines and entry.action != Action.IMPORTED:
         return lines
     return _each_once([_subject(entry, is_named=bool(details)), *lines])
 

@@ -35,6 +35,12 @@ def of_cohort(workspace: Workspace, cohort: Cohort) -> PatientRows:
     }
     query = " UNION ".join(f"SELECT id FROM changes WHERE {name} {IN_LIST}" for name in subjects)
     changes = workspace.column(query, *subjects.values())
+    # An embryo that was moved away took its history along, but left an entry that names the move.
+    changes += workspace.column(
+        "SELECT c.id FROM embryos left_behind JOIN changes c ON c.embryo = became"
+        f" WHERE left_behind.id {IN_LIST} AND +act = added_by",
+        hers,
+    )
     acts = workspace.column(
         f"SELECT act FROM changes WHERE id {IN_LIST}"
         f" UNION SELECT added_by FROM embryos WHERE id {IN_LIST}"

@@ -21,6 +21,7 @@ ALL = -1
 """As a limit."""
 # Adds today's names to rows that have an embryo, a cycle, a patient and a transfer, or NULL.
 NAMED = """SELECT t.*, y.id AS cohort, y.cycle_id, y.created, p.patient_id, p.name AS patient_name,
+        e.added_by AS embryo_added_by,
         coalesce((SELECT group_concat(embryo_id, ' and ') FROM embryos WHERE transfer = t.transfer),
             e.embryo_id) AS embryo_id
     FROM ({}) t
@@ -128,7 +129,8 @@ def _changed(workspace: Workspace, change: sqlite3.Row) -> Iterator[Detail]:
 
 
 def _added(row: sqlite3.Row) -> Detail:
-    if row["file"] is None:
+    """Like a cohort's history, it names only the files that came later than their embryo."""
+    if row["file"] is None or row["act"] == row["embryo_added_by"]:
         return _whose(row)
     difference = Difference(f"Embryo {row['embryo_id']}", "file", None, row["file"])
     return _whose(row)._replace(difference=difference)

@@ -2,13 +2,16 @@ import re
 import socket
 import subprocess
 import sys
+from urllib.parse import urlencode
 
 import pytest
+from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 
 from embryo_core.records.roles import OWNER, Role
-from embryo_core.server import guard
-from embryo_core.services import accounts
+from embryo_core.server import guard, tabs
+from embryo_core.server.login import COOKIE
+from embryo_core.services import accounts, logins
 from tests.helpers import BIN, ROOT, embryo
 from tests.serving import serving
 
@@ -87,6 +90,41 @@ def test_a_login_holds_for_its_role_until_logging_out(server, workspace):
     assert server.ask("/film/1?size=small", Cookie=log_in(server, "rob")).status == 403
     server.ask("/logout", Cookie=clinician)
     assert statuses(server, Cookie=clinician) == (401, 403)
+
+
+def test_a_tab_of_another_login_or_role_is_refused(workspace):
+    def is_let_in(token, badge="", session=""):
+        headers = {"host": "localhost", "cookie": f"{COOKIE}={token}", tabs.HEADER: badge}
+        scope = {
+            "type": "websocket",
+            "path": STREAM,
+            "query_string": b"",
+            "headers": Headers({name: text for name, text in headers.items() if text}).raw,
+            "subprotocols": ["streamlit", "xsrf", session],
+        }
+        return guard._refusal(HTTPConnection(scope)) is None
+
+    for name in ("ann", "rob"):
+        accounts.add(workspace, OWNER, name, Role.CLINICIAN, PASSWORD)
+    anns, robs = (logins.log_in(workspace, name, PASSWORD) for name in ("ann", "rob"))
+    badge = tabs.badge_of_session("ann's tab", anns)
+    assert is_let_in(anns, badge, "ann's tab") and is_let_in(robs)
+    assert not is_let_in(robs, badge=badge) and not is_let_in(robs, session="ann's tab")
+    accounts.set_role(workspace, OWNER, "ann", Role.RESEARCHER)
+    assert is_let_in(anns)
+    assert not is_let_in(anns, badge=badge) and not is_let_in(anns, session="ann's tab")
+
+
+def test_logging_in_leads_to_the_address_asked_for_if_it_is_ours(workspace):
+    def led_to(form):
+        return server.ask(form, "POST", "name=ann&password=correct+horse").headers["location"]
+
+    accounts.add(workspace, OWNER, "ann", Role.CLINICIAN, PASSWORD)
+    foreign = ("//a.example", "/\\a.example", "/\t/a.example", "http://a.example", "/\n", "/logout")
+    with serving() as server:
+        asked = "/compare?cohort=3&demo=1"
+        assert led_to(server.ask(asked, Accept="text/html").headers["location"]) == asked
+        assert {led_to(f"/login?{urlencode({'next': each})}") for each in foreign} == {"/"}
 
 
 def test_without_accounts_another_computer_is_refused_whatever_host_it_claims():
