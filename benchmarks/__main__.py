@@ -6,6 +6,7 @@ import sys
 BENCHMARKS = (
     "speed",
     "pages",
+    "trail",
     "scale",
     "sheets",
     "incubator",

@@ -28,7 +28,10 @@ def embryos(details: Sequence[Detail]) -> list[str]:
     """With their cohorts, if they are of several."""
     is_mixed = _is_of_several(details)
     named = (detail for detail in details if detail.embryo_id)
-    return _each_once(_in_cohort(detail, detail.embryo_id, is_mixed) for detail in named)
+    return _each_once(
+        f"{detail.embryo_id} ({detail.cohort})" if is_mixed else detail.embryo_id
+        for detail in named
+    )
 
 
 def what(entry: TrailEntry, details: Sequence[Detail]) -> list[str]:

@@ -26,7 +26,7 @@ PASSWORD_FIELDS = """
   <label>Present password
     <input name="present" type="password" autocomplete="current-password" autofocus required>
   </label>
-  <label>New password, of {shortest} characters or more
+  <label>New password ({shortest}+ characters)
     <input name="new" type="password" autocomplete="new-password" minlength="{shortest}" required>
   </label>
   <label>The new one again

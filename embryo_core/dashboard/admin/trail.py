@@ -46,14 +46,15 @@ def show(visit: Visit) -> None:
 
 def _filters(visit: Visit) -> Wanted:
     with st.container(horizontal=True):
+        users, actions = ["", *trail.users(*visit)], ["", *sorted(Action)]
         user = st.selectbox(
-            "Who", trail.users(*visit), None, key="trail-user", placeholder="Anybody"
+            "Who", users, format_func=lambda name: name or "Anybody", key="trail-who"
         )
-        action = st.selectbox("Action", sorted(Action), None, placeholder="Any")
+        action = st.selectbox("Action", actions, format_func=lambda name: name or "Any")
         first_day = st.date_input("From", None, EARLIEST_DAY, format="YYYY-MM-DD")
         last_day = st.date_input("To", None, EARLIEST_DAY, format="YYYY-MM-DD")
         patient = _patient(visit)
-    return Wanted(user or "", action or "", first_day, last_day, patient)
+    return Wanted(user, action, first_day, last_day, patient)
 
 
 def _patient(visit: Visit) -> PatientRows | None:

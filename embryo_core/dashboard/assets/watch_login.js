@@ -58,10 +58,12 @@ window.watchLogin ??= ({ badge, route, header, idleSeconds, atOnce }) => {
   }
 
   window.checkLogin = check;
-  window.fetch = (resource, options) => {
+  window.fetch = async (resource, options) => {
     const request = new Request(resource, options);
     request.headers.set(header, badge);
-    return plainFetch(request);
+    const reply = await plainFetch(request);
+    if (reply.status === 401) check();
+    return reply;
   };
 
   // A background tab's own timers run only once a minute. A worker's keep time.
