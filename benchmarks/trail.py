@@ -31,8 +31,8 @@ MAKE_UP = f"""
     INSERT INTO changes (act, in_table, row, field, old, new, embryo)
     SELECT act, 'embryos', embryo, 'icm', 'A', 'B', embryo FROM made_up WHERE act;
     INSERT INTO trail (at, user, action, subject, act)
-    SELECT at, user, iif(act, 'edited', 'logged in'), iif(act, 'embryo ' || embryo || ': icm', user),
-        act FROM made_up;
+    SELECT at, user, iif(act, 'edited', 'logged in'),
+        iif(act, 'embryo ' || embryo || ': icm', user), act FROM made_up;
 """
 
 
@@ -66,9 +66,9 @@ def browse(page: Page) -> dict[str, list[float]]:
         go_to(page, "Home")
         times["Open Admin"].append(seconds_until(page, link_to(page, "Admin").click, "Inner cell"))
         page.get_by_role("spinbutton", name="year, From").click()
-        page.keyboard.type("2016010")
-        last_digit = partial(page.keyboard.type, "1\n")
-        times["All ten years, by date"].append(seconds_until(page, last_digit, "all that match"))
+        page.keyboard.type("20160101")
+        leave_box = page.get_by_text("Who did what").click
+        times["All ten years, by date"].append(seconds_until(page, leave_box, "all that match"))
         page.get_by_role("combobox", name="Action").fill("imported")
         choose = page.get_by_role("option", name="imported").click
         times["The ten imports"].append(seconds_until(page, choose, "embryos added"))

@@ -8,6 +8,15 @@ from typing import NamedTuple
 from embryo_core.storage.patient_rows import PatientRows
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, local, now
 
+DAY = "substr(at, 1, 10)"
+# It goes from one day to the next, and so reads two entries of each instead of all.
+SPAN_OF_DAYS = f"""WITH RECURSIVE days (day) AS (
+        SELECT (SELECT {DAY} FROM trail WHERE {DAY} >= ?1 ORDER BY 1 LIMIT 1) UNION ALL
+        SELECT (SELECT {DAY} FROM trail WHERE {DAY} > day ORDER BY 1 LIMIT 1) FROM days
+        WHERE day < ?2)
+    SELECT MIN((SELECT MIN(id) FROM trail WHERE {DAY} = day)),
+        MAX((SELECT MAX(id) FROM trail WHERE {DAY} = day)) FROM days WHERE day <= ?2"""
+
 
 class About(NamedTuple):
     """Row numbers, from which an entry's names and values are looked up while they last."""
@@ -62,8 +71,8 @@ def span_of(workspace: Workspace, wanted: Wanted) -> Span:
     """Entries are in the order of their numbers, which is that of their times only nearly."""
     if wanted.patient or not (wanted.first_day or wanted.last_day):
         return Span(0, length(workspace))
-    query = "SELECT MIN(id), MAX(id) FROM trail INDEXED BY trail_by_time WHERE at BETWEEN ? AND ?"
-    first, last = workspace.db.execute(query, _times(wanted)).fetchone()
+    days = [stamp[: len("2000-01-01")] for stamp in _times(wanted)]
+    first, last = workspace.db.execute(SPAN_OF_DAYS, days).fetchone()
     return Span(first or 0, last or 0)
 
 
@@ -71,11 +80,11 @@ def entries(
     workspace: Workspace, wanted: Wanted, limit: int, span: Span | None = None
 ) -> list[TrailEntry]:
     """The last written first."""
-    # A plus keeps SQLite from an index that would take longer.
-    conditions = ["id BETWEEN ? AND ?", "+at BETWEEN ? AND ?"]
+    conditions = ["id BETWEEN ? AND ?", "at BETWEEN ? AND ?"]
     values: list[object] = [*(span or span_of(workspace, wanted)), *_times(wanted)]
     for column, value in (("user", wanted.user), ("action", wanted.action)):
         if value:
+            # One patient's entries are few, so a plus keeps SQLite from this column's index.
             conditions.append(f"+{column} = ?" if wanted.patient else f"{column} = ?")
             values.append(value)
     if hers := wanted.patient:

@@ -45,7 +45,7 @@ SET embryo = CAST(substr(subject, instr(subject, 'embryo ') + length('embryo '))
 WHERE subject GLOB 'embryo [0-9]*' OR subject GLOB 'picture [0-9]* of embryo [0-9]*';
 CREATE TRIGGER trail_is_not_changed BEFORE UPDATE ON trail
 BEGIN SELECT RAISE(ABORT, 'the trail is append-only'); END;
-CREATE INDEX trail_by_time ON trail (at);
+CREATE INDEX trail_by_day ON trail (substr(at, 1, 10));
 CREATE INDEX trail_by_user ON trail (user);
 CREATE INDEX trail_by_action ON trail (action);
 CREATE INDEX trail_by_user_and_action ON trail (user, action);
