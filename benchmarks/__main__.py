@@ -8,6 +8,7 @@ BENCHMARKS = (
     "lab_work",
     "pages",
     "soak",
+    "trail",
     "scale",
     "sheets",
     "incubator",

@@ -23,7 +23,9 @@ from embryo_core.server import (
     guard,
     login,
     marking,
+    password,
     strips,
+    tabs,
 )
 from embryo_core.server.temporary_folder import KeepTemporaryFolder
 from embryo_core.services import accounts
@@ -48,6 +50,9 @@ def routes() -> list[Route]:
         Route(login.LOGIN, login.show_form, methods=["GET"]),
         Route(login.LOGIN, login.log_in, methods=["POST"]),
         Route(login.LOGOUT, login.log_out),
+        Route(login.PASSWORD, password.show_form, methods=["GET"]),
+        Route(login.PASSWORD, password.change, methods=["POST"]),
+        Route(tabs.ROUTE, tabs.tell_badge, methods=["GET"]),
         Route(films.ROUTE, films.film, methods=["GET"]),
         Route(films.ROUTE, marking.save, methods=["POST"]),
         Route(downloads.ROUTE, downloads.respond, methods=["POST"]),
