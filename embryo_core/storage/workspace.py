@@ -92,10 +92,6 @@ class Workspace:
             raise UserError(f"There is no workspace at {paths.home()}.")
         return workspace
 
-    def again(self) -> "Workspace":
-        """With a connection of its own, for another thread."""
-        return Workspace(self.path)
-
     def close(self) -> None:
         """This thread's connection."""
         self._of_thread.connection = None

@@ -21,6 +21,7 @@ from embryo_core.records.words import NOTICE, SIMULATED, Fate
 from embryo_core.reports.pdf.notes_report import notes_report
 from embryo_core.reports.spreadsheets import csv_bytes, xlsx_bytes
 from embryo_core.services import access, decisions, erasure, printing
+from embryo_core.storage.workspace import Workspace
 from tests.helpers import decide, drawn, ranked, store
 from tests.reports.printed import (
     by_the_trained_model,
@@ -142,7 +143,7 @@ def test_a_calibrated_models_report_has_the_chance_from_those_left(trained_clini
 def test_a_file_is_made_from_the_record_as_it_is_then_and_goes_on_the_trail(workspace):
     cohort_of(workspace, 2)
     on_the_screen = view(workspace)
-    with workspace.again() as another_tab:
+    with Workspace(workspace.path) as another_tab:
         give(another_tab, Fate.TRANSFERRED, "2")
     pdf = printing.export(workspace, OWNER, on_the_screen, "report.pdf", notes_report)
     assert "Embryo 2 transferred" in text_of(pdf)

@@ -15,6 +15,7 @@ from embryo_core.services import (
     importing,
 )
 from embryo_core.storage import originals
+from embryo_core.storage.workspace import Workspace
 from tests.helpers import (
     batch_of,
     decide,
@@ -191,7 +192,7 @@ def test_a_later_sheet_finds_a_time_lapse_by_its_file(workspace, tmp_path):
 def test_the_same_sheet_again_and_a_preview_need_no_write_lock(workspace):
     store(workspace, [], SHEET)
     workspace.db.execute("PRAGMA busy_timeout = 0")
-    with workspace.again().writing():
+    with Workspace(workspace.path).writing():
         assert store(workspace, [], SHEET).changes == []
         assert importing.preview(workspace, OWNER, batch_of([], SHEET + "\nP,1,c,"), "d").added == 1
 
@@ -204,7 +205,9 @@ def test_a_decision_made_while_an_import_is_worked_out_stands(workspace, monkeyp
         def __init__(self, *arguments):
             super().__init__(*arguments)
             if not decided:
-                decided.append(decide(workspace.again(), results, results[:1], Fate.TRANSFERRED))
+                decided.append(
+                    decide(Workspace(workspace.path), results, results[:1], Fate.TRANSFERRED)
+                )
 
     monkeypatch.setattr(importing, "Plan", PlanThatIsOvertaken)
     store(workspace, [], "patient,cycle,embryo,fate\nP,1,a,frozen\nP,1,b,frozen")

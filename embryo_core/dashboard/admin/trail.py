@@ -88,9 +88,8 @@ def _go_to(wanted: Wanted, starts: list[int]) -> None:
 
 def _download(visit: Visit, wanted: Wanted) -> None:
     def sheet() -> bytes:
-        with visit.workspace.again() as workspace:
-            entries = trail.export(workspace, visit.user, wanted)
-            return csv_bytes(trail_wording.sheet_rows(entries), trail_wording.COLUMNS)
+        entries = trail.export(*visit, wanted)
+        return csv_bytes(trail_wording.sheet_rows(entries), trail_wording.COLUMNS)
 
     label = "Download the whole trail" if wanted == Wanted() else "Download all that match"
     widgets.download(label, "audit-trail.csv", sheet)

@@ -19,8 +19,7 @@ from embryo_core.services.printing import Printout
 def show(visit: Visit, view: View) -> None:
     def offer(label: str, name: str, make: Callable[[Printout], bytes]) -> None:
         def export() -> bytes:
-            with visit.workspace.again() as workspace:
-                return printing.export(workspace, visit.user, view, name, make)
+            return printing.export(*visit, view, name, make)
 
         file_name = f"cohort-{view.key}-{name}"
         widgets.download(label, file_name, export, key=f"download-{file_name}", width="stretch")

@@ -124,8 +124,7 @@ def _offer_report(visit: Visit, model: JudgedModel) -> None:
 
     def make() -> bytes:
         columns = [name for name in kept.get(LAID_OVER, ()) if name in model.tested.rival_columns]
-        with visit.workspace.again() as workspace:
-            found = reporting.findings(workspace, visit.user, model.bundle, model.trial.dataset)
+        found = reporting.findings(*visit, model.bundle, model.trial.dataset)
         return model_report(found, [name.removeprefix(COLUMN_MARK) for name in columns])
 
     name = f"{model.card.name}-report.html"

@@ -32,8 +32,7 @@ def show(visit: Visit, bundle: Bundle) -> None:
 
 def _offer_downloads(visit: Visit, bundle: Bundle) -> None:
     def exported(single_file: bool) -> bytes:
-        with visit.workspace.again() as workspace:
-            return model_exchange.export_model(workspace, visit.user, bundle, single_file)
+        return model_exchange.export_model(*visit, bundle, single_file)
 
     widgets.download(
         "Bundle",

@@ -42,10 +42,7 @@ def _offer_film(visit: Visit, cohort: Cohort, shown: Result) -> None:
         # Imported late, so that the page does not wait for the video library.
         from embryo_core.reports.patient_film import patient_film
 
-        with visit.workspace.again() as workspace:
-            cohorts.note_export(
-                workspace, visit.user, cohort, f"film of embryo {embryo.id}", embryo.id
-            )
+        cohorts.note_export(*visit, cohort, f"film of embryo {embryo.id}", embryo.id)
         return patient_film(recording, simulated)
 
     label = f"{wording.name_of(shown)} as MP4"

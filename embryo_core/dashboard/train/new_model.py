@@ -82,6 +82,5 @@ def _offer_training(
 
 
 def _as_csv(visit: Visit, dataset: str) -> bytes:
-    with visit.workspace.again() as workspace:
-        export = exporting.export_dataset(workspace, visit.user, dataset)
-        return csv_bytes(export.rows, export.columns)
+    export = exporting.export_dataset(*visit, dataset)
+    return csv_bytes(export.rows, export.columns)
