@@ -38,11 +38,13 @@ from embryo_core.services import (
     ranking,
     registry,
     studies,
+    trail,
     training,
 )
 from embryo_core.services.exporting import export_dataset
 from embryo_core.simulation import drawing, traits
 from embryo_core.storage.history import next_number
+from embryo_core.storage.trail import Wanted
 from embryo_core.training.progress import TrainingProgress
 from embryo_core.training.settings import Settings
 
@@ -121,6 +123,11 @@ def exported(workspace, *columns, dataset="d"):
 def export_as_csv(workspace, dataset="d"):
     sheet = export_dataset(workspace, OWNER, dataset)
     return csv_bytes(sheet.rows, sheet.columns).decode("utf-8-sig")
+
+
+def trail_of(workspace, user=OWNER):
+    """The newest entries, as they are stored."""
+    return [detailed.entry for detailed in trail.page(workspace, user, Wanted()).entries]
 
 
 def last_act(workspace):

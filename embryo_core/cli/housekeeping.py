@@ -51,7 +51,7 @@ def backup(target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")]) -> No
     target = target if target.is_dir() else saving.path_for(target)
     with Workspace.existing() as workspace, progress() as report:
         written, faults = back_up(workspace, OWNER, target, report)
-    say(*faults, f"Wrote {written}. It holds patient data and is not encrypted.")
+    say(*faults, f"Wrote the ZIP file {written}. It holds patient data and is not encrypted.")
     if faults:
         say("It has all but what is named above.")
 
@@ -68,6 +68,7 @@ def restore(
     ] = False,
 ) -> None:
     """Make the workspace from a backup."""
+    from embryo_core.reports.pdf import translations
     from embryo_core.reports.restore_wording import about_restoring
     from embryo_core.services import restoring
     from embryo_core.storage.workspace import Workspace
@@ -77,7 +78,8 @@ def restore(
     if only_damaged:
         with Workspace.existing() as workspace, progress() as report:
             left = restoring.mend(workspace, OWNER, backup, report)
-        say(*left, "The backup does not have those." if left else "Nothing is damaged now.")
+        left += translations.on_offer(workspace.path).problems
+        say(*left, "The backup could not mend those." if left else "Nothing is damaged now.")
         raise typer.Exit(1 if left else 0)
     with progress() as report:
         restored = restoring.restore(paths.home(), OWNER, backup, replace, report)

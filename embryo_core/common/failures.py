@@ -52,8 +52,8 @@ def _known_cause(error: BaseException) -> str | None:
         return "The database is damaged. Stop the dashboard, and run `embryo verify`."
     if code == errno.EROFS or _sqlite_code(error).startswith(NOT_WRITABLE):
         return (
-            "The disk or folder is read-only, or cannot be opened, so nothing was changed. No data"
-            " is damaged: make it writable and try again."
+            "The disk or folder is read-only, or cannot be opened, so nothing was changed. That is"
+            " no sign of damage: make it writable and try again."
         )
     if _sqlite_code(error).startswith("SQLITE_IOERR"):
         return "The disk failed to read or write, so nothing was changed. Is it full, or unplugged?"

@@ -98,6 +98,11 @@ def searchable(text: str) -> str:
     return APOSTROPHES.sub("", plain(text))
 
 
+def search_key(patient_id: str, name: str | None = None) -> str:
+    """What a search for a patient looks in."""
+    return searchable(f"{patient_id} {name or ''}")
+
+
 @lru_cache(KEPT)
 def likeness(id_: str) -> str:
     """Equal for ids that may be one patient's, spelt in two ways. Only a person can tell.

@@ -109,7 +109,11 @@ def difference_line(difference: Difference) -> str:
             return f"{subject}: the outline was changed."
         case "is_settled":
             return f"{subject}: a doubt was checked."
+        case "dataset":
+            return f"Dataset {old} was renamed {new}."
     what = FIELD_LABELS.get(name) or label(name)
+    if old is None and new is None:
+        return f"{subject}: {what} was changed, and has been erased."
     if old in (None, ""):
         return f"{subject}: {what} set to {new}."
     if new in (None, ""):

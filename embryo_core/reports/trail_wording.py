@@ -14,14 +14,17 @@ from embryo_core.storage.trail_details import Detail, DetailedEntry
 COLUMNS = ("entry", "at", "user", "action", "subject", "patient", "embryo", "what")
 # A spreadsheet's cell holds 32,767 characters, so a larger entry goes on in further rows.
 DETAILS_A_ROW = 100
-ROW_NUMBER = re.compile(r"\b(embryo|cohort|patient|picture|transfer|doubt) (\d+)\b")
+ROW_NUMBER = re.compile(r"\b(embryo|cohort|patient|picture|doubt) (\d+)\b")
 # What the columns for patient and embryo say better.
 NAMING = re.compile(r"^(embryo|cohort) \d+: | of embryo \d+$")
 NEEDING_NO_WORDS = (Action.LOGGED_IN, Action.LOGGED_OUT)
 
 
 def patients(details: Sequence[Detail]) -> list[str]:
-    return _each_once(map(_patient, details))
+    """One of whom a cohort is listed is not listed by her id as well."""
+    titles = {detail.cohort for detail in details}
+    with_cohort = {title.rpartition(", ")[0] for title in titles} - {""}
+    return _each_once(_patient(detail) for detail in details if detail.cohort not in with_cohort)
 
 
 def embryos(details: Sequence[Detail]) -> list[str]:

@@ -35,6 +35,8 @@ def own_certificate(home: Path, hosts: Iterable[str], now: datetime) -> Certific
     names = {_name_of(host) for host in hosts}
     folder = private.make_folder(home / FOLDER)
     files = CertificateFiles(folder / "certificate.pem", folder / "key.pem")
+    # A careless copy may have opened it to others.
+    folder.chmod(private.OWNER_ONLY)
     with FileLock(folder / "lock", mode=private.OWNERS_FILE):
         if not _still_serves(files, names, now):
             _make(files, names, now)
@@ -49,15 +51,28 @@ def fingerprint(certificate: Path) -> str:
     return parsed.fingerprint(hashes.SHA256()).hex(":").upper()
 
 
+def as_browsers_send(host: str) -> str:
+    try:
+        return host.lower().encode("idna").decode()
+    except UnicodeError as error:
+        raise UserError(f'"{host}" is neither a host name nor an address.') from error
+
+
+def check_pair(certificate: Path, key: Path) -> None:
+    """As the server will read them. This also checks that the key is the certificate's."""
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise UserError(
+            f"{certificate} and {key} are not a certificate and its key, in PEM with no passphrase."
+        ) from error
+
+
 def _name_of(host: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ipaddress.ip_address(host))
     except ValueError:
-        pass
-    try:
-        return x509.DNSName(host.lower().encode("idna").decode())
-    except UnicodeError as error:
-        raise UserError(f'"{host}" is neither a host name nor an address.') from error
+        return x509.DNSName(as_browsers_send(host))
 
 
 def _still_serves(files: CertificateFiles, names: set[x509.GeneralName], now: datetime) -> bool:
@@ -66,8 +81,7 @@ def _still_serves(files: CertificateFiles, names: set[x509.GeneralName], now: da
         certificate.verify_directly_issued_by(certificate)
         # Only this notices a key whose secret no longer fits its public half.
         serialization.load_pem_private_key(files.key.read_bytes(), password=None)
-        # As the server will read them. This also checks that the key is the certificate's.
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*files, password="")
+        check_pair(*files)
         named = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName)
     except Exception:  # The libraries' errors for a damaged file share no base.
         return False

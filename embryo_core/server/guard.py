@@ -10,12 +10,14 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from embryo_core.common.failures import explain_and_log
 from embryo_core.server import tabs
 from embryo_core.server.login import COOKIE, LOGIN, form_address
 from embryo_core.services import accounts
 from embryo_core.storage.workspace import Workspace
 
 NAMES_VARIABLE = "EMBRYO_HOSTS"
+CANNOT_OPEN = "The workspace cannot be opened. `embryo verify`, on its computer, says why."
 OPEN_PATHS = (LOGIN, "/_stcore/health")
 HEADERS = {
     # The browser may load nothing from elsewhere, whatever finds its way onto a page.
@@ -41,7 +43,12 @@ class Guard:
             await self.app(scope, receive, send)
             return
         connection = HTTPConnection(scope)
-        refusal = _refusal(connection)
+        try:
+            refusal = _refusal(connection)
+        except Exception as error:
+            # Who is asking cannot be told, so they are not told where the workspace lies.
+            explain_and_log(error)
+            refusal = PlainTextResponse(CANNOT_OPEN, 503)
         if refusal is None:
             checked = _checking_each_message(connection, receive, send)
             await self.app(scope, checked, _with_headers(scope, send))

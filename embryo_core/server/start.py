@@ -93,6 +93,8 @@ def serve(
     _check_host(host)
     if bool(cert) != bool(key):
         raise UserError("TLS needs both --cert and --key.")
+    if cert and key:
+        certificates.check_pair(cert, key)
     _check_port(host, port)
     if not cert and not guard.is_loopback(host):
         cert, key = _own_certificate(host, names)
@@ -100,7 +102,7 @@ def serve(
         address = _address_from_here(host, port, names, is_encrypted=bool(cert))
         threading.Thread(target=_open_browser, args=(address,), daemon=True).start()
 
-    os.environ[guard.NAMES_VARIABLE] = ",".join([host, *names])
+    os.environ[guard.NAMES_VARIABLE] = ",".join(map(certificates.as_browsers_send, [host, *names]))
     demo_side.lead_in(demo)
     options = {
         "server.address": host,

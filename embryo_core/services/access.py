@@ -5,7 +5,7 @@ from enum import StrEnum
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import Right, User
 from embryo_core.storage import trail
-from embryo_core.storage.trail import NO_ROWS, About, TrailEntry, Wanted
+from embryo_core.storage.trail import NO_ROWS, About
 from embryo_core.storage.workspace import Workspace
 
 
@@ -52,12 +52,6 @@ def log(
     Their names, and what changed, are looked up from `about` when the entry is shown.
     """
     trail.append(workspace, user.name, action, subject, about)
-
-
-def read_trail(workspace: Workspace, user: User, limit: int = 2000) -> list[TrailEntry]:
-    """The newest entries, as they are stored."""
-    require(user, Right.ADMINISTER)
-    return trail.entries(workspace, Wanted(), limit)
 
 
 def trail_length(workspace: Workspace) -> int:

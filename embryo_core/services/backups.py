@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from embryo_core.common import private
 from embryo_core.common.errors import UserError
+from embryo_core.common.failures import DISK_FULL
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.common.text import first_few
 from embryo_core.records.roles import Right, User
@@ -38,26 +39,38 @@ def back_up(
 ) -> Backup:
     """All that is whole: to a new ZIP file or, given a folder, only what is new there."""
     require(user, Right.ADMINISTER)
-    if target.is_dir():
-        written, damaged = folders.write(workspace, _prepared(workspace, target), progress)
-    else:
-        if target.exists():
-            raise UserError(f"{target} already exists.")
-        if not target.parent.is_dir():
-            raise UserError(f"There is no folder {target.parent}.")
-        comment = FROM_THE_DEMO if is_demo(workspace) else ""
-        written, damaged = target, zip_files.write(workspace, target, progress, comment)
+    try:
+        written, damaged = _write(workspace, target, progress)
+    except OSError as error:
+        # In the workspace it is SQLite that writes, and that has its own error.
+        if error.errno in DISK_FULL:
+            raise UserError(f"There is not enough room for the backup at {target}.") from error
+        raise
     with workspace.writing():
-        last = [now(), str(written.absolute()), sorted(damaged)[:MOST_FAULTS_NAMED]]
+        named = sorted(damaged)[:MOST_FAULTS_NAMED]
+        last = {"at": now(), "path": str(written.absolute()), "damaged": named}
         preferences.put(workspace, Preference.LAST_BACKUP, last)
         log(workspace, user, Action.EXPORTED, "a backup")
     faults = verifying.damage_in_words(workspace, damaged)
     return Backup(written, first_few(faults, MOST_FAULTS_NAMED))
 
 
+def _write(workspace: Workspace, target: Path, progress: Progress) -> tuple[Path, set[str]]:
+    if target.is_dir():
+        last = last_good(workspace)
+        suspects = last.damaged if last else []
+        return folders.write(workspace, _prepared(workspace, target), suspects, progress)
+    if target.exists():
+        raise UserError(f"{target} already exists.")
+    if not target.parent.is_dir():
+        raise UserError(f"There is no folder {target.parent}.")
+    comment = FROM_THE_DEMO if is_demo(workspace) else ""
+    return target, zip_files.write(workspace, target, progress, comment)
+
+
 def last_good(workspace: Workspace) -> LastGood | None:
     stored = preferences.get(workspace, Preference.LAST_BACKUP)
-    return LastGood(local(stored[0]), *stored[1:]) if stored else None
+    return LastGood(local(stored["at"]), stored["path"], stored["damaged"]) if stored else None
 
 
 def still_damaged(workspace: Workspace, user: User) -> list[str]:
@@ -96,7 +109,10 @@ def back_up_daily(workspace: Workspace, user: User, progress: Progress = unwatch
     folder = daily_folder(workspace)
     # With its disk taken off, a mount point is an empty folder of this computer's own disk.
     if folder is None or not folder.is_dir():
-        raise UserError("The folder of backups is not there. Is its disk connected?")
+        raise UserError(
+            "The folder of backups is not there. Is its disk connected? For a new disk, stop the"
+            " daily backups and start them again."
+        )
     back_up(workspace, user, folder, progress)
 
 
@@ -107,4 +123,6 @@ def _prepared(workspace: Workspace, chosen: Path) -> Path:
         )
     if is_demo(workspace):
         raise UserError("The demo would push the lab's own backups out of a folder. Give a file.")
-    return private.make_folder(chosen if chosen.name == folders.FOLDER else chosen / folders.FOLDER)
+    folder = chosen if chosen.name == folders.FOLDER else chosen / folders.FOLDER
+    folders.claim(workspace, folder)
+    return private.make_folder(folder)

@@ -10,9 +10,10 @@ from embryo_core.records.roles import Right, User
 from embryo_core.services import cohorts
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import originals, preferences, removals, watched_files
-from embryo_core.storage.backups import catching_up, snapshots, zip_files
+from embryo_core.storage.backups import snapshots
 from embryo_core.storage.cohorts import emptied
-from embryo_core.storage.erasing import delete_with_patient
+from embryo_core.storage.erasing import delete_with_patient, removals_of
+from embryo_core.storage.erasing_again import erase_again, removals_in
 from embryo_core.storage.home import REPLACED
 from embryo_core.storage.preferences import Preference
 from embryo_core.storage.sweeping import sweep
@@ -35,7 +36,9 @@ def erase(workspace: Workspace, user: User, cohort_number: int) -> str:
     require(user, Right.ADMINISTER)
     with watched_files.lock(workspace), originals.lock(workspace), workspace.writing():
         cohort = cohorts.find(workspace, user, cohort_number)
+        removals.add(workspace, removals_of(workspace, cohort))
         delete_with_patient(workspace, cohort)
+        _note_in_replaced(workspace, cohort.key.patient_id)
         subject = f"patient {cohort.patient}" if cohort.patient else f"cohort {cohort.id}"
         log(workspace, user, Action.ERASED, subject)
         mark_pending(workspace)
@@ -49,6 +52,12 @@ def mark_pending(workspace: Workspace, why: str = UNDER_WAY) -> None:
 def pending(workspace: Workspace) -> str:
     """Why some of an erased patient may still be on the disk. It is empty if none is."""
     return str(preferences.get(workspace, Preference.ERASURE_PENDING, ""))
+
+
+def worries(workspace: Workspace) -> list[str]:
+    """A sentence, if an erasure is pending."""
+    why = pending(workspace)
+    return [f"An erasure is not finished, and will be tried again. {why}"] if why else []
 
 
 def finish(workspace: Workspace) -> str:
@@ -74,7 +83,7 @@ def _clear_traces(workspace: Workspace) -> str:
     is_log_empty = workspace.rewrite()
     try:
         with snapshots.lock(workspace, wait=False):
-            zip_files.clear_unfinished(workspace)
+            snapshots.clear_unfinished(workspace)
     except Timeout:
         return "A backup is running."
     if stuck:
@@ -82,9 +91,24 @@ def _clear_traces(workspace: Workspace) -> str:
     return "" if is_log_empty else "Another program, or long work, is reading the database."
 
 
-def _clear_replaced(workspace: Workspace) -> str:
+def _replaced(workspace: Workspace) -> list[Path]:
     """Those that a restore has set aside are still inside the workspace."""
-    for folder in sorted((workspace.path / REPLACED).glob("*/")):
+    return sorted((workspace.path / REPLACED).glob("*/"))
+
+
+def _note_in_replaced(workspace: Workspace, patient_id: str) -> None:
+    for folder in _replaced(workspace):
+        try:
+            with Workspace(folder) as replaced:
+                removals.add(workspace, removals_in(replaced, workspace, patient_id))
+        except Exception as error:
+            # One that cannot be opened keeps the erasure pending.
+            if is_unexpected(error):
+                raise
+
+
+def _clear_replaced(workspace: Workspace) -> str:
+    for folder in _replaced(workspace):
         if why := _clear_one_replaced(folder, removals.listed(workspace)):
             return f"{folder} was set aside by a restore, and may hold her. Delete it. {why}"
     return ""
@@ -94,7 +118,7 @@ def _clear_one_replaced(folder: Path, known: list[removals.Removal]) -> str:
     try:
         with Workspace(folder) as replaced:
             with replaced.writing():
-                catching_up.erase_again(replaced, known)
+                erase_again(replaced, known)
             return _clear_traces(replaced)
     except Exception as error:
         if is_unexpected(error):

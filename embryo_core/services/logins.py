@@ -65,6 +65,8 @@ def change_password(workspace: Workspace, token: str, present: str, new: str) ->
     user = user_of(workspace, token, active=True)
     if user is None:
         raise UserError("Log in first.")
+    if new == present:
+        raise UserError("The new password must differ from the present one.")
     password_hash = hash_password(new)
     verified = _verified(workspace, user.name, present, "wrong password, given to change it")
     with workspace.writing():

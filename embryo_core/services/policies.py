@@ -31,12 +31,12 @@ def set_threshold(workspace: Workspace, user: User, model: str, threshold: float
         raise UserError("The threshold is a score from 0 to 1.")
     with workspace.writing():
         thresholds = dict(policy_of(workspace).thresholds)
-        if threshold is None:
-            thresholds.pop(model, None)
-        else:
+        before = thresholds.pop(model, None)
+        if threshold is not None:
             thresholds[model] = threshold
         preferences.put(workspace, Preference.THRESHOLDS, thresholds)
-        log(workspace, user, Action.EDITED, f"HQB threshold of model {model}: {threshold}")
+        old, new = ("its own" if value is None else value for value in (before, threshold))
+        log(workspace, user, Action.EDITED, f"HQB threshold of model {model}: from {old} to {new}")
 
 
 def set_tiers(workspace: Workspace, user: User, tiers: Mapping[Genetics, int]) -> None:
@@ -48,5 +48,11 @@ def set_tiers(workspace: Workspace, user: User, tiers: Mapping[Genetics, int]) -
         )
     by_name = {str(result): tier for result, tier in tiers.items()}
     with workspace.writing():
+        before = policy_of(workspace).tiers
+        changed = ", ".join(
+            f"{result} from {before[result]} to {tier}"
+            for result, tier in tiers.items()
+            if tier != before[result]
+        )
         preferences.put(workspace, Preference.TIERS, by_name)
-        log(workspace, user, Action.EDITED, f"genetic tiers: {by_name}")
+        log(workspace, user, Action.EDITED, f"genetic tiers: {changed or 'no change'}")

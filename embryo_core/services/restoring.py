@@ -1,15 +1,16 @@
 """Bring back a whole backup, or take from it only what is damaged."""
 
+import secrets
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from embryo_core.common.errors import UserError
+from embryo_core.common.errors import DamagedDatabaseError, UserError
 from embryo_core.common.progress import Progress, unwatched
-from embryo_core.records.roles import Right, User
-from embryo_core.services import erasure, verifying
+from embryo_core.records.roles import Right, Role, User
+from embryo_core.services import accounts, backups, erasure, verifying
 from embryo_core.services.access import Action, log, require
 from embryo_core.storage import (
     bundles,
@@ -21,22 +22,33 @@ from embryo_core.storage import (
     verification,
 )
 from embryo_core.storage.backups import catching_up, restoring, snapshots, sources
-from embryo_core.storage.home import MODELS
+from embryo_core.storage.backups.catching_up import Present
+from embryo_core.storage.erasing_again import ErasedAgain, erase_again
+from embryo_core.storage.home import DATABASE, MODELS
 from embryo_core.storage.preferences import Preference
 from embryo_core.storage.removals import Removal
 from embryo_core.storage.workspace import Workspace, local
 
+LOCKED_ACCOUNT = "admin"
 
-class Restored(NamedTuple):
+
+@dataclass
+class Restored:
     made: datetime | None
     """When the backup was, as far as it tells."""
-    aside: Path | None
-    """Where the workspace before went, if there was one."""
-    knew_removals: bool
-    """Whether anything listed those who were erased or removed after the backup."""
-    erased_again: int
+    erased_again: ErasedAgain
     removed_again: list[str]
-    faults: list[str]
+    knew_removals: bool
+    """Whether the workspace before could tell who was erased or removed after the backup."""
+    has_old_accounts: bool
+    """Whether roles and passwords are the backup's, since today's could not be read."""
+    is_locked: bool
+    """Whether no account was left, so that only `LOCKED_ACCOUNT` keeps the login on."""
+    has_stopped_backups: bool
+    aside: Path | None = None
+    """Where the workspace before went, if there was one."""
+    can_go_back: bool = False
+    faults: list[str] = field(default_factory=list)
 
 
 def restore(
@@ -54,28 +66,42 @@ def restore(
         present = catching_up.present_in(home)
         if present.is_open_elsewhere:
             raise UserError(restoring.IN_USE)
-        known = [*(present.removals or ()), *(source.removals or ())]
         with restoring.unpacked(source, home) as draft, draft.writing():
-            made = _when_made(draft)
-            removed = catching_up.keep_accounts(draft, present, known)
-            erased = _erase_again(draft, user, known)
-            catching_up.keep_the_rest(draft, present, known)
-            log(
-                draft,
-                user,
-                Action.RESTORED,
-                f"a backup of {made:%Y-%m-%d %H:%M}" if made else "a backup",
-            )
+            restored = _catch_up(draft, user, present, [*present.removals, *source.removals])
             digests = originals.digests_in_use(draft)
         lost = restoring.bring_originals(source, home, digests, progress)
-        aside = restoring.swap_in(home, digests, is_occupied)
+        restored.aside = restoring.swap_in(home, digests, is_occupied)
+        restored.can_go_back = present.is_readable
     with Workspace(home) as workspace:
         removals.mirror(workspace)
-        faults = verifying.damage_in_words(workspace, lost)
-        if why := erasure.finish(workspace):
-            faults.append(f"An erasure is not finished. {why}")
-    knew_removals = bool(known) or source.removals is not None or present.is_the_labs
-    return Restored(made, aside, knew_removals, erased, removed, faults)
+        erasure.finish(workspace)
+        restored.faults = verifying.damage_in_words(workspace, lost) + erasure.worries(workspace)
+    return restored
+
+
+def _catch_up(draft: Workspace, user: User, present: Present, known: Sequence[Removal]) -> Restored:
+    made = _when_made(draft)
+    had_accounts, had_backups = accounts.exist(draft), backups.daily_folder(draft) is not None
+    removed = catching_up.keep_accounts(draft, present, known)
+    is_locked = had_accounts and not accounts.exist(draft)
+    if is_locked:
+        accounts.add(draft, user, LOCKED_ACCOUNT, Role.ADMIN, secrets.token_urlsafe())
+    catching_up.keep_the_rest(draft, present, known)
+    erased = erase_again(draft, known)
+    if erased.patients:
+        log(draft, user, Action.ERASED, f"{erased.patients} again, whom a backup still held")
+    if known:
+        erasure.mark_pending(draft)
+    log(draft, user, Action.RESTORED, f"a backup of {made:%Y-%m-%d %H:%M}" if made else "a backup")
+    return Restored(
+        made,
+        erased,
+        removed,
+        knew_removals=present.is_the_labs,
+        has_old_accounts=had_accounts and not (present.users or is_locked),
+        is_locked=is_locked,
+        has_stopped_backups=had_backups and backups.daily_folder(draft) is None,
+    )
 
 
 def mend(
@@ -83,6 +109,8 @@ def mend(
 ) -> list[str]:
     """The record stays as it is. Returns what is still damaged, in words."""
     require(user, Right.ADMINISTER)
+    if verification.database_faults(workspace):
+        raise DamagedDatabaseError(workspace.path / DATABASE)
     with sources.opened(backup) as source, snapshots.lock(workspace), originals.lock(workspace):
         digests = originals.digests_in_use(workspace)
         damaged = verification.damaged_originals(workspace, digests, progress)
@@ -110,11 +138,3 @@ def _when_made(draft: Workspace) -> datetime | None:
     stamp = preferences.get(draft, Preference.BACKED_UP_AT)
     preferences.put(draft, Preference.BACKED_UP_AT, None)
     return local(stamp) if stamp else trail.last_time(draft)
-
-
-def _erase_again(draft: Workspace, user: User, known: Sequence[Removal]) -> int:
-    erased = catching_up.erase_again(draft, known)
-    if erased:
-        log(draft, user, Action.ERASED, f"{erased} again, whom a backup still held")
-        erasure.mark_pending(draft)
-    return erased

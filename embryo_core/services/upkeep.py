@@ -14,7 +14,7 @@ from embryo_core.records.roles import OWNER, Right, User
 from embryo_core.services import backups, erasure, jobs, registry
 from embryo_core.services.job_requests import BackupJob
 from embryo_core.storage import home as homes
-from embryo_core.storage.backups import restoring, snapshots, zip_files
+from embryo_core.storage.backups import restoring, snapshots
 from embryo_core.storage.jobs import State
 from embryo_core.storage.workspace import Workspace
 
@@ -42,7 +42,7 @@ def do_round(workspace: Workspace) -> None:
     if _is_backup_due(workspace):
         jobs.start(workspace, OWNER, BACKING_UP, BackupJob())
     with suppress(Timeout), snapshots.lock(workspace, wait=False):
-        zip_files.clear_unfinished(workspace)
+        snapshots.clear_unfinished(workspace)
     erasure.finish(workspace)
 
 
@@ -51,8 +51,7 @@ def worries(workspace: Workspace, user: User) -> list[str]:
     found = registry.passed_over(workspace)
     if not user.may(Right.ADMINISTER):
         return found
-    if why := erasure.pending(workspace):
-        found.append(f"An erasure is not finished, and is tried again by itself. {why}")
+    found += erasure.worries(workspace)
     if backups.daily_folder(workspace):
         ended = [job for job, _ in jobs.recent(workspace, BackupJob) if not job.is_live]
         last = backups.last_good(workspace)

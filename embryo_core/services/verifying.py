@@ -6,7 +6,7 @@ from embryo_core.common.errors import UserError
 from embryo_core.common.progress import Progress, unwatched
 from embryo_core.common.text import counted
 from embryo_core.records.roles import Right, User
-from embryo_core.services import demo_workspace, erasure
+from embryo_core.services import demo_workspace, erasure, registry
 from embryo_core.services.access import require
 from embryo_core.storage import originals, removals, verification
 from embryo_core.storage.workspace import Workspace
@@ -18,20 +18,22 @@ def verify(workspace: Workspace, user: User, progress: Progress = unwatched) -> 
     """Every fault in the database or, if that is whole, in the rest. It is empty if all is well."""
     require(user, Right.ADMINISTER)
     if in_database := verification.database_faults(workspace):
-        return in_database
+        return [*in_database, "Stop the dashboard, and use `embryo restore BACKUP --replace`."]
     removals.mirror(workspace)
     with originals.lock(workspace):
         digests = originals.digests_in_use(workspace)
         faults = damage_in_words(
             workspace, verification.damaged_originals(workspace, digests, progress)
         )
-    if why := erasure.finish(workspace):
-        faults.append(f"An erasure is not finished. {why}")
-    return faults + _demo_faults(workspace, user)
+    erasure.finish(workspace)
+    return faults + erasure.worries(workspace) + _demo_faults(workspace, user)
 
 
 def damage_in_words(workspace: Workspace, digests: Collection[str]) -> list[str]:
-    """A line for each embryo that has one of these originals, and for each damaged model."""
+    """A line for each embryo that has one of these originals, and for each damaged model.
+
+    What has been removed or switched off is not named, so that a loss can be given up.
+    """
     lines = []
     for holder in originals.holders(workspace, digests):
         key = holder.key
@@ -47,8 +49,12 @@ def damage_in_words(workspace: Workspace, digests: Collection[str]) -> list[str]
             f" {originals.name_of(holder.digest)}, is missing or damaged. Import it again, or use"
             f" {FROM_A_BACKUP}."
         )
-    for name, why in verification.damaged_models(workspace).items():
-        lines.append(f"Model {name} is damaged, and is passed over. {why} Use {FROM_A_BACKUP}.")
+    given_up = registry.switched_off(workspace)
+    lines += [
+        f"Model {name} is damaged, and is passed over. {why} Use {FROM_A_BACKUP}."
+        for name, why in verification.damaged_models(workspace).items()
+        if name not in given_up
+    ]
     return lines
 
 

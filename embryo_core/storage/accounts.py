@@ -37,10 +37,15 @@ def users(workspace: Workspace) -> list[User]:
 
 def credentials(workspace: Workspace, name: str) -> Credentials | None:
     """The name may be in any letter case."""
-    row = workspace.db.execute("SELECT * FROM users WHERE name = ?", (name,)).fetchone()
-    if row is None:
-        return None
-    return Credentials(_user(row), row["password_hash"])
+    # SQLite would match the letter case of ASCII only.
+    everyone = all_credentials(workspace)
+    alike = [each for each in everyone if each.user.name.casefold() == name.casefold()]
+    return min(alike, key=lambda each: each.user.name != name, default=None)
+
+
+def all_credentials(workspace: Workspace) -> list[Credentials]:
+    rows = workspace.db.execute("SELECT * FROM users")
+    return [Credentials(_user(row), row["password_hash"]) for row in rows]
 
 
 def add_user(workspace: Workspace, user: User, password_hash: str) -> None:

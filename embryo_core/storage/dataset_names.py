@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from embryo_core.records import ids
-from embryo_core.storage import datasets, history, preferences
+from embryo_core.storage import datasets, history, patient_rows, preferences
 from embryo_core.storage.preferences import Preference
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
@@ -13,6 +13,15 @@ WORD = re.compile(r"[^\W\d_]+|\d+")
 SHORTEST_NAME = 3
 # A shorter number may be a year, or a count.
 SHORTEST_NUMBER = 5
+SHORTEST_NUMBER_OF_FIRST = 3
+NAMES_THAT_ARE_WORDS = {
+    *("jan", "january", "mar", "march", "april", "may", "june", "july", "august"),
+    *("spring", "summer", "autumn", "winter", "day", "week", "best", "good", "new", "young"),
+}
+HOLDS_HER = (
+    "SELECT 1 FROM cycles c CROSS JOIN embryos e ON e.cycle = c.id"
+    " CROSS JOIN dataset_embryos ON embryo = e.id WHERE patient = ? AND dataset = ? LIMIT 1"
+)
 PATIENTS_OF = (
     "SELECT DISTINCT patient FROM dataset_embryos CROSS JOIN embryos e ON e.id = embryo"
     " CROSS JOIN cycles c ON c.id = e.cycle WHERE dataset = ? LIMIT 2"
@@ -28,15 +37,19 @@ def may_name_a_patient(workspace: Workspace, dataset: str) -> bool:
         "SELECT id, patient_id, name FROM patients"
         " WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(search_key, value))"
     )
-    alike = workspace.db.execute(query, (as_list(_words(dataset)),))
-    return any(_names(dataset, id_, name, held[:1] == [number]) for number, id_, name in alike)
+    words = _words(dataset)
+    return any(
+        _has_id(words, patient_id, is_first=held[:1] == [number])
+        or _has_whole_name(words, name)
+        or (_has_part_of_name(words, name) and workspace.value(HOLDS_HER, number, dataset))
+        for number, patient_id, name in workspace.db.execute(query, (as_list(words),))
+    )
 
 
 @contextmanager
 def forgetting(workspace: Workspace, patient: int | None, embryos: str) -> Iterator[None]:
     """Around the deleting of a patient and her embryos."""
-    query = "SELECT patient_id, name FROM patients WHERE ? IN (id, merged_into)"
-    known_as = workspace.db.execute(query, (patient,)).fetchall()
+    known_as = patient_rows.ids_and_names(workspace, patient)
     query = f"SELECT DISTINCT dataset FROM dataset_embryos WHERE embryo {IN_LIST}"
     hers = workspace.column(query, embryos)
     begun_with_her = [name for name in hers if workspace.value(PATIENTS_OF, name) == patient]
@@ -44,22 +57,38 @@ def forgetting(workspace: Workspace, patient: int | None, embryos: str) -> Itera
     emptied = [name for name in hers if not workspace.column(PATIENTS_OF, name)]
     # Those whose only import was undone hold nobody, and are known by the history alone.
     for name in _every_name(workspace):
-        is_first = name in begun_with_her or not workspace.column(PATIENTS_OF, name)
-        if name in emptied or any(_names(name, id_, called, is_first) for id_, called in known_as):
+        words, is_empty = _words(name), not workspace.column(PATIENTS_OF, name)
+        names_her = any(
+            _has_id(words, patient_id, is_first=is_empty or name in begun_with_her)
+            or _has_whole_name(words, called)
+            or (_has_part_of_name(words, called) and (is_empty or name in hers))
+            for patient_id, called in known_as
+        )
+        if names_her or name in emptied:
             _replace(workspace, name, with_former_names=name in emptied)
 
 
-def _names(dataset: str, patient_id: str, name: str | None, is_first: bool) -> bool:
-    """A dataset that began with her needs only a part of her name. Others need it all, since
-    many a patient is called June or Day."""
-    words, id_words = _words(dataset), _words(patient_id)
-    is_telling = not patient_id.isdecimal() or len(patient_id) >= SHORTEST_NUMBER or is_first
-    if id_words and is_telling and f" {' '.join(id_words)} " in f" {' '.join(words)} ":
-        return True
-    parts = {
-        part for part in _words(name or "") if len(part) >= SHORTEST_NAME or not part.isascii()
-    }
-    return bool(parts) and len(parts.intersection(words)) >= (1 if is_first else min(len(parts), 2))
+def _has_id(words: list[str], patient_id: str, is_first: bool) -> bool:
+    """`is_first` if the dataset began with her, which makes a shorter number telling."""
+    shortest = SHORTEST_NUMBER_OF_FIRST if is_first else SHORTEST_NUMBER
+    if patient_id.isdecimal() and len(patient_id) < shortest:
+        return False
+    id_words = _words(patient_id)
+    return bool(id_words) and f" {' '.join(id_words)} " in f" {' '.join(words)} "
+
+
+def _has_whole_name(words: list[str], name: str | None) -> bool:
+    """Of a long name, two parts will do."""
+    parts = _parts_of(name)
+    return bool(parts) and len(parts.intersection(words)) >= min(len(parts), 2)
+
+
+def _has_part_of_name(words: list[str], name: str | None) -> bool:
+    return not (_parts_of(name) - NAMES_THAT_ARE_WORDS).isdisjoint(words)
+
+
+def _parts_of(name: str | None) -> set[str]:
+    return {part for part in _words(name or "") if len(part) >= SHORTEST_NAME or not part.isascii()}
 
 
 def _words(text: str) -> list[str]:

@@ -114,10 +114,10 @@ def digests_in_use(workspace: Workspace) -> set[str]:
 
 
 def holders(workspace: Workspace, digests: Collection[str]) -> list[Holder]:
-    """The pictures and time-lapses that have any of these."""
+    """The pictures and time-lapses that have any of these, and have not been removed."""
     if not digests:
         return []
-    query = f"SELECT embryo, name, 1, digest FROM pictures WHERE digest {IN_LIST}"
+    query = f"SELECT embryo, name, 1, digest FROM pictures WHERE digest {IN_LIST} AND NOT removed"
     found = list(map(tuple, workspace.db.execute(query, (as_list(digests),))))
     by_embryo: dict[int, set[str]] = defaultdict(set)
     for embryo, of_recording in _of_recordings(workspace):
@@ -128,11 +128,13 @@ def holders(workspace: Workspace, digests: Collection[str]) -> list[Holder]:
             found.append((embryo, name or "its time-lapse", len(held), min(held)))
     query = (
         "SELECT coalesce(patient_id, ''), cycle_id, embryo_id FROM embryos e"
-        " JOIN cycles c ON c.id = cycle LEFT JOIN patients p ON p.id = patient WHERE e.id = ?"
+        " JOIN cycles c ON c.id = cycle LEFT JOIN patients p ON p.id = patient"
+        " WHERE e.id = ? AND gone IS NULL"
     )
     return [
-        Holder(Key(*workspace.db.execute(query, (embryo,)).fetchone()), *rest)
+        Holder(Key(*ids), *rest)
         for embryo, *rest in sorted(found)
+        for ids in workspace.db.execute(query, (embryo,))
     ]
 
 

@@ -13,25 +13,44 @@ class PatientRows(NamedTuple):
     acts: list[int]
 
 
+def with_merged(workspace: Workspace, patient: int | None) -> list[int]:
+    """Her number, and those of any patients that were merged into her."""
+    return workspace.column(
+        "WITH RECURSIVE hers (id) AS (SELECT id FROM patients WHERE id = ? UNION"
+        " SELECT patients.id FROM patients JOIN hers ON merged_into = hers.id) SELECT id FROM hers",
+        patient,
+    )
+
+
+def ids_and_names(workspace: Workspace, patient: int | None) -> list[tuple[str, str | None]]:
+    """Hers, and those of the patients that were merged into her."""
+    query = f"SELECT patient_id, name FROM patients WHERE id {IN_LIST}"
+    rows = workspace.db.execute(query, (as_list(with_merged(workspace, patient)),))
+    return [(patient_id, name) for patient_id, name in rows]
+
+
+def transfers_of(workspace: Workspace, embryos: str) -> list[int]:
+    """All that the embryos, an `as_list`, are or have been in."""
+    return workspace.column(
+        f"SELECT transfer FROM embryos WHERE id {IN_LIST} UNION"
+        f" SELECT old FROM changes WHERE embryo {IN_LIST} AND +field = 'transfer'",
+        embryos,
+        embryos,
+    )
+
+
 def of_cohort(workspace: Workspace, cohort: Cohort) -> PatientRows:
     """Those of its patient, and of any that were merged into her. Or its own, if it has none."""
-    query = "SELECT id FROM patients WHERE id = ?1 OR merged_into = ?1"
-    patients = as_list(workspace.column(query, cohort.patient))
+    patients = as_list(with_merged(workspace, cohort.patient))
     query = f"SELECT id FROM cycles WHERE id = ? OR patient {IN_LIST}"
     cycles = workspace.column(query, cohort.id, patients)
     embryos = workspace.column(f"SELECT id FROM embryos WHERE cycle {IN_LIST}", as_list(cycles))
     hers = as_list(embryos)
-    transfers = workspace.column(
-        f"SELECT transfer FROM embryos WHERE id {IN_LIST} UNION"
-        f" SELECT old FROM changes WHERE embryo {IN_LIST} AND +field = 'transfer'",
-        hers,
-        hers,
-    )
     subjects = {
         "patient": patients,
         "cycle": as_list(cycles),
         "embryo": hers,
-        "transfer": as_list(transfers),
+        "transfer": as_list(transfers_of(workspace, hers)),
     }
     query = " UNION ".join(f"SELECT id FROM changes WHERE {name} {IN_LIST}" for name in subjects)
     changes = workspace.column(query, *subjects.values())

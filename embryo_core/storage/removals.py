@@ -11,30 +11,44 @@ from typing import NamedTuple
 
 from embryo_core.common import private
 from embryo_core.storage.home import REMOVALS
-from embryo_core.storage.workspace import Workspace, now
+from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, now
 
 
 class Removed(StrEnum):
     COHORT = "cohort"
+    EMBRYO = "embryo"
+    SPARED = "spared"
+    """An embryo that lives on, although an older copy may have it under an erased patient."""
     USER = "user"
 
 
 class Removal(NamedTuple):
     kind: str
     mark: str
-    """A user's name, or a cohort's row number and when it was made: after a restore, the number
-    alone may be given to another."""
-    patients: str
+    """A user's name, or a row's number and when it was made: after a restore, the number alone
+    may be given to another."""
+    patients: str = "[]"
     """As JSON, the row numbers that the cohort's patient has had."""
-    at: str
+    at: str = ""
 
 
 COHORT_MARK = "id || ' ' || created"
 """In a query on `cycles`."""
+EMBRYO_MARK = "id || ' ' || coalesce((SELECT at FROM acts WHERE acts.id = embryos.added_by), '')"
+"""In a query on `embryos`."""
+
+
+def rows_marked(workspace: Workspace, known: Iterable[Removal], kind: Removed) -> dict[str, int]:
+    """The cohorts or embryos here that those of this kind are about, by their marks."""
+    table, mark = ("cycles", COHORT_MARK) if kind is Removed.COHORT else ("embryos", EMBRYO_MARK)
+    marks = {removal.mark for removal in known if removal.kind == kind}
+    numbers = as_list(int(each.partition(" ")[0]) for each in marks)
+    rows = workspace.db.execute(f"SELECT {mark}, id FROM {table} WHERE id {IN_LIST}", (numbers,))
+    return {found: number for found, number in rows if found in marks}
 
 
 def note_user(workspace: Workspace, name: str) -> None:
-    add(workspace, [Removal(Removed.USER, name, "[]", now())])
+    add(workspace, [Removal(Removed.USER, name, at=now())])
     mirror(workspace)
 
 

@@ -88,7 +88,7 @@ def number_of(thing: Patient | Cycle | Transfer | StoredEmbryo | None) -> int | 
 
 def patient_row(patient: Patient) -> Row:
     id_ = patient.patient_id
-    keys = id_.casefold(), ids.likeness(id_), ids.searchable(f"{id_} {patient.name or ''}")
+    keys = id_.casefold(), ids.likeness(id_), ids.search_key(id_, patient.name)
     return id_, *keys, patient.name, patient.born, number_of(patient.merged_into)
 
 

@@ -57,14 +57,16 @@ def detailed(
     acts = [entry.about.act for entry in entries if entry.about.act]
     by_act: dict[int | None, list[Detail]] = defaultdict(list)
     cut_short = set()
-    for group in [acts] if most == ALL else [[act] for act in acts]:
+    # A limit holds for each act, which then needs a query of its own.
+    groups = [acts] if most == ALL else [[act] for act in acts]
+    for group in groups:
         changes = _changes(workspace, group, hers, most)
         additions = _additions(workspace, group, hers, most)
         for row in changes:
             by_act[row["act"]] += _changed(workspace, row)
         for row in additions:
             by_act[row["act"]].append(_added(row))
-        if most in (len(changes), len(additions)):
+        if most != ALL and max(len(changes), len(additions)) >= most:
             cut_short.update(group)
     named = _named_outright(workspace, entries)
     return [
@@ -80,7 +82,7 @@ def detailed(
 def _changes(
     workspace: Workspace, acts: list[int], hers: PatientRows | None, most: int
 ) -> list[sqlite3.Row]:
-    # An import may have changed thousands, so hers are found from her side.
+    # An import may have changed thousands, so a plus keeps SQLite from the act's index.
     among = f"+act {IN_LIST} AND id {IN_LIST}" if hers else f"act {IN_LIST}"
     query = (
         "SELECT *, (SELECT name FROM pictures WHERE id = row AND in_table = 'pictures') AS file"

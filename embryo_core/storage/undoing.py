@@ -79,7 +79,12 @@ def take_out_added(workspace: Workspace, act: int) -> None:
 def take_out_unused(workspace: Workspace) -> None:
     """The transfers, cycles and patients of undone acts, unless something else is now there."""
     children = {
-        "transfer": "SELECT 1 FROM embryos WHERE transfer = transfers.id",
+        # One whose outcome was ever changed keeps that history, while its embryos last.
+        "transfer": (
+            "SELECT 1 FROM embryos WHERE transfer = transfers.id UNION ALL SELECT 1 FROM changes"
+            " WHERE field = 'transfer' AND old = +transfers.id"
+            " AND EXISTS (SELECT 1 FROM changes own WHERE own.transfer = transfers.id)"
+        ),
         "cycle": "SELECT 1 FROM embryos WHERE cycle = cycles.id",
         "patient": (
             "SELECT 1 FROM cycles WHERE patient = patients.id"

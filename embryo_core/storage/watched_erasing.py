@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from embryo_core.common.text import fold
 from embryo_core.records import ids
 from embryo_core.records.embryo import Key
-from embryo_core.storage import originals, watched_files, watched_folders
+from embryo_core.storage import originals, patient_rows, watched_files, watched_folders
 from embryo_core.storage.watched_files import Marked, mark_of
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
@@ -42,7 +42,7 @@ def forgetting(
         yield
         return
     patients_before, cohorts_before = _patients(workspace), _cohorts(workspace, cycles)
-    hers = workspace.column("SELECT patient_id FROM patients WHERE ? IN (id, merged_into)", patient)
+    hers = [patient_id for patient_id, _ in patient_rows.ids_and_names(workspace, patient)]
     dishes_before, contents_before = _dishes(workspace), originals.digests_in_use(workspace)
     files = workspace.column(
         f"SELECT name FROM pictures WHERE embryo {IN_LIST}"

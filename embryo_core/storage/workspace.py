@@ -167,6 +167,7 @@ def _create_if_new(path: Path) -> None:
     database = path / DATABASE
     if _has_content(database):
         return
+    # Asked again, since another process may have made it meanwhile.
     if home.was_used(path) and not _has_content(database):
         raise DamagedDatabaseError(database, LOST)
     home.create(path)

@@ -8,9 +8,9 @@ from embryo_core.records.embryo import Embryo, Key
 from embryo_core.records.events import EVENT_KINDS, TIMINGS, Event, Source
 from embryo_core.records.roles import OWNER, Role
 from embryo_core.records.time_lapse import ClockSource
-from embryo_core.services import access, accounts
+from embryo_core.services import accounts
 from embryo_core.simulation import clinic, drawing
-from tests.helpers import batch_of, confirm, store_batch, store_embryos, stored
+from tests.helpers import batch_of, confirm, store_batch, store_embryos, stored, trail_of
 from tests.serving import answer, in_memory, press, serving, settle, wait_for_marks
 
 pytestmark = pytest.mark.slow
@@ -116,7 +116,7 @@ def test_a_whole_embryo_is_annotated_from_the_keyboard(visit, workspace):
         with page.expect_download() as download:
             page.get_by_role("button", name="Embryo 1 as MP4").click()
         assert_a_phone_plays_it(download.value.path())
-        assert "film of embryo 1" in access.read_trail(workspace, OWNER)[0].subject
+        assert "film of embryo 1" in trail_of(workspace)[0].subject
 
         # Digits that are typed for the clock mark nothing.
         press(page, "Clock")

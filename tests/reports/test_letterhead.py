@@ -3,9 +3,9 @@ from PIL import Image
 
 from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER, Role, User
-from embryo_core.services import access, letterhead
+from embryo_core.services import letterhead
 from embryo_core.services.letterhead import Letterhead, PaperSize
-from tests.helpers import saved
+from tests.helpers import saved, trail_of
 from tests.reports.printed import cohort_of, notes, reader, text_of
 
 CLEAR_LOGO = saved(Image.new("RGBA", (1500, 300)))
@@ -32,9 +32,7 @@ def test_the_logo_stays_until_it_is_removed_and_each_change_is_on_the_trail(work
     assert letterhead.letterhead_of(workspace).logo
     letterhead.remove_logo(workspace, OWNER)
     assert letterhead.letterhead_of(workspace) == Letterhead("A Clinic", paper=PaperSize.LETTER)
-    assert ["letterhead" in each.subject for each in access.read_trail(workspace, OWNER)] == [
-        True
-    ] * 3
+    assert ["letterhead" in each.subject for each in trail_of(workspace)] == [True] * 3
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,9 @@ from embryo_core.records.time_lapse import TimeLapse
 from embryo_core.records.words import NOTICE, SIMULATED, Fate
 from embryo_core.reports.pdf.notes_report import notes_report
 from embryo_core.reports.spreadsheets import csv_bytes, xlsx_bytes
-from embryo_core.services import access, decisions, erasure, printing
+from embryo_core.services import decisions, erasure, printing
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import decide, drawn, ranked, store
+from tests.helpers import decide, drawn, ranked, store, trail_of
 from tests.reports.printed import (
     by_the_trained_model,
     cohort_of,
@@ -147,7 +147,7 @@ def test_a_file_is_made_from_the_record_as_it_is_then_and_goes_on_the_trail(work
         give(another_tab, Fate.TRANSFERRED, "2")
     pdf = printing.export(workspace, OWNER, on_the_screen, "report.pdf", notes_report)
     assert "Embryo 2 transferred" in text_of(pdf)
-    assert access.read_trail(workspace, OWNER)[0].subject.endswith("report.pdf")
+    assert trail_of(workspace)[0].subject.endswith("report.pdf")
 
 
 def test_a_cohort_that_has_gone_gives_no_file_of_hers_or_of_the_next_patients(workspace):

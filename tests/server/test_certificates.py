@@ -6,7 +6,11 @@ import pytest
 from cryptography import x509
 
 from embryo_core.common.errors import UserError
+from embryo_core.records.roles import OWNER, Role
 from embryo_core.server.certificates import fingerprint, own_certificate
+from embryo_core.services import accounts
+from tests.helpers import BIN, embryo
+from tests.serving import serving
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 HOSTS = ["Embryo.lab.example", "labör", "192.0.2.7"]
@@ -75,3 +79,14 @@ def test_only_the_owner_can_read_it_even_after_a_careless_copy(files, tmp_path):
 def test_what_is_no_name_is_refused(tmp_path):
     with pytest.raises(UserError, match=r'"lab\.\.example" is neither'):
         own_certificate(tmp_path, ["lab..example"], NOW)
+
+
+def test_files_that_are_no_certificate_are_named_before_serving(files):
+    refused = embryo("serve", "--cert", files.key, "--key", files.certificate, status=2)
+    assert f"{files.key} and" in refused.stderr and not refused.stdout
+
+
+def test_a_name_with_other_letters_is_served_as_browsers_send_it(workspace):
+    accounts.add(workspace, OWNER, "maria", Role.ADMIN, "correct horse")
+    with serving(BIN / "embryo", "serve", "--name", "büro.lab", "--port") as server:
+        assert server.ask("/login", Host="xn--bro-hoa.lab").status == 200

@@ -7,7 +7,6 @@ from embryo_core.common.errors import UserError
 from embryo_core.records.roles import OWNER, Role, User
 from embryo_core.records.words import Fate
 from embryo_core.services import (
-    access,
     accounts,
     backups,
     cohorts,
@@ -27,6 +26,7 @@ from tests.helpers import (
     drawn,
     ranked,
     store,
+    trail_of,
 )
 
 PASSWORD = "correct horse"
@@ -66,7 +66,7 @@ def test_roles_are_enforced_below_the_pages(stored, tmp_path, role, allowed):
         "export": lambda: export_dataset(stored, user, "d"),
         "threshold": lambda: policies.set_threshold(stored, user, "human-morphology", 0.5),
         "erase": lambda: erasure.erase(stored, user, 1),
-        "trail": lambda: access.read_trail(stored, user),
+        "trail": lambda: trail_of(stored, user),
         "users": lambda: accounts.add(stored, user, "x", Role.ADMIN, PASSWORD),
         "backup": lambda: backups.back_up(stored, user, tmp_path / "b.zip"),
     }
@@ -93,7 +93,7 @@ def test_a_researchers_export_has_outcomes_and_no_identifiers(stored):
 
 def test_erasure_leaves_no_byte_of_the_patient_and_an_intact_trail(stored, tmp_path):
     (result,) = ranked(stored, "secret1")
-    digest, entries = result.main.picture.digest, access.read_trail(stored, OWNER)
+    digest, entries = result.main.picture.digest, trail_of(stored)
     erasure.erase(stored, OWNER, result.embryo.cohort)
     files = [path for path in stored.path.rglob("*") if path.is_file()]
     assert not [
@@ -103,7 +103,7 @@ def test_erasure_leaves_no_byte_of_the_patient_and_an_intact_trail(stored, tmp_p
         or digest.encode() in p.read_bytes()
         or b"secret" in p.read_bytes().lower()
     ]
-    assert access.read_trail(stored, OWNER)[1:] == entries
+    assert trail_of(stored)[1:] == entries
     assert verifying.verify(stored, OWNER) == [] and len(ranked(stored)) == 1
 
 

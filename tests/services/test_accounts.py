@@ -7,8 +7,8 @@ from argon2 import PasswordHasher
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import digest_of
 from embryo_core.records.roles import OWNER, Role, User
-from embryo_core.services import access, accounts, lockout, logins
-from tests.helpers import embryo
+from embryo_core.services import accounts, lockout, logins
+from tests.helpers import embryo, trail_of
 
 PASSWORD = "correct horse"
 NEW = "battery staple"
@@ -53,7 +53,7 @@ def lock_out_for_longest(workspace, clocks):
 
 
 def noted(workspace, action):
-    entries = access.read_trail(workspace, OWNER)
+    entries = trail_of(workspace)
     return [(each.user, each.subject) for each in entries if each.action == action]
 
 
@@ -188,7 +188,7 @@ def test_the_trail_names_who_logged_in_logged_out_or_failed(workspace, token):
     guess(workspace, "ANN")
     logins.log_out(workspace, token)
     logins.log_out(workspace, token)
-    latest = access.read_trail(workspace, OWNER, 3)
+    latest = trail_of(workspace)[:3]
     assert [each.action for each in latest] == ["logged out", "failed login", "logged in"]
     assert {each.user for each in latest} == {"ann"}
 
@@ -210,3 +210,12 @@ def test_failures_take_little_room(workspace, clocks, monkeypatch):
     failed = [user for user, _ in noted(workspace, "failed login")]
     assert failed.count("unknown name") <= 4 and 0 < failed.count("ann") < 16
     assert workspace.value("SELECT COUNT(*) FROM failed_logins") <= 16 + 2
+
+
+def test_a_name_is_the_same_in_any_letter_case_of_any_alphabet(workspace):
+    accounts.add(workspace, OWNER, "Élodie", Role.ADMIN, PASSWORD)
+    with pytest.raises(UserError, match="already"):
+        accounts.add(workspace, OWNER, "élodie", Role.CLINICIAN, PASSWORD)
+    token = logins.log_in(workspace, "élodie", PASSWORD)
+    with pytest.raises(UserError, match="must differ"):
+        logins.change_password(workspace, token, PASSWORD, PASSWORD)

@@ -6,12 +6,24 @@ from pathlib import Path
 
 import pytest
 
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice
 from embryo_core.records.roles import OWNER, Role, User
-from embryo_core.services import datasets, erasure, jobs, profiles, upkeep, verifying
+from embryo_core.services import (
+    correcting,
+    datasets,
+    editing,
+    erasure,
+    history,
+    jobs,
+    profiles,
+    upkeep,
+    verifying,
+)
 from embryo_core.services.job_requests import EventsJob
 from embryo_core.storage import jobs as stored_jobs
 from embryo_core.storage.workspace import Workspace
-from tests.helpers import store, stored
+from tests.helpers import last_act, store, stored
 
 HEADER = "patient,patient_name,cycle,embryo,file"
 RESEARCHER = User("rob", Role.RESEARCHER)
@@ -121,3 +133,28 @@ def test_a_dataset_that_shares_a_word_with_a_patient_keeps_its_name(lab):
     assert datasets.shown_to(lab, RESEARCHER) == {"June 2026": 2}
     erasure.erase(lab, OWNER, stored(lab, "June 2026")["P2|1|1"].cohort)
     assert datasets.sizes(lab) == {"June 2026": 1}
+
+
+def test_the_surname_of_any_patient_in_a_dataset_is_hers_but_a_small_number_is_not(workspace):
+    store(workspace, [], f"{HEADER}\n1,Kim Lee,1,1,\nP77,Zoë Quillfeather,1,1,", dataset="Batch 1")
+    store(workspace, [], f"{HEADER}\n1,,1,1,\nP77,,1,1,", dataset="Mrs Quillfeather")
+    assert datasets.shown_to(workspace, RESEARCHER) == {"Batch 1": 2}
+    erase_her(workspace, "Batch 1")
+    assert "Batch 1" in datasets.sizes(workspace) and not on_disk(workspace, "Quillfeather")
+
+
+@pytest.mark.parametrize("mistake", ["merged", "typed"])
+def test_her_name_goes_from_the_history_of_a_patient_who_had_it_by_mistake(workspace, mistake):
+    store(
+        workspace, [], "patient,patient_name,DOB,cycle,embryo\nP77,Zoë Quillfeather,1990-02-13,1,1"
+    )
+    store(workspace, [], "patient,cycle,embryo\nB2,2,1")
+    if mistake == "merged":
+        hers = stored(workspace)["P77|1|1"]
+        correcting.merge_patients(workspace, OWNER, hers, "B2", {Topic.MERGE: Choice.YES})
+    else:
+        facts = {"patient_name": "Zoë Quillfeather", "date_of_birth": "1990-02-13"}
+        editing.edit_facts(workspace, OWNER, stored(workspace)["B2|2|1"], facts)
+    history.undo(workspace, OWNER, last_act(workspace))
+    erase_her(workspace)
+    assert not on_disk(workspace, "Quillfeather") and not on_disk(workspace, "1990-02-13")

@@ -5,10 +5,22 @@ import pytest
 
 from embryo_core.common.errors import UserError
 from embryo_core.records.embryo import Key
+from embryo_core.records.profile import Topic
+from embryo_core.records.questions import Choice
 from embryo_core.records.roles import OWNER, Role, User
-from embryo_core.records.words import Fate
+from embryo_core.records.words import Fate, Genetics
 from embryo_core.reports import trail_wording
-from embryo_core.services import access, cohorts, correcting, editing, erasure, history, trail
+from embryo_core.scoring.policy import TIERS
+from embryo_core.services import (
+    access,
+    cohorts,
+    correcting,
+    editing,
+    erasure,
+    history,
+    policies,
+    trail,
+)
 from embryo_core.services.access import Action
 from embryo_core.storage.trail import Wanted
 from embryo_core.storage.workspace import Workspace
@@ -135,4 +147,35 @@ def test_the_entries_of_format_1_name_their_patients(tmp_path):
         ),
         ("1", "Transferred"),
         ("1", "Import 9: 1 embryos added, 0 changes"),
+    ]
+
+
+def test_an_outcome_stays_on_her_trail_after_its_transfer_is_withdrawn(clinic):
+    results = ranked(clinic, "Q7")
+    decide(clinic, results, results, Fate.TRANSFERRED)
+    transfer = last_act(clinic)
+    editing.edit_facts(clinic, ANN, stored(clinic)["Q7|1|F1"], {"pregnancy_test": "positive"})
+    for act in (last_act(clinic), transfer):
+        history.undo(clinic, OWNER, act)
+    hers = shown(clinic, "what", patient=rows_of(clinic, "Q7"))
+    assert ("Transfer of F1: Pregnancy test set to positive.",) in hers
+    erasure.erase(clinic, OWNER, stored(clinic)["Q7|1|F1"].cohort)
+    assert clinic.value("SELECT COUNT(*) FROM outcomes") == 0
+
+
+def test_her_entries_follow_her_through_two_mergings(workspace):
+    store(workspace, [], "patient,cycle,embryo\nM1,1,1\nK22,2,1\nL333,3,1")
+    editing.edit_facts(workspace, ANN, stored(workspace)["M1|1|1"], {"patient_name": "Ada Lovel"})
+    for key, into in (("M1|1|1", "K22"), ("K22|1|1", "L333")):
+        merged = stored(workspace)[key]
+        correcting.merge_patients(workspace, OWNER, merged, into, {Topic.MERGE: Choice.YES})
+    assert len(shown(workspace, "what", user="ann", patient=rows_of(workspace, "L333"))) == 1
+
+
+def test_settings_say_what_they_were(workspace):
+    policies.set_tiers(workspace, OWNER, {**TIERS, Genetics.UNTESTED: 1})
+    policies.set_threshold(workspace, OWNER, "m", 0.4)
+    assert shown(workspace, "what") == [
+        ("HQB threshold of model m: from its own to 0.4",),
+        ("genetic tiers: untested from 2 to 1",),
     ]

@@ -1,11 +1,16 @@
 """Backups of whole and of damaged workspaces, and what a restore must not undo."""
 
 import itertools
+import os
 import shutil
 import subprocess
+import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
@@ -173,14 +178,84 @@ def test_a_patient_who_got_an_erased_ones_number_is_not_erased(lab, tmp_path):
     replace_with(lab, tmp_path / "before.zip")
     store(lab, [], "patient,cycle,embryo,age\nDORA,1,1,30")
     backups.back_up(lab, OWNER, tmp_path / "after.zip")
-    assert replace_with(lab, tmp_path / "after.zip").erased_again == 0
+    assert replace_with(lab, tmp_path / "after.zip").erased_again.patients == 0
     assert stored(lab)["DORA|1|1"].cohort == number
 
 
-def test_on_another_computer_it_is_said_that_erasures_are_unknown(lab, tmp_path, monkeypatch):
-    embryo("backup", tmp_path / "b.zip")
-    monkeypatch.setenv("EMBRYO_HOME", str(tmp_path / "new"))
-    assert "Any such patient or user is back" in embryo("restore", tmp_path / "b.zip").stderr
+def test_on_another_computer_it_is_said_that_erasures_are_unknown(lab, target, monkeypatch):
+    embryo("backup", target)
+    monkeypatch.setenv("EMBRYO_HOME", str(lab.path.with_name("new")))
+    assert "Any such patient or user is back" in embryo("restore", target).stderr
+
+
+def test_with_a_lost_database_old_accounts_are_named_and_the_login_stays_on(lab, target):
+    accounts.add(lab, OWNER, "maria", Role.ADMIN, PASSWORD)
+    backups.back_up(lab, OWNER, target)
+
+    def lose_and_restore():
+        lab.close()
+        os.truncate(lab.path / "embryo.db", 0)
+        return embryo("restore", target, "--replace").stderr
+
+    said = lose_and_restore()
+    assert "passwords are those of the backup" in said and "go back" not in said
+    with pytest.raises(UserError, match="is empty"):
+        replace_with(lab, next(lab.path.glob("replaced/*")))
+    accounts.add(lab, OWNER, "nina", Role.ADMIN, PASSWORD)
+    accounts.remove(lab, OWNER, "maria")
+    assert "`embryo users password admin`" in lose_and_restore()
+    assert [account.name for account in accounts.listed(lab, OWNER)] == ["admin"]
+
+
+def test_a_restore_that_was_killed_while_moving_files_goes_on(lab, target, monkeypatch):
+    for name in ("maria", "tom"):
+        accounts.add(lab, OWNER, name, Role.ADMIN, PASSWORD)
+    backups.back_up(lab, OWNER, target)
+    store(lab, ["later.jpg"], dataset="later")
+    accounts.set_role(lab, OWNER, "tom", Role.RESEARCHER)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(shutil, "move", lambda *_: sys.exit())
+        replace_with(lab, target)
+    aside = replace_with(lab, target).aside
+    assert list(lab.path.glob("replaced/*")) == [aside]
+    assert verifying.verify(Workspace(aside), OWNER) == [] and stored(Workspace(aside), "later")
+    assert accounts.listed(lab, OWNER)[1].role is Role.RESEARCHER
+
+
+def test_a_folder_is_refused_to_another_workspace_until_that_is_restored_from_it(lab, tmp_path):
+    backups.back_up(lab, OWNER, tmp_path)
+    new = Workspace(tmp_path / "new computer")
+    with pytest.raises(UserError, match="backups of another workspace"):
+        backups.start_daily(new, OWNER, str(tmp_path))
+    replace_with(new, tmp_path)
+    assert backups.back_up(new, OWNER, tmp_path).faults == [] and len(stored(new)) == 3
+
+
+def test_only_the_labs_own_workspace_goes_on_with_daily_backups(lab, tmp_path):
+    backups.start_daily(lab, OWNER, str(tmp_path))
+    backups.back_up_daily(lab, OWNER)
+    assert restoring.restore(tmp_path / "trial", OWNER, tmp_path).has_stopped_backups
+    assert backups.daily_folder(Workspace(tmp_path / "trial")) is None
+    lab.close()
+    (lab.path / "embryo.db").unlink()
+    assert not replace_with(lab, tmp_path).has_stopped_backups and backups.daily_folder(lab)
+    backups.stop_daily(lab, OWNER)
+    replace_with(lab, tmp_path)
+    assert backups.daily_folder(lab) is None
+
+
+def test_within_a_month_a_spoilt_copy_is_replaced_and_a_spoilt_original_named(
+    lab, tmp_path, monkeypatch
+):
+    folder = backups.back_up(lab, OWNER, tmp_path).path.parent
+    copy = folder / file_of(lab, "ANNA|1|1").relative_to(lab.path)
+    for path in (copy, file_of(lab, "BERTA|1|1")):
+        path.write_bytes(bytes(path.stat().st_size))
+    for day in range(1, 31):
+        monkeypatch.setattr(folders, "date", Mock(today=partial(date, 2027, 1, day)))
+        faults = backups.back_up(lab, OWNER, tmp_path).faults
+    assert len(faults) == 1 and "BERTA" in faults[0]
+    assert restoring.restore(tmp_path / "new", OWNER, tmp_path).faults == []
 
 
 def test_an_erasure_reaches_the_workspace_that_a_restore_set_aside(lab, target):
@@ -252,7 +327,7 @@ def test_a_folder_gets_only_what_is_new_and_keeps_a_fortnight(lab, tmp_path):
     store(lab, ["new.jpg"], dataset="new")
     back_up_on(2)
     assert before.items() < copies().items() and len(copies()) == 4
-    assert restoring.restore(tmp_path / "elsewhere", OWNER, first).erased_again == 1
+    assert restoring.restore(tmp_path / "elsewhere", OWNER, first).erased_again.patients == 1
     for day in range(3, 16):
         back_up_on(day)
     assert len(folders.backups_in(first.parent)) == 14 and not first.exists()

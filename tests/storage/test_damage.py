@@ -15,7 +15,7 @@ from embryo_core.common.errors import DamagedDatabaseError, UserError
 from embryo_core.common.files import digest_of
 from embryo_core.intake.media.pictures import decode
 from embryo_core.records.roles import OWNER, Role, User
-from embryo_core.services import backups, registry, restoring, upkeep, verifying
+from embryo_core.services import backups, correcting, registry, restoring, upkeep, verifying
 from embryo_core.simulation import clinic
 from embryo_core.storage import originals
 from embryo_core.storage.workspace import Workspace
@@ -31,6 +31,7 @@ from tests.helpers import (
     train,
     write_video,
 )
+from tests.serving import serving
 
 PICTURES = {"P1_C1_E1.jpg": drawn(1), "P1_C1_E2.jpg": drawn(2)}
 
@@ -132,6 +133,7 @@ def test_a_database_that_is_damaged_inside_is_not_backed_up(lab, tmp_path):
     assert "embryo.db is damaged" in embryo("verify", status=1).stdout
     assert "is damaged" in embryo("backup", tmp_path / "b.zip", status=2).stderr
     assert list(tmp_path.glob("b.zip*")) == []
+    assert "--replace" in embryo("restore", tmp_path, "--only-damaged", status=2).stderr
 
 
 @DAMAGES
@@ -152,8 +154,27 @@ def test_a_backup_mends_files_and_models_and_leaves_the_record(lab, tmp_path):
     for path in [*originals.stored_files(lab), lab.path / "models/m/card.json"]:
         cut_in_half(path)
     store(lab, ["later.jpg"], dataset="later")
+    assert len(backups.back_up(lab, OWNER, tmp_path).faults) == 4
     embryo("restore", tmp_path, "--only-damaged")
     assert verifying.verify(lab, OWNER) == [] and len(stored(lab, "later")) == 1
+
+
+def test_what_cannot_be_mended_can_be_given_up(lab):
+    lost = stored(lab, "now")["P1|C1|P1_C1_E2"]
+    originals.path_of(lab, lost.pictures[0].digest).unlink()
+    (lab.path / "models/m/card.json").unlink()
+    assert len(verifying.verify(lab, OWNER)) == 2
+    correcting.remove_embryo(lab, OWNER, lost)
+    registry.switch_off(lab, OWNER, "m")
+    assert verifying.verify(lab, OWNER) == []
+
+
+def test_a_dashboard_whose_database_is_lost_says_so(lab):
+    lab.close()
+    with serving() as server:
+        (lab.path / "embryo.db").unlink()
+        reply = server.ask("/")
+    assert reply.status == 503 and b"embryo verify" in reply.body
 
 
 @pytest.mark.parametrize(

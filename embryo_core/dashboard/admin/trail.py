@@ -9,7 +9,7 @@ from embryo_core.dashboard.session import Visit
 from embryo_core.records.cohort import Cohort
 from embryo_core.reports import identity, trail_wording
 from embryo_core.reports.spreadsheets import csv_bytes
-from embryo_core.services import cohorts, trail
+from embryo_core.services import erasure, trail
 from embryo_core.services.access import Action
 from embryo_core.storage.patient_rows import PatientRows
 from embryo_core.storage.trail import Wanted
@@ -64,7 +64,7 @@ def _patient(visit: Visit) -> PatientRows | None:
     if not typed or not typed.strip():
         return None
     # One cohort stands for its patient.
-    found = {_whose(cohort): cohort for cohort in cohorts.search(*visit, typed)}
+    found = {_whose(cohort): cohort for cohort in erasure.search(*visit, typed)}
     if not found:
         return NOBODY
     chosen = st.selectbox("Found", list(found))

@@ -46,10 +46,11 @@ def methods(findings: Findings) -> dict[str, str]:
 
 def _settings(card: Card) -> str:
     takes_pictures = any("." in name for name in card.head().inputs)
+    unused = set() if takes_pictures else set(OF_PICTURES)
+    if dict(card.settings).get("backbone") not in card.backbones:
+        unused.add("backbone")
     return "; ".join(
-        f"{name} {_plain(value)}"
-        for name, value in card.settings
-        if value and (takes_pictures or name not in OF_PICTURES)
+        f"{name} {_plain(value)}" for name, value in card.settings if value and name not in unused
     )
 
 

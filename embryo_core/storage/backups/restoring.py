@@ -18,6 +18,8 @@ from embryo_core.storage.workspace import Workspace
 
 RESTORING = "restoring"
 """The lock, for which a dashboard that is starting waits."""
+BEING_SET_ASIDE = f"{homes.REPLACED}/unfinished"
+"""If a restore is killed, the next goes on in it."""
 DAMAGED = "The backup's database is damaged, so nothing was restored."
 IN_USE = "The workspace is in use. Stop the dashboard, and any watcher or job, and restore again."
 
@@ -91,8 +93,9 @@ def swap_in(home: Path, digests: Collection[str], sets_aside: bool) -> Path | No
     """
     aside = None
     if sets_aside:
-        aside = home / homes.REPLACED / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"
-        _set_aside(home, private.make_folder(aside), digests)
+        unfinished = private.make_folder(home / BEING_SET_ASIDE)
+        _set_aside(home, unfinished, digests)
+        aside = unfinished.rename(unfinished.with_name(f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"))
     for name in (MODELS, LANGUAGES):
         move_contents(home / SCRATCH / name, home / name)
     (home / SCRATCH / DATABASE).replace(home / DATABASE)

@@ -23,6 +23,7 @@ class Snapshot(NamedTuple):
     """Of the originals that it names, whole or not."""
     files: dict[str, Path]
     """The whole models' and the languages', by their paths inside the workspace."""
+    damaged_models: set[str]
 
 
 def lock(workspace: Workspace, wait: bool = True) -> AbstractContextManager[Any]:
@@ -39,6 +40,14 @@ def taken(workspace: Workspace, with_cache: bool) -> Iterator[Snapshot]:
             yield _snapshot(workspace, workspace.folder(SCRATCH), with_cache)
         finally:
             clear_scratch(workspace.path)
+
+
+def clear_unfinished(workspace: Workspace) -> None:
+    """Delete what a killed backup or restore left. The caller holds `lock`."""
+    clear_scratch(workspace.path)
+    if draft := preferences.get(workspace, Preference.UNFINISHED_BACKUP):
+        Path(draft).unlink(missing_ok=True)
+        preferences.put(workspace, Preference.UNFINISHED_BACKUP, None)
 
 
 def clear_scratch(home: Path) -> None:
@@ -61,7 +70,8 @@ def _snapshot(workspace: Workspace, folder: Path, with_cache: bool) -> Snapshot:
             copy.db.executescript("DELETE FROM embeddings; VACUUM")
         digests, names = originals.digests_in_use(copy), set(bundles.names(copy))
     files = list((workspace.path / LANGUAGES).glob("[!.]*.toml"))
-    for name in names.difference(verification.damaged_models(workspace)):
+    damaged = names.intersection(verification.damaged_models(workspace))
+    for name in names - damaged:
         files += bundles.by_name(workspace, name).files
     by_name = {file.relative_to(workspace.path).as_posix(): file for file in sorted(files)}
-    return Snapshot(folder / DATABASE, digests, by_name)
+    return Snapshot(folder / DATABASE, digests, by_name, damaged)

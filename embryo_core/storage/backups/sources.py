@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     files: dict[str, File]
     """By their paths inside a workspace."""
     sizes: dict[str, int]
-    removals: list[Removal] | None = None
+    removals: Sequence[Removal] = ()
     """Up to the latest backup in its folder."""
 
 
@@ -37,6 +37,8 @@ class Source(NamedTuple):
 def opened(backup: Path) -> Iterator[Source]:
     """Of a folder of backups, it is the latest."""
     if (backup / DATABASE).is_file():
+        if not (backup / DATABASE).stat().st_size:
+            raise UserError(f"The database in {backup} is empty, so nothing was restored.")
         yield _on_disk({path.relative_to(backup).as_posix(): path for path in backup.rglob("*")})
         return
     in_folder = [*folders.backups_in(backup), *folders.backups_in(backup / folders.FOLDER)]
@@ -46,7 +48,8 @@ def opened(backup: Path) -> Iterator[Source]:
         is_in_folder = folders.CONTENTS in archive.namelist()
         listed = folders.contents_of(archive) if is_in_folder else {}
     except (*UNREADABLE, ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is not a readable backup.") from error
+        instead = f" The one before it is {in_folder[-2]}." if len(in_folder) > 1 else ""
+        raise UserError(f"{path} is not a readable backup.{instead}") from error
     with archive:
         source = _on_disk(
             {
@@ -61,7 +64,8 @@ def opened(backup: Path) -> Iterator[Source]:
                 source.sizes[entry.filename] = entry.file_size
         if not source.sizes.get(DATABASE):
             raise UserError(f"{path} is not a backup of a workspace.")
-        yield source._replace(removals=removals.mirrored(path.parent) if is_in_folder else None)
+        known = removals.mirrored(path.parent) if is_in_folder else None
+        yield source._replace(removals=known or ())
 
 
 def _on_disk(paths: dict[str, Path]) -> Source:

@@ -16,7 +16,7 @@ def write(workspace: Workspace, target: Path, progress: Progress, comment: str =
     """Returns the digests of the originals that are damaged, and so were left out."""
     draft = target.absolute().with_name(target.name + private.UNFINISHED)
     with snapshots.lock(workspace):
-        clear_unfinished(workspace)
+        snapshots.clear_unfinished(workspace)
         with snapshots.taken(workspace, with_cache=True) as snapshot:
             damaged = verification.damaged_originals(workspace, snapshot.digests, progress)
             files = {DATABASE: snapshot.database, **snapshot.files}
@@ -31,13 +31,5 @@ def write(workspace: Workspace, target: Path, progress: Progress, comment: str =
                 for done, (name, file) in enumerate(files.items(), 1):
                     archive.write(file, name)
                     progress("Backing up", done, len(files))
-        clear_unfinished(workspace)
+        snapshots.clear_unfinished(workspace)
     return damaged
-
-
-def clear_unfinished(workspace: Workspace) -> None:
-    """Delete what a killed backup or restore left. The caller holds the lock on backups."""
-    snapshots.clear_scratch(workspace.path)
-    if draft := preferences.get(workspace, Preference.UNFINISHED_BACKUP):
-        Path(draft).unlink(missing_ok=True)
-        preferences.put(workspace, Preference.UNFINISHED_BACKUP, None)

@@ -13,8 +13,10 @@ BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TRIGGER decisions_are_not_cut BEFORE DELETE ON decisions
 WHEN EXISTS (SELECT 1 FROM embryos WHERE id = OLD.embryo)
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
--- A dataset's name may have to go with the patient whose name it is.
-CREATE TRIGGER changes_are_not_changed BEFORE UPDATE ON changes WHEN OLD.in_table != 'datasets'
+-- An erased patient's name has to go also from a dataset's history, or another patient's.
+CREATE TRIGGER changes_are_not_changed BEFORE UPDATE ON changes
+WHEN OLD.in_table != 'datasets'
+    AND NOT (OLD.in_table = 'patients' AND OLD.field IN ('name', 'born', 'search_key'))
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TRIGGER changes_are_not_cut BEFORE DELETE ON changes
 WHEN OLD.in_table = 'datasets'

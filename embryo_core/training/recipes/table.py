@@ -68,7 +68,7 @@ RECIPES = {
         takes_transfer_units=True,
     ),
     "best": Recipe(
-        summary="Two larger networks together: the most accurate, in a few minutes",
+        summary="A ridge on larger frozen networks: the most accurate, in a few minutes",
         encoders=LARGE_BACKBONES,
         repeats_are_heads=False,
     ),
