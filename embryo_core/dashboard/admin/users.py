@@ -91,5 +91,11 @@ def _add_form(visit: Visit, roles: list[Role]) -> None:
     ):
         st.text_input("Name", key="user-name")
         st.selectbox("Role", roles, key="user-role")
-        st.text_input("Password", type="password", key="user-password", autocomplete="new-password")
+        st.text_input(
+            "Password",
+            type="password",
+            key="user-password",
+            autocomplete="new-password",
+            placeholder=f"{SHORTEST_PASSWORD} characters or more",
+        )
         st.form_submit_button("Add", on_click=session.action(add, "Added."))
