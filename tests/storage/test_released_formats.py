@@ -82,9 +82,11 @@ def test_its_bundle_is_imported_and_scores_the_same(restored, folder, expected):
     assert scores(restored) == pytest.approx(expected["scores"], abs=TOLERANCE)
 
 
-def test_its_studies_and_evaluation_are_read(restored):
+def test_its_studies_and_evaluation_are_read(restored, folder):
+    # Format 1 knew only the papers' own recipes.
+    settings = {"target": "quality", "as_published": folder.name == "format_1"}
     for kind in (StudyKind.SCREENING, StudyKind.GRID, StudyKind.RECIPES):
-        assert latest_study(restored, kind, "past", target="quality", as_published=True).n == 24
+        assert latest_study(restored, kind, "past", **settings).n == 24
     assert latest_study(restored, StudyKind.SIZES, "past", "kept", target="quality").n == 24
     bundle = registry.find(restored, "kept")
     assert evaluations.on_dataset(restored, OWNER, bundle, "later").figures.n == 4
