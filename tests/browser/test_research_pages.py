@@ -101,6 +101,7 @@ def test_a_model_is_filtered_and_its_rows_and_report_are_saved(visit, clinic_cop
         with page.expect_download() as download:
             page.get_by_role("button", name="Report").click()
         download.value.save_as(tmp_path / "report.html")
+        page.goto("about:blank")
         page.set_content((tmp_path / "report.html").read_text("utf-8"))
         expect(page.locator(".js-plotly-plot")).to_have_count(4)
 

@@ -109,8 +109,18 @@ def test_a_damaged_present_model_does_not_stop_another_from_taking_over(timed_la
     train(timed_lab, "d", recipe="timings")
     registry.activate(timed_lab, OWNER, "damaged")
     (damaged.folder / "timings.onnx").write_bytes(b"")
-    assert "scoring failed" in embryo("models", "activate", "m").stderr
+    assert "Present order, clinical-estimate" in embryo("models", "activate", "m").stderr
     assert registry.activations(timed_lab) == ["damaged", "m"]
+
+
+def test_a_backbone_that_cannot_be_fetched_stops_no_activation(timed_lab, tmp_path, monkeypatch):
+    store(timed_lab, ["a.jpg"], "patient,cycle,embryo,file\nP0,1,0,a.jpg")
+    train(timed_lab, "d", recipe="timings")
+    for name in ("EMBRYO_CACHE", "HF_HUB_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert "scoring failed" in embryo("models", "activate", "m").stderr
+    assert registry.activations(timed_lab) == ["m"]
 
 
 def test_it_takes_the_right_to_research_and_the_present_order_that_was_shown(workspace):

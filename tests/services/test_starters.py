@@ -127,7 +127,8 @@ def test_recalibrating_gives_a_chance_and_keeps_the_order(workspace):
 
 @pytest.mark.slow
 def test_recalibrated_on_kromp_it_is_right_on_average(data):
-    embryo_core.import_batch([], "kromp", data / "kromp/Clincial_annotations.csv")
+    with pytest.warns(UserWarning):
+        embryo_core.import_batch([], "kromp", data / "kromp/Clincial_annotations.csv")
     figures = embryo_core.train("recalibrated", "kromp", "ours")
     assert (figures["n"], figures["mean_score"]) == (754, pytest.approx(234 / 754, abs=0.01))
     assert figures["brier"] < figures["brier_of_base_rate"] + 0.001
