@@ -95,10 +95,9 @@ def train_fast_model() -> Run:
     return embryo("train", "viability", *options)
 
 
-def median(work: Callable[..., Run], *arguments: object, times: int = 3) -> Run:
-    """Of several runs, the one that took the median time."""
-    runs = [work(*arguments) for _ in range(times)]
-    return sorted(runs, key=lambda finished: finished.seconds)[times // 2]
+def median(runs: Sequence[Run]) -> Run:
+    """The one that took the median time."""
+    return sorted(runs, key=lambda finished: finished.seconds)[len(runs) // 2]
 
 
 def timed(work: Callable[..., object], *arguments: Any, **options: Any) -> float:

@@ -44,6 +44,7 @@ WELLS = 12
 FRAMES_A_WELL = 700
 FRAMES_FOR_MOMENTS = 300
 DRAWN_EMBRYOS = 700
+TURNS = 5
 KERAS_HEADER = (
     "Work",
     "Command, s",
@@ -142,7 +143,7 @@ def other_features(folder: Path) -> Iterator[Row]:
     yield _command(
         "import the Kromp archive's tables", "import", DATA / "kromp", "--dataset", "kromp"
     )
-    yield _command("export 2,345 embryos", "export", "--dataset", "kromp")
+    yield _command("export its embryos", "export", "--dataset", "kromp")
     yield _command("backup, 4,000 pictures", "backup", folder / "backup.zip")
     yield _command("verify", "verify")
     yield _command("restore", "restore", folder / "backup.zip", "--replace")
@@ -159,9 +160,8 @@ def _scoring(name: str, pictures: Path, model: str | None, backbone: str) -> Con
     options = ["--model", model] if model else []
     return Contest(
         name,
+        *_beside_keras(["score", pictures, *options], pictures),
         api_seconds=timed(embryo_core.score, pictures, model=model),
-        command=median(embryo, "score", pictures, *options),
-        keras_seconds=median(keras, "score", pictures).seconds,
         backbone_seconds=backbone_seconds(backbone, len(list(pictures.iterdir()))),
     )
 
@@ -178,10 +178,16 @@ def _finding_moments(folder: Path) -> Contest:
     frames = _copies(folder / "frames", frames_of(RECORDING)[:FRAMES_FOR_MOMENTS])
     return Contest(
         "moments, 300 frames",
-        command=median(embryo, "moments", frames),
+        *_beside_keras(["moments", frames], frames),
         api_seconds=timed(embryo_core.moments, frames),
-        keras_seconds=median(keras, "score", frames).seconds,
     )
+
+
+def _beside_keras(command: list[object], pictures: Path) -> tuple[Run, float]:
+    """Our median run and Keras' median seconds. They take turns, since a computer's pace drifts."""
+    turns = [(embryo(*command), keras("score", pictures)) for _ in range(TURNS)]
+    ours, theirs = zip(*turns, strict=True)
+    return median(ours), median(theirs).seconds
 
 
 def _command(name: str, *arguments: object) -> Row:
