@@ -105,21 +105,7 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
         _check_early_pictures_only(settings)
     if plan.uses_factors and column in FACTOR_NAMES:
         raise UserError("A model cannot predict one of the factors that it is given.")
-    if settings.by_date:
-        selection.keep_only(transfer_day, otherwise=LeftOut.NO_TRANSFER_DATE)
-    if plan.learns is Learns.GRADES:
-        selection.keep_only(grades_of, otherwise=LeftOut.NO_GRADE)
-    if settings.uses_timings:
-        # Also beside a picture, or having been annotated would itself count as a finding.
-        selection.keep_only(timing_inputs, otherwise=LeftOut.NO_TIMINGS)
-    if plan.learns is Learns.STAGE:
-        _choose_stages(selection, settings)
-    elif plan.recalibrates:
-        selection.keep_only(_has_grade_or_picture, otherwise=LeftOut.NO_GRADE_OR_PICTURE)
-    elif plan.uses_pictures:
-        _choose_moments(selection, settings, list(EARLY_MOMENTS if foretells else Moment))
-    elif not (settings.uses_timings or settings.factors):
-        selection.keep_only(_has_factors, otherwise=LeftOut.NO_FACTORS)
+    _keep_those_with_inputs(selection, settings, list(EARLY_MOMENTS if foretells else Moment))
     if foretells and plan.uses_pictures and not any(map(selection.labels_at, EARLY_MOMENTS)):
         raise UserError(
             "Foretelling blastocysts takes time-lapses, or pictures of the earlier stages, of"
@@ -135,6 +121,27 @@ def select(embryos: Sequence[Embryo], settings: Settings) -> Selection:
     if settings.borrows and not settings.best_offsets:
         _add_further(selection, labels, settings)
     return selection
+
+
+def _keep_those_with_inputs(
+    selection: Selection, settings: Settings, moments: list[Moment]
+) -> None:
+    plan = settings.plan
+    if settings.by_date:
+        selection.keep_only(transfer_day, otherwise=LeftOut.NO_TRANSFER_DATE)
+    if plan.learns is Learns.GRADES:
+        selection.keep_only(grades_of, otherwise=LeftOut.NO_GRADE)
+    if settings.uses_timings:
+        # Also beside a picture, or having been annotated would itself count as a finding.
+        selection.keep_only(timing_inputs, otherwise=LeftOut.NO_TIMINGS)
+    if plan.learns is Learns.STAGE:
+        _choose_stages(selection, settings)
+    elif plan.recalibrates:
+        selection.keep_only(_has_grade_or_picture, otherwise=LeftOut.NO_GRADE_OR_PICTURE)
+    elif plan.uses_pictures:
+        _choose_moments(selection, settings, moments)
+    elif not (settings.uses_timings or settings.factors):
+        selection.keep_only(_has_factors, otherwise=LeftOut.NO_FACTORS)
 
 
 def learns_grades(settings: Settings) -> bool:
