@@ -51,7 +51,8 @@ def backup(target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")]) -> No
     target = target if target.is_dir() else saving.path_for(target)
     with Workspace.existing() as workspace, progress() as report:
         written, faults = back_up(workspace, OWNER, target, report)
-    say(*faults, f"Wrote the ZIP file {written}. It holds patient data and is not encrypted.")
+    done = f"Backed up to {written.parent}" if target.is_dir() else f"Wrote the ZIP file {written}"
+    say(*faults, f"{done}. It holds patient data and is not encrypted.")
     if faults:
         say("It has all but what is named above.")
 

@@ -13,7 +13,7 @@ def about_restoring(restored: Restored, home: Path) -> Iterator[str]:
     yield f"Restored {home}{when}."
     yield from _about_patients(restored)
     yield from _about_accounts(restored)
-    if restored.has_stopped_backups:
+    if not restored.has_daily_backups:
         yield "Daily backups are off. Unless this is a trial, start them on Admin, under Backups."
     if restored.aside and restored.can_go_back:
         yield (
@@ -45,8 +45,8 @@ def _about_accounts(restored: Restored) -> Iterator[str]:
         yield f"Removed again: {', '.join(restored.removed_again)}."
     if restored.has_old_accounts:
         yield (
-            "Accounts, roles and passwords are those of the backup, since no later ones could be"
-            " read. Check them with `embryo users list`."
+            "Accounts, roles and passwords are those of the backup, since no later ones are"
+            " known. Check them with `embryo users list`."
         )
     if restored.is_locked:
         yield (

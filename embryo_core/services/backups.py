@@ -92,7 +92,7 @@ def start_daily(workspace: Workspace, user: User, typed: str) -> None:
     folder = Path(typed.strip().strip('"')).expanduser()
     if not (folder.is_absolute() and folder.is_dir()):
         raise UserError("Give the whole path of a folder on the dashboard's computer.")
-    folder = _prepared(workspace, folder)
+    folder = _prepared(workspace, folder, takes_over=True)
     with workspace.writing():
         preferences.put(workspace, Preference.DAILY_BACKUPS, str(folder))
         log(workspace, user, Action.EDITED, "daily backups: switched on")
@@ -116,7 +116,7 @@ def back_up_daily(workspace: Workspace, user: User, progress: Progress = unwatch
     back_up(workspace, user, folder, progress)
 
 
-def _prepared(workspace: Workspace, chosen: Path) -> Path:
+def _prepared(workspace: Workspace, chosen: Path, takes_over: bool = False) -> Path:
     if chosen.resolve().is_relative_to(workspace.path.resolve()):
         raise UserError(
             "Backups inside the workspace would be lost with it. Choose another folder."
@@ -124,5 +124,5 @@ def _prepared(workspace: Workspace, chosen: Path) -> Path:
     if is_demo(workspace):
         raise UserError("The demo would push the lab's own backups out of a folder. Give a file.")
     folder = chosen if chosen.name == folders.FOLDER else chosen / folders.FOLDER
-    folders.claim(workspace, folder)
+    folders.check_is_ours(workspace, folder, takes_over or folder == daily_folder(workspace))
     return private.make_folder(folder)

@@ -41,10 +41,10 @@ class Restored:
     knew_removals: bool
     """Whether the workspace before could tell who was erased or removed after the backup."""
     has_old_accounts: bool
-    """Whether roles and passwords are the backup's, since today's could not be read."""
+    """Whether roles and passwords are the backup's, since today's are lost or another's."""
     is_locked: bool
     """Whether no account was left, so that only `LOCKED_ACCOUNT` keeps the login on."""
-    has_stopped_backups: bool
+    has_daily_backups: bool
     aside: Path | None = None
     """Where the workspace before went, if there was one."""
     can_go_back: bool = False
@@ -81,7 +81,8 @@ def restore(
 
 def _catch_up(draft: Workspace, user: User, present: Present, known: Sequence[Removal]) -> Restored:
     made = _when_made(draft)
-    had_accounts, had_backups = accounts.exist(draft), backups.daily_folder(draft) is not None
+    present = catching_up.as_far_as_related(present, draft)
+    had_accounts = accounts.exist(draft)
     removed = catching_up.keep_accounts(draft, present, known)
     is_locked = had_accounts and not accounts.exist(draft)
     if is_locked:
@@ -90,7 +91,8 @@ def _catch_up(draft: Workspace, user: User, present: Present, known: Sequence[Re
     erased = erase_again(draft, known)
     if erased.patients:
         log(draft, user, Action.ERASED, f"{erased.patients} again, whom a backup still held")
-    if known:
+    # Also those that only the backup lists, since what is set aside may hold them.
+    if removals.listed(draft):
         erasure.mark_pending(draft)
     log(draft, user, Action.RESTORED, f"a backup of {made:%Y-%m-%d %H:%M}" if made else "a backup")
     return Restored(
@@ -100,7 +102,7 @@ def _catch_up(draft: Workspace, user: User, present: Present, known: Sequence[Re
         knew_removals=present.is_the_labs,
         has_old_accounts=had_accounts and not (present.users or is_locked),
         is_locked=is_locked,
-        has_stopped_backups=had_backups and backups.daily_folder(draft) is None,
+        has_daily_backups=backups.daily_folder(draft) is not None,
     )
 
 

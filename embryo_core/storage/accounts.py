@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 from embryo_core.common.clocks import Instant
 from embryo_core.records.roles import Role, User
-from embryo_core.storage.workspace import Workspace
+from embryo_core.storage.workspace import Workspace, now
 
 LOGINS = "SELECT * FROM logins JOIN users ON name = user"
+# The clock may have been set back.
+CHANGED = "changed = max(changed, ?)"
 
 
 class Credentials(NamedTuple):
     user: User
     password_hash: str
+    changed: str
+    """When the role or the password was last set."""
 
 
 class Login(NamedTuple):
@@ -45,22 +49,26 @@ def credentials(workspace: Workspace, name: str) -> Credentials | None:
 
 def all_credentials(workspace: Workspace) -> list[Credentials]:
     rows = workspace.db.execute("SELECT * FROM users")
-    return [Credentials(_user(row), row["password_hash"]) for row in rows]
+    return [Credentials(_user(row), row["password_hash"], row["changed"]) for row in rows]
 
 
 def add_user(workspace: Workspace, user: User, password_hash: str) -> None:
-    workspace.db.execute(
-        "INSERT INTO users VALUES (?, ?, ?)", (user.name, user.role, password_hash)
-    )
+    put_credentials(workspace, Credentials(user, password_hash, now()))
+
+
+def put_credentials(workspace: Workspace, new: Credentials) -> None:
+    values = (new.user.name, new.user.role, new.password_hash, new.changed)
+    workspace.db.execute("INSERT INTO users VALUES (?, ?, ?, ?)", values)
 
 
 def set_password_hash(workspace: Workspace, user: User, password_hash: str) -> None:
-    update = "UPDATE users SET password_hash = ? WHERE name = ?"
-    workspace.db.execute(update, (password_hash, user.name))
+    update = f"UPDATE users SET password_hash = ?, {CHANGED} WHERE name = ?"
+    workspace.db.execute(update, (password_hash, now(), user.name))
 
 
 def set_role(workspace: Workspace, user: User, role: Role) -> None:
-    workspace.db.execute("UPDATE users SET role = ? WHERE name = ?", (role, user.name))
+    update = f"UPDATE users SET role = ?, {CHANGED} WHERE name = ?"
+    workspace.db.execute(update, (role, now(), user.name))
 
 
 def delete_user(workspace: Workspace, user: User) -> None:

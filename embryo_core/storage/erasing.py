@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from embryo_core.records.cohort import Cohort
 from embryo_core.storage import dataset_names, patient_rows, strayed_names
-from embryo_core.storage.removals import COHORT_MARK, EMBRYO_MARK, Removal, Removed
+from embryo_core.storage.removals import COHORT_MARK, EMBRYO_MARK, PICTURE_MARK, Removal, Removed
 from embryo_core.storage.watched_erasing import forgetting
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, now
 
@@ -49,7 +49,14 @@ def removals_of(workspace: Workspace, cohort: Cohort) -> list[Removal]:
         " OR cycle IN (SELECT cycle FROM changes WHERE field = 'patient'))",
         rows.embryos,
     )
+    misfiled = workspace.column(
+        f"SELECT {PICTURE_MARK} FROM pictures WHERE removed AND embryo NOT {IN_LIST}"
+        f" AND digest IN (SELECT digest FROM pictures WHERE NOT removed AND embryo {IN_LIST})",
+        rows.embryos,
+        rows.embryos,
+    )
     return [
+        *(Removal(Removed.PICTURE, mark, at=at) for mark in misfiled),
         *(Removal(Removed.COHORT, mark, hers, at) for mark in cohorts),
         *(Removal(Removed.EMBRYO, mark, at=at) for mark in embryos),
         *(Removal(Removed.SPARED, mark) for mark in ever_moved),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from embryo_core.records.cohort import Cohort
-from embryo_core.storage import cohorts, removals
+from embryo_core.storage import cohorts, removals, strayed_names
 from embryo_core.storage.erasing import delete_with_patient, removals_of
 from embryo_core.storage.removals import Removal, Removed
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list, now
@@ -27,7 +27,9 @@ def erase_again(copy: Workspace, known: Sequence[Removal]) -> ErasedAgain:
     for removal in (each for each in known if each.kind == Removed.COHORT):
         if cohort := cohorts.by_id(copy, numbers.get(removal.mark, 0)):
             # It may have been filed under somebody else then.
-            if cohort.patient not in json.loads(removal.patients):
+            hers = json.loads(removal.patients)
+            if cohort.patient not in hers:
+                strayed_names.take_back(copy, hers, cohort.patient)
                 cohort = replace(cohort, patient=None)
             query = "SELECT id FROM cycles WHERE id = ? OR patient = ?"
             for cycle in copy.column(query, cohort.id, cohort.patient):
@@ -38,6 +40,8 @@ def erase_again(copy: Workspace, known: Sequence[Removal]) -> ErasedAgain:
     for cycle in copy.column(query, as_list(erased)):
         for misfiled in _set_apart(copy, cycle, erased):
             delete_with_patient(copy, misfiled)
+    pictures = removals.rows_marked(copy, known, Removed.PICTURE).values()
+    copy.db.execute(f"DELETE FROM pictures WHERE id {IN_LIST}", (as_list(pictures),))
     return ErasedAgain(patients, kept)
 
 

@@ -23,8 +23,6 @@ class Preference(StrEnum):
     ERASURE_PENDING = "erasure_pending"
     DAILY_BACKUPS = "daily_backups"
     """Their folder."""
-    ORIGIN = "origin"
-    """A random word, by which a folder of backups knows its workspace, also once restored."""
     LAST_BACKUP = "last_backup"
     UNFINISHED_BACKUP = "unfinished_backup"
     """The file that one is writing, which is deleted if it is killed."""

@@ -19,14 +19,18 @@ class Removed(StrEnum):
     EMBRYO = "embryo"
     SPARED = "spared"
     """An embryo that lives on, although an older copy may have it under an erased patient."""
+    PICTURE = "picture"
+    """Of an erased patient, but first given to another."""
+    WATCHED_ID = "watched id"
+    """Of an erased patient, cycle or dish, whose files are passed over in watched folders."""
     USER = "user"
 
 
 class Removal(NamedTuple):
     kind: str
     mark: str
-    """A user's name, or a row's number and when it was made: after a restore, the number alone
-    may be given to another."""
+    """A user's name, an id's digest, or a row's number with its time or digest: after a restore,
+    the number alone may be given to another."""
     patients: str = "[]"
     """As JSON, the row numbers that the cohort's patient has had."""
     at: str = ""
@@ -36,15 +40,23 @@ COHORT_MARK = "id || ' ' || created"
 """In a query on `cycles`."""
 EMBRYO_MARK = "id || ' ' || coalesce((SELECT at FROM acts WHERE acts.id = embryos.added_by), '')"
 """In a query on `embryos`."""
+PICTURE_MARK = "id || ' ' || digest"
+"""In a query on `pictures`."""
+TABLES_AND_MARKS = {
+    Removed.COHORT: ("cycles", COHORT_MARK),
+    Removed.EMBRYO: ("embryos", EMBRYO_MARK),
+    Removed.SPARED: ("embryos", EMBRYO_MARK),
+    Removed.PICTURE: ("pictures", PICTURE_MARK),
+}
 
 
 def rows_marked(workspace: Workspace, known: Iterable[Removal], kind: Removed) -> dict[str, int]:
-    """The cohorts or embryos here that those of this kind are about, by their marks."""
-    table, mark = ("cycles", COHORT_MARK) if kind is Removed.COHORT else ("embryos", EMBRYO_MARK)
-    marks = {removal.mark for removal in known if removal.kind == kind}
-    numbers = as_list(int(each.partition(" ")[0]) for each in marks)
+    """The rows here that those of this kind are about, by their marks."""
+    table, mark = TABLES_AND_MARKS[kind]
+    wanted = {removal.mark for removal in known if removal.kind == kind}
+    numbers = as_list(int(each.partition(" ")[0]) for each in wanted)
     rows = workspace.db.execute(f"SELECT {mark}, id FROM {table} WHERE id {IN_LIST}", (numbers,))
-    return {found: number for found, number in rows if found in marks}
+    return {found: number for found, number in rows if found in wanted}
 
 
 def note_user(workspace: Workspace, name: str) -> None:
@@ -58,6 +70,10 @@ def add(workspace: Workspace, removals: Iterable[Removal]) -> None:
 
 def listed(workspace: Workspace) -> list[Removal]:
     return [Removal(*row) for row in workspace.db.execute("SELECT * FROM removals ORDER BY at")]
+
+
+def marks(workspace: Workspace, kind: Removed) -> set[str]:
+    return set(workspace.column("SELECT mark FROM removals WHERE kind = ?", kind))
 
 
 def mirror(workspace: Workspace) -> None:

@@ -35,6 +35,22 @@ def forget(workspace: Workspace, patient: int | None) -> None:
         workspace.db.execute(update, (old, new, change["id"]))
 
 
+def take_back(copy: Workspace, hers: list[int], other: int | None) -> None:
+    """In an older copy, in which she is merged into the other by mistake and gave her the name."""
+    query = f"SELECT id FROM patients WHERE id {IN_LIST} AND merged_into = ?"
+    for patient in copy.column(query, as_list(hers), other):
+        given = copy.db.execute(
+            "SELECT field, old, new FROM changes WHERE patient = ?"
+            " AND field IN ('name', 'born', 'search_key')"
+            " AND act IN (SELECT act FROM changes WHERE patient = ? AND field = 'merged_into')",
+            (other, patient),
+        )
+        for field, old, new in given.fetchall():
+            update = f"UPDATE patients SET {field} = ? WHERE id = ? AND {field} = ?"
+            copy.db.execute(update, (old, other, new))
+        forget(copy, patient)
+
+
 def _ever(workspace: Workspace, hers: str, field: str) -> set[str]:
     changed = f"FROM changes WHERE patient {IN_LIST} AND field = '{field}'"
     query = (

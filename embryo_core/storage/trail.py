@@ -109,6 +109,11 @@ def length(workspace: Workspace) -> int:
     return int(workspace.value("SELECT coalesce(MAX(id), 0) FROM trail"))
 
 
+def origin(workspace: Workspace) -> str:
+    """When it began, which tells a workspace and its backups from others. Empty until it has."""
+    return str(workspace.value("SELECT at FROM trail ORDER BY id LIMIT 1") or "")
+
+
 def last_time(workspace: Workspace) -> datetime | None:
     stamp = workspace.value("SELECT at FROM trail ORDER BY id DESC LIMIT 1")
     return local(stamp) if stamp else None

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from embryo_core.common.text import fold
 from embryo_core.records import ids
 from embryo_core.records.embryo import Key
-from embryo_core.storage import originals, patient_rows, watched_files, watched_folders
+from embryo_core.storage import originals, patient_rows, removals, watched_files, watched_folders
+from embryo_core.storage.removals import Removal, Removed
 from embryo_core.storage.watched_files import Marked, mark_of
 from embryo_core.storage.workspace import IN_LIST, Workspace, as_list
 
@@ -25,7 +26,7 @@ def cohort_mark(key: Key) -> str:
 
 def erased_marks(workspace: Workspace) -> set[str]:
     """Without those of patients whom somebody has since put on record again."""
-    marks = watched_files.marks(workspace, Marked.ERASED)
+    marks = removals.marks(workspace, Removed.WATCHED_ID)
     on_record = workspace.column("SELECT patient_id FROM patients") if marks else []
     return marks.difference(map(patient_mark, on_record))
 
@@ -58,7 +59,7 @@ def forgetting(
         *(cohort_mark(key) for key in cohorts if key.patient_id in hers),
         *(cohort_mark(Key("", dish)) for dish in dishes_before - _dishes(workspace)),
     ]
-    watched_files.add_marks(workspace, Marked.ERASED, marks)
+    removals.add(workspace, [Removal(Removed.WATCHED_ID, mark) for mark in marks])
     contents = contents_before - originals.digests_in_use(workspace)
     watched_files.add_marks(workspace, Marked.ERASED_CONTENT, contents)
     workspace.db.execute(f"DELETE FROM watched_cells WHERE patient {IN_LIST}", (as_list(marks),))

@@ -51,8 +51,6 @@ class Cells(NamedTuple):
 class Marked(StrEnum):
     """Why something is passed over."""
 
-    ERASED = "erased"
-    """The ids of a patient, a cycle or a dish."""
     ERASED_CONTENT = "erased content"
     DISMISSED = "dismissed"
     """A recording, however it grows."""

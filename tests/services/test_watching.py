@@ -15,6 +15,7 @@ from embryo_core.records.embryo import Key
 from embryo_core.records.profile import Topic
 from embryo_core.records.roles import OWNER, Role, User
 from embryo_core.services import (
+    backups,
     cohorts,
     correcting,
     datasets,
@@ -25,6 +26,7 @@ from embryo_core.services import (
     profiles,
     ranking,
     registry,
+    restoring,
 )
 from embryo_core.services.watching import answering, folders
 from embryo_core.services.watching.watcher import Watcher, watching
@@ -350,6 +352,17 @@ def test_an_erased_patient_stays_out_and_leaves_no_name(inbox, workspace):
     assert grow_database(inbox, [3]).of_erased == 3
     assert {key: each.facts["age"] for key, each in inbox.embryos.items()} == {"P2|C1|1": 31}
     assert not traces()
+
+
+def test_an_erased_patient_stays_out_after_the_database_is_lost(inbox, workspace, tmp_path):
+    inbox.look({"P101/C1/1.jpg": 1})
+    backups.back_up(workspace, OWNER, tmp_path / "b.zip")
+    inbox.look({"P202/C1/1.jpg": 2})
+    inbox.erase("P202")
+    workspace.close()
+    os.truncate(workspace.path / "embryo.db", 0)
+    restoring.restore(workspace.path, OWNER, tmp_path / "b.zip", replace=True)
+    assert inbox.look().of_erased == 1 and list(inbox.embryos) == ["P101|C1|1"]
 
 
 PICTURES = {"P1/C1/1.jpg": 1, "P1/C1/2.jpg": 2, "P2/C1/1.jpg": 3}

@@ -228,17 +228,70 @@ def test_a_folder_is_refused_to_another_workspace_until_that_is_restored_from_it
     with pytest.raises(UserError, match="backups of another workspace"):
         backups.start_daily(new, OWNER, str(tmp_path))
     replace_with(new, tmp_path)
+    backups.start_daily(new, OWNER, str(tmp_path))
     assert backups.back_up(new, OWNER, tmp_path).faults == [] and len(stored(new)) == 3
+
+
+def test_a_trial_writes_to_the_labs_folder_only_once_it_has_taken_over(lab, tmp_path):
+    backups.back_up(lab, OWNER, tmp_path)
+    restoring.restore(tmp_path / "trial", OWNER, tmp_path)
+    trial = Workspace(tmp_path / "trial")
+    erasure.erase(trial, OWNER, stored(trial)["BERTA|1|1"].cohort)
+    with pytest.raises(UserError, match="taken the place of that one"):
+        backups.back_up(trial, OWNER, tmp_path)
+    assert replace_with(lab, tmp_path).erased_again.patients == 0
+    backups.start_daily(trial, OWNER, str(tmp_path))
+    backups.back_up_daily(trial, OWNER)
+    with pytest.raises(UserError, match="taken the place of that one"):
+        backups.back_up(lab, OWNER, tmp_path)
+
+
+def test_the_folder_is_still_the_labs_after_a_backup_from_before_it_is_restored(lab, tmp_path):
+    embryo("backup", tmp_path / "monday.zip")
+    assert f"Backed up to {tmp_path / folders.FOLDER}." in embryo("backup", tmp_path).stderr
+    lab.close()
+    (lab.path / "embryo.db").unlink()
+    assert "Daily backups are off" in embryo("restore", tmp_path / "monday.zip", "--replace").stderr
+    assert backups.back_up(lab, OWNER, tmp_path).faults == []
+
+
+def test_the_right_backup_after_too_old_a_one_brings_its_accounts_and_erasures(lab, tmp_path):
+    for name in ("maria", "leaver", "tom"):
+        accounts.add(lab, OWNER, name, Role.ADMIN, PASSWORD)
+    backups.back_up(lab, OWNER, tmp_path / "monday.zip")
+    accounts.remove(lab, OWNER, "leaver")
+    accounts.set_role(lab, OWNER, "tom", Role.RESEARCHER)
+    erasure.erase(lab, OWNER, stored(lab)["BERTA|1|1"].cohort)
+    backups.back_up(lab, OWNER, tmp_path / "friday.zip")
+    restoring.restore(tmp_path / "new", OWNER, tmp_path / "monday.zip")
+    new = Workspace(tmp_path / "new")
+    accounts.set_password(new, OWNER, "maria", "a new password")
+    assert replace_with(new, tmp_path / "friday.zip").removed_again == ["leaver"]
+    assert accounts.listed(new, OWNER) == accounts.listed(lab, OWNER)
+    assert logins.log_in(new, "maria", "a new password") and b"BERTA" not in all_bytes(new.path)
+
+
+def test_going_back_from_another_workspaces_backup_leaves_none_of_its_users(lab, tmp_path):
+    other = Workspace(tmp_path / "other")
+    accounts.add(other, OWNER, "student", Role.ADMIN, PASSWORD)
+    store(other, ["x.jpg"])
+    backups.back_up(other, OWNER, tmp_path / "other.zip")
+    accounts.add(lab, OWNER, "maria", Role.ADMIN, PASSWORD)
+    backups.start_daily(lab, OWNER, str(tmp_path))
+    mistake = replace_with(lab, tmp_path / "other.zip")
+    assert mistake.has_old_accounts and not mistake.has_daily_backups
+    replace_with(lab, mistake.aside)
+    assert [account.name for account in accounts.listed(lab, OWNER)] == ["maria"]
 
 
 def test_only_the_labs_own_workspace_goes_on_with_daily_backups(lab, tmp_path):
     backups.start_daily(lab, OWNER, str(tmp_path))
     backups.back_up_daily(lab, OWNER)
-    assert restoring.restore(tmp_path / "trial", OWNER, tmp_path).has_stopped_backups
+    assert not restoring.restore(tmp_path / "trial", OWNER, tmp_path).has_daily_backups
     assert backups.daily_folder(Workspace(tmp_path / "trial")) is None
     lab.close()
     (lab.path / "embryo.db").unlink()
-    assert not replace_with(lab, tmp_path).has_stopped_backups and backups.daily_folder(lab)
+    assert replace_with(lab, tmp_path).has_daily_backups and backups.daily_folder(lab)
     backups.stop_daily(lab, OWNER)
     replace_with(lab, tmp_path)
     assert backups.daily_folder(lab) is None

@@ -93,6 +93,34 @@ def test_an_embryo_that_was_moved_to_her_goes_with_her(lab):
     assert len(list(lab.path.glob("originals/*/*"))) == 2
 
 
+def test_a_picture_that_was_moved_to_her_goes_with_her(lab):
+    store(lab, ["hers.jpg"], f"{HEADER}\nBERTA,3,1,hers.jpg")
+    monday = back_up(lab, "monday.zip")
+    wrong = stored(lab)["BERTA|3|1"]
+    (hers,) = (each for each in wrong.pictures if each.file.name == "hers.jpg")
+    answers = {Topic.MERGE: Choice.YES}
+    correcting.move_picture(lab, OWNER, wrong, hers, Key("ANNA", "1", "1"), answers)
+    erase(lab, "ANNA|1|1")
+    assert restore(lab, monday).faults == [] and owners(lab) == {"d.jpg": "BERTA"}
+    assert not is_on_disk(lab, b"hers.jpg") and not list(lab.path.rglob(hers.digest))
+
+
+def test_the_name_that_a_mistaken_merging_gave_another_goes_with_her(lab):
+    store(lab, [], "patient,cycle,embryo,patient_name,date_of_birth\nANNA,1,1,Zolt,1990-02-13")
+    correcting.merge_patients(
+        lab, OWNER, stored(lab)["ANNA|1|1"], "BERTA", {Topic.MERGE: Choice.YES}
+    )
+    monday = back_up(lab, "monday.zip")
+    assert is_on_disk(lab, b"1990-02-13")
+    history.undo(lab, OWNER, last_act(lab))
+    erase(lab, "ANNA|1|1")
+    restore(lab, monday)
+    assert owners(lab) == {"d.jpg": "BERTA"}
+    assert [
+        word for word in (b"Zolt", b"zolt", b"1990-02-13", b"ANNA") if is_on_disk(lab, word)
+    ] == []
+
+
 def test_an_upload_of_hers_that_was_undone_goes_with_her(lab):
     store(lab, ["e.jpg"], f"{HEADER}\nBERTA,4,1,e.jpg")
     monday = back_up(lab, "monday.zip")

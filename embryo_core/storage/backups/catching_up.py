@@ -1,12 +1,12 @@
 """What a restore must not undo: removed users, today's passwords and roles, and daily backups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from embryo_core.common.failures import is_damage
-from embryo_core.storage import accounts, preferences, removals, watched_files
+from embryo_core.storage import accounts, preferences, removals, trail, watched_files
 from embryo_core.storage.accounts import Credentials
 from embryo_core.storage.backups.restoring import BEING_SET_ASIDE
 from embryo_core.storage.home import DATABASE
@@ -15,7 +15,6 @@ from embryo_core.storage.removals import Removal, Removed
 from embryo_core.storage.watched_files import Marked
 from embryo_core.storage.workspace import Workspace
 
-ERASED_MARKS = (Marked.ERASED, Marked.ERASED_CONTENT)
 KEPT_PREFERENCES = (
     Preference.DAILY_BACKUPS,
     Preference.LAST_BACKUP,
@@ -34,9 +33,9 @@ class Present:
     is_readable: bool = False
     is_open_elsewhere: bool = False
     users: list[Credentials] = field(default_factory=list)
-    erased_marks: dict[Marked, set[str]] = field(default_factory=dict)
+    erased_contents: set[str] = field(default_factory=set)
     preferences: dict[Preference, Any] = field(default_factory=dict)
-    origin: str | None = None
+    origin: str = ""
 
 
 def present_in(home: Path) -> Present:
@@ -65,31 +64,48 @@ def _read(workspace: Workspace, mirrored: list[Removal]) -> Present:
         is_the_labs=bool(workspace.value("SELECT 1 FROM acts LIMIT 1")),
         is_readable=True,
         users=accounts.all_credentials(workspace),
-        erased_marks={kind: watched_files.marks(workspace, kind) for kind in ERASED_MARKS},
+        erased_contents=watched_files.marks(workspace, Marked.ERASED_CONTENT),
         preferences={name: preferences.get(workspace, name) for name in KEPT_PREFERENCES},
-        origin=preferences.get(workspace, Preference.ORIGIN),
+        origin=trail.origin(workspace),
     )
 
 
+def as_far_as_related(present: Present, restored: Workspace) -> Present:
+    """Another workspace's backup gets neither the lab's accounts nor its folder of backups."""
+    origins = {present.origin, trail.origin(restored)} - {""}
+    if present.is_the_labs and len(origins) > 1:
+        return replace(present, users=[], preferences={})
+    return present
+
+
 def keep_accounts(restored: Workspace, present: Present, known: Sequence[Removal]) -> list[str]:
-    """Returns the names of the backup's users who have been removed since."""
-    since = set(known).difference(removals.listed(restored))
-    names = {removal.mark for removal in since if removal.kind == Removed.USER}
-    names |= {each.user.name for each in present.users}
-    before = restored.column("SELECT name FROM users")
-    restored.db.executemany("DELETE FROM users WHERE name = ?", [(name,) for name in names])
-    for user, password_hash in present.users:
-        accounts.add_user(restored, user, password_hash)
-    after = {user.name.casefold() for user in accounts.users(restored)}
-    return sorted(name for name in before if name.casefold() not in after)
+    """Each as it was last set: the present workspace may itself come from an older backup.
+
+    Returns the names of those who were removed and that one side still had.
+    """
+    theirs, listed = accounts.all_credentials(restored), removals.listed(restored)
+    removed_since = {each.mark for each in _users_removed(known, but=listed)}
+    candidates = [each for each in theirs if each.user.name not in removed_since]
+    news = _users_removed([*known, *listed], but=present.removals)
+    for today in present.users:
+        if not any(each.mark == today.user.name and each.at > today.changed for each in news):
+            candidates.append(today)
+    by_age = sorted(candidates, key=lambda each: each.changed)
+    kept = {each.user.name.casefold(): each for each in by_age}
+    restored.db.execute("DELETE FROM users")
+    for credentials in kept.values():
+        accounts.put_credentials(restored, credentials)
+    names = {each.user.name for each in [*theirs, *present.users]}
+    return sorted(name for name in names if name.casefold() not in kept)
+
+
+def _users_removed(known: Sequence[Removal], but: Sequence[Removal]) -> list[Removal]:
+    return [each for each in set(known).difference(but) if each.kind == Removed.USER]
 
 
 def keep_the_rest(restored: Workspace, present: Present, known: Sequence[Removal]) -> None:
     removals.add(restored, known)
-    for kind, marks in present.erased_marks.items():
-        watched_files.add_marks(restored, kind, marks)
-    if not preferences.get(restored, Preference.ORIGIN):
-        preferences.put(restored, Preference.ORIGIN, present.origin)
+    watched_files.add_marks(restored, Marked.ERASED_CONTENT, present.erased_contents)
     if present.is_readable or not present.is_the_labs:
         # A copy that is restored as a trial must not write to the lab's own backups.
         preferences.put(restored, Preference.DAILY_BACKUPS, None)

@@ -4,7 +4,6 @@ Each backup is a small ZIP, of the database and a list of the files that go with
 """
 
 import json
-import secrets
 import zipfile
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,11 +15,10 @@ from embryo_core.common import private
 from embryo_core.common.errors import UserError
 from embryo_core.common.files import UNREADABLE, digest_of
 from embryo_core.common.progress import Progress
-from embryo_core.storage import originals, preferences, removals
+from embryo_core.storage import originals, removals, trail
 from embryo_core.storage.backups import snapshots
 from embryo_core.storage.backups.snapshots import Snapshot
 from embryo_core.storage.home import DATABASE, MODELS, ORIGINALS
-from embryo_core.storage.preferences import Preference
 from embryo_core.storage.workspace import Workspace
 
 FOLDER = "embryo-core-backups"
@@ -32,15 +30,21 @@ DAYS_KEPT = 14
 DAYS_BETWEEN_CHECKS = 30
 
 
-def claim(workspace: Workspace, folder: Path) -> None:
-    """It is refused if it has another workspace's backups, which ours would push out."""
-    with workspace.writing():
-        ours = preferences.get(workspace, Preference.ORIGIN) or secrets.token_hex()
-        preferences.put(workspace, Preference.ORIGIN, ours)
-    if _latest_listing(folder).get("origin", ours) != ours:
+def check_is_ours(workspace: Workspace, folder: Path, takes_over: bool) -> None:
+    """Our backups would push out another workspace's, and a trial's erasures pass for the lab's.
+
+    A workspace that was moved or restored elsewhere may take over from where it was.
+    """
+    latest, ours = _latest_listing(folder), _writer(workspace)
+    if latest.get("origin") and latest["origin"] != ours["origin"]:
         raise UserError(
             f"{folder} holds the backups of another workspace. Choose another folder or, to go on"
             " from those, stop the dashboard and use `embryo restore`."
+        )
+    if latest.get("home", ours["home"]) != ours["home"] and not takes_over:
+        raise UserError(
+            f"{folder} holds the backups of {latest['home']}. Choose another folder or, if this"
+            " workspace has taken the place of that one, start daily backups there on Admin."
         )
 
 
@@ -59,7 +63,7 @@ def write(
         damaged = _copy_originals(workspace, digests, due, folder, progress)
         with snapshots.taken(workspace, with_cache=False) as snapshot:
             damaged = _copy_originals(workspace, snapshot.digests, damaged, folder, progress)
-            written = _write_zip(snapshot, folder, preferences.get(workspace, Preference.ORIGIN))
+            written = _write_zip(snapshot, folder, _writer(workspace))
         removals.write(folder, [*(removals.mirrored(folder) or ()), *removals.listed(workspace)])
         _thin_out(folder, written)
     return written, damaged
@@ -74,6 +78,10 @@ def contents_of(archive: zipfile.ZipFile) -> dict[str, str]:
     """Each file's digest, by its path inside the workspace."""
     listed = json.loads(archive.read(CONTENTS))
     return {originals.name_of(digest): digest for digest in listed["originals"]} | listed["files"]
+
+
+def _writer(workspace: Workspace) -> dict[str, str]:
+    return {"origin": trail.origin(workspace), "home": str(workspace.path.resolve())}
 
 
 def _latest_listing(folder: Path) -> dict[str, Any]:
@@ -105,7 +113,7 @@ def _copy_originals(
     return damaged
 
 
-def _write_zip(snapshot: Snapshot, folder: Path, origin: str) -> Path:
+def _write_zip(snapshot: Snapshot, folder: Path, writer: dict[str, str]) -> Path:
     # A model that is damaged now keeps the files that it had when it was whole.
     damaged = tuple(f"{MODELS}/{name}/" for name in snapshot.damaged_models)
     before = _latest_listing(folder).get("files", {})
@@ -122,7 +130,7 @@ def _write_zip(snapshot: Snapshot, folder: Path, origin: str) -> Path:
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.write(snapshot.database, DATABASE)
-        listed = {"origin": origin, "originals": sorted(snapshot.digests), "files": files}
+        listed = writer | {"originals": sorted(snapshot.digests), "files": files}
         archive.writestr(CONTENTS, json.dumps(listed))
     return target
 

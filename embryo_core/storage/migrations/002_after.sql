@@ -26,6 +26,9 @@ WHEN OLD.in_table = 'datasets'
     OR EXISTS (SELECT 1 FROM transfers WHERE id = OLD.transfer)
 BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 
+-- When the role or password was last set, so that a restore keeps the later ones.
+ALTER TABLE users ADD COLUMN changed TEXT NOT NULL DEFAULT '';
+
 -- Beside each time of day, how long the computer had been running, which nobody can set.
 ALTER TABLE logins ADD COLUMN started_uptime REAL NOT NULL DEFAULT 0;
 ALTER TABLE logins ADD COLUMN used_uptime REAL NOT NULL DEFAULT 0;
