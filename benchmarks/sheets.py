@@ -78,6 +78,8 @@ def while_visiting(sheet: Path, page: Page, url: str) -> list[float]:
 
 def visit(page: Page, url: str) -> None:
     """Log in afresh, which writes, and load Compare in a new session."""
+    # A page that is still open would see its login go, and leave for the login form.
+    page.goto("about:blank")
     page.context.clear_cookies()
     page.context.request.post(f"{url}/login", form={"name": "lab", "password": PASSWORD})
     page.goto(f"{url}/compare?cohort=1")
