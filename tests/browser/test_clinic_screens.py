@@ -282,8 +282,10 @@ def test_quick_clicks_all_count_while_the_database_is_busy(visit, workspace):
     store(workspace, [], "\n".join(["patient,embryo,fate,transfer_date", *lines]), "Clinic")
     with serving() as server:
         page = visit(f"{server.url}/outcomes")
+        buttons = page.get_by_role("button", name="Test negative")
+        expect(buttons).to_have_count(4)
         with workspace.writing():
-            for button in page.get_by_role("button", name="Test negative").all():
+            for button in buttons.all():
                 button.click()
                 page.wait_for_timeout(300)
             page.get_by_role("link", name="Patient P0").click()
